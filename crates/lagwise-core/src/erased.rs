@@ -1,0 +1,126 @@
+//! Forecasters and models whose type is chosen at run time.
+
+use std::any::{Any, type_name};
+use std::fmt;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::{Explanation, Forecast, Forecaster, Model, Panel, Registry, Result, Task};
+
+static MODELS: Registry<dyn Model> = Registry::new("register_model");
+
+/// Lets models of the type `M` be saved and loaded, under a name that stays the same between versions.
+///
+/// # Panics
+/// If another type has this name.
+pub fn register_model<M: Model + Serialize + DeserializeOwned>(name: &str) {
+    MODELS.register::<M>(name, |model| Arc::new(model));
+}
+
+/// Any [`Forecaster`], made by [`Forecaster::boxed`]. Cloning shares it.
+#[derive(Clone)]
+pub struct AnyForecaster(Arc<dyn Forecaster<Model = AnyModel>>);
+
+struct Erasing<F>(F);
+
+impl<F: Forecaster> Forecaster for Erasing<F> {
+    type Model = AnyModel;
+
+    fn name(&self) -> String {
+        self.0.name()
+    }
+
+    fn learn(&self, history: &Panel, task: &Task) -> Result<AnyModel> {
+        self.0.learn(history, task).map(AnyModel::new)
+    }
+
+    fn gives_quantiles(&self) -> bool {
+        self.0.gives_quantiles()
+    }
+}
+
+impl AnyForecaster {
+    pub(crate) fn new(forecaster: impl Forecaster) -> Self {
+        Self(Arc::new(Erasing(forecaster)))
+    }
+}
+
+impl Forecaster for AnyForecaster {
+    type Model = AnyModel;
+
+    fn name(&self) -> String {
+        self.0.name()
+    }
+
+    fn learn(&self, history: &Panel, task: &Task) -> Result<AnyModel> {
+        self.0.learn(history, task)
+    }
+
+    fn gives_quantiles(&self) -> bool {
+        self.0.gives_quantiles()
+    }
+}
+
+impl fmt::Debug for AnyForecaster {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.name())
+    }
+}
+
+/// Any [`Model`]. Cloning shares it, and it can be saved if its type is [registered](register_model).
+#[derive(Clone)]
+pub struct AnyModel {
+    model: Arc<dyn Model>,
+    type_name: &'static str,
+}
+
+impl AnyModel {
+    /// Hides a model's type.
+    pub fn new<M: Model>(model: M) -> Self {
+        let already = (&model as &dyn Any).downcast_ref::<Self>().cloned();
+        already.unwrap_or_else(|| Self { model: Arc::new(model), type_name: type_name::<M>() })
+    }
+
+    /// The model, if it is an `M`.
+    pub fn downcast_ref<M: Model>(&self) -> Option<&M> {
+        (&*self.model as &dyn Any).downcast_ref()
+    }
+}
+
+impl Model for AnyModel {
+    fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast> {
+        self.model.forecast(history, task)
+    }
+
+    fn known_covariates(&self) -> Vec<String> {
+        self.model.known_covariates()
+    }
+
+    fn is_separable(&self) -> bool {
+        self.model.is_separable()
+    }
+
+    fn explain(&self) -> Explanation {
+        self.model.explain()
+    }
+}
+
+impl fmt::Debug for AnyModel {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.type_name)
+    }
+}
+
+impl Serialize for AnyModel {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        MODELS.save(&*self.model, self.type_name, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for AnyModel {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self { model: MODELS.load(deserializer)?, type_name: "a loaded model" })
+    }
+}

@@ -1,0 +1,140 @@
+//! A model together with the history that it forecasts from.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{AnyModel, Error, Forecast, Forecaster, Future, Model, Panel, Result, Series, Task};
+
+/// What [`Forecaster::fit`] returns: a model, its task and its history.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Fitted<M = AnyModel> {
+    name: String,
+    model: M,
+    task: Task,
+    history: Panel,
+}
+
+impl<M: Model> Fitted<M> {
+    pub(crate) fn new(
+        forecaster: &impl Forecaster<Model = M>,
+        history: &Panel,
+        task: &Task,
+    ) -> Result<Self> {
+        task.check(history.len())?;
+        if history.target().values().iter().all(|value| value.is_nan()) {
+            return Err(Error::Data("the panel has no value to fit on".into()));
+        }
+        let model = forecaster.learn(history, task)?;
+        Ok(Self { name: forecaster.name(), model, task: task.clone(), history: history.clone() })
+    }
+
+    /// The forecaster's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The learned parameters.
+    pub fn model(&self) -> &M {
+        &self.model
+    }
+
+    /// The task that it was fitted for.
+    pub fn task(&self) -> &Task {
+        &self.task
+    }
+
+    /// The history that it forecasts from.
+    pub fn history(&self) -> &Panel {
+        &self.history
+    }
+
+    /// Forecasts the task's steps for every series.
+    pub fn predict(&self) -> Result<Forecast> {
+        self.predict_steps(self.task.horizon)
+    }
+
+    /// Forecasts another number of steps. A direct model refuses more than it was fitted for.
+    pub fn predict_steps(&self, steps: usize) -> Result<Forecast> {
+        self.task.with_horizon(steps).check(self.history.len())?;
+        self.check_known(self.history.iter(), |series| series.len()..series.len() + steps)?;
+        self.forecast_from(&self.history, steps)
+    }
+
+    /// Forecasts the task's steps for these series alone.
+    pub fn predict_series(&self, ids: impl IntoIterator<Item: AsRef<str>>) -> Result<Forecast> {
+        let (chosen, steps) = (self.history.select(ids)?, self.task.horizon);
+        self.check_known(chosen.iter(), |series| series.len()..series.len().saturating_add(steps))?;
+        let history = if self.model.is_separable() { &chosen } else { &self.history };
+        Ok(self.forecast_from(history, steps)?.filter(|id, _| chosen.get(id).is_some()))
+    }
+
+    /// Forecasts exactly the rows of `future`, with the covariates that they carry.
+    pub fn predict_at(&self, future: &Future) -> Result<Forecast> {
+        let (mut history, steps) = future.extend(&self.history)?;
+        if self.model.is_separable() {
+            history = history.filter(|series| !future.ticks(series.id()).is_empty());
+        }
+        self.check_known(history.iter(), |series| {
+            future.ticks(series.id()).iter().filter_map(move |&tick| series.position(tick))
+        })?;
+        Ok(self
+            .forecast_from(&history, steps)?
+            .filter(|id, tick| future.ticks(id).binary_search(&tick).is_ok()))
+    }
+
+    /// Runs the same parameters over another history, as a backtest does between refits. Here a
+    /// known covariate with no future value counts as missing, and is no error.
+    pub fn forecast_from(&self, history: &Panel, steps: usize) -> Result<Forecast> {
+        let task = self.task.with_horizon(steps);
+        task.check(history.len())?;
+        let forecast = self.model.forecast(history, &task)?;
+        forecast.check(history, &task)?;
+        Ok(forecast)
+    }
+
+    /// Adds new rows, corrections, new series or future covariates to the history, with no refit.
+    /// On an error nothing changes. See [`Panel::merge`].
+    pub fn update(&mut self, newer: &Panel) -> Result<()> {
+        self.history = self.history.merge(newer)?;
+        Ok(())
+    }
+
+    /// Hides the model's type, as a model file does.
+    pub fn boxed(self) -> Fitted {
+        Fitted {
+            name: self.name,
+            model: AnyModel::new(self.model),
+            task: self.task,
+            history: self.history,
+        }
+    }
+
+    /// Checks that the known covariates which the model reads reach the positions to forecast.
+    /// An empty cell there is accepted only in a column that has them in the history too.
+    fn check_known<'a, P: Iterator<Item = usize>>(
+        &self,
+        series: impl Iterator<Item = Series<'a>> + Clone,
+        positions: impl Fn(Series<'a>) -> P,
+    ) -> Result<()> {
+        for column in self.model.known_covariates() {
+            let past = self.history.covariate(&column)?;
+            let may_be_empty = self.history.iter().any(|series| {
+                series
+                    .values()
+                    .iter()
+                    .zip(series.covariate(past))
+                    .any(|(target, cell)| cell.is_nan() && !target.is_nan())
+            });
+            for series in series.clone() {
+                let cells = series.covariate(series.panel().covariate(&column)?);
+                let lacks = |&position: &usize| {
+                    cells.get(position).is_none_or(|cell| cell.is_nan() && !may_be_empty)
+                };
+                if let Some(position) = positions(series).find(lacks) {
+                    let time = series.panel().clock().label(series.tick(position));
+                    return Err(Error::MissingFuture { id: series.id().to_owned(), time, column });
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,284 @@
+//! Forecasts of a panel's series.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::panel::position;
+use crate::{Clock, Error, Panel, Ragged, Result, Series, Task};
+
+/// Something to know about one series' forecast, such as that it fell back to a simpler model.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    /// The series.
+    pub id: String,
+    /// What happened, and why.
+    pub message: String,
+}
+
+/// Point forecasts and quantiles, one row a series and time, with the series in a panel's order.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Forecast {
+    clock: Clock,
+    ids: Arc<[String]>,
+    ticks: Ragged<i64>,
+    points: Vec<f64>,
+    levels: Vec<f64>,
+    quantiles: Vec<f64>,
+    notes: Vec<Note>,
+}
+
+/// The rows of one series in a [`Forecast`].
+#[derive(Debug, Clone, Copy)]
+pub struct SeriesForecast<'a> {
+    /// The series.
+    pub id: &'a str,
+    /// The times, as rising ticks of the forecast's clock.
+    pub ticks: &'a [i64],
+    /// The point forecast for each time.
+    pub point: &'a [f64],
+    /// For each time in turn, its quantile at each level.
+    pub quantiles: &'a [f64],
+}
+
+impl<'a> SeriesForecast<'a> {
+    /// The quantiles of one row, by level.
+    pub fn quantiles_at(&self, row: usize) -> &'a [f64] {
+        let levels = self.quantiles.len() / self.point.len().max(1);
+        &self.quantiles[row * levels..][..levels]
+    }
+}
+
+/// Where [`Forecast::per_series`] has one series' forecast written.
+#[derive(Debug)]
+pub struct Slots<'a> {
+    /// One value a step.
+    pub point: &'a mut [f64],
+    /// For each step in turn, its quantile at each of the task's levels.
+    pub quantiles: &'a mut [f64],
+    /// What the user should know about this series' forecast.
+    pub note: Option<String>,
+}
+
+impl Forecast {
+    /// Point forecasts of the `horizon` steps after each origin of `history`, series after series.
+    pub fn from_points(history: &Panel, horizon: usize, points: Vec<f64>) -> Result<Self> {
+        let ahead = history
+            .iter()
+            .map(|series| (0..horizon).map(move |step| series.tick(series.len() + step)));
+        Self::assemble(history.clock().clone(), history.shared_ids(), ahead.collect(), points)
+    }
+
+    /// Forecasts each series of `history` on its own, in parallel. The slots start as NaN.
+    pub fn per_series(
+        history: &Panel,
+        task: &Task,
+        fill: impl Fn(Series<'_>, &mut Slots<'_>) -> Result<()> + Sync,
+    ) -> Result<Self> {
+        task.check(history.len())?;
+        let width = task.horizon * task.levels.len();
+        let mut points = vec![f64::NAN; history.len() * task.horizon];
+        // Chunks cannot be empty, so with no levels each series gets one spare cell.
+        let mut quantiles = vec![f64::NAN; history.len() * width.max(1)];
+        let slots = points.par_chunks_mut(task.horizon).zip(quantiles.par_chunks_mut(width.max(1)));
+        let outcomes = history.par_iter().zip(slots).map(|(series, (point, quantiles))| {
+            let mut slots = Slots { point, quantiles: &mut quantiles[..width], note: None };
+            fill(series, &mut slots)?;
+            Ok(slots.note.map(|message| Note { id: series.id().to_owned(), message }))
+        });
+        // Gathered first, so that the error is the first series' on any number of threads.
+        let notes = outcomes
+            .filter_map(Result::transpose)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .collect::<Result<Vec<_>>>()?;
+        quantiles.truncate(history.len() * width);
+        Ok(Self::from_points(history, task.horizon, points)?
+            .with_quantiles(&task.levels, quantiles)?
+            .with_notes(notes))
+    }
+
+    /// Point forecasts at any times. The ids must be in the order of [`Panel::compare_ids`], and
+    /// each series' ticks rising.
+    pub fn from_rows(
+        clock: Clock,
+        ids: Vec<String>,
+        ticks: Ragged<i64>,
+        points: Vec<f64>,
+    ) -> Result<Self> {
+        let ids_rise = ids.is_sorted_by(|left, right| Panel::compare_ids(left, right).is_lt());
+        if !ids_rise || !ticks.iter().all(|ticks| ticks.is_sorted_by(|left, right| left < right)) {
+            return Err(Error::Data(
+                "a forecast's rows must be in order of id and time, each once".into(),
+            ));
+        }
+        Self::assemble(clock, ids.into(), ticks, points)
+    }
+
+    fn assemble(
+        clock: Clock,
+        ids: Arc<[String]>,
+        ticks: Ragged<i64>,
+        points: Vec<f64>,
+    ) -> Result<Self> {
+        if ticks.len() != ids.len() || points.len() != ticks.values().len() {
+            let (rows, found) = (ticks.values().len(), points.len());
+            return Err(Error::Data(format!(
+                "a forecast of {rows} rows of {} series got {found} values",
+                ids.len()
+            )));
+        }
+        Ok(Self {
+            clock,
+            ids,
+            ticks,
+            points,
+            levels: Vec::new(),
+            quantiles: Vec::new(),
+            notes: Vec::new(),
+        })
+    }
+
+    /// Sets the quantiles: for each row in turn, one a level. Any that cross are put in order.
+    pub fn with_quantiles(self, levels: &[f64], mut quantiles: Vec<f64>) -> Result<Self> {
+        let needed = self.points.len() * levels.len();
+        if quantiles.len() != needed {
+            return Err(Error::Data(format!(
+                "a forecast needs {needed} quantiles, but got {}",
+                quantiles.len()
+            )));
+        }
+        quantiles
+            .chunks_mut(levels.len().max(1))
+            .for_each(|row| row.sort_unstable_by(f64::total_cmp));
+        Ok(Self { levels: levels.to_vec(), quantiles, ..self })
+    }
+
+    /// Adds notes, each once.
+    pub fn with_notes(mut self, notes: impl IntoIterator<Item = Note>) -> Self {
+        self.notes.extend(notes);
+        self.notes.sort_by(|left, right| {
+            Panel::compare_ids(&left.id, &right.id).then(left.message.cmp(&right.message))
+        });
+        self.notes.dedup();
+        self
+    }
+
+    /// The clock that the ticks are on.
+    pub fn clock(&self) -> &Clock {
+        &self.clock
+    }
+
+    /// The series' ids, in order.
+    pub fn ids(&self) -> &[String] {
+        &self.ids
+    }
+
+    /// Every row's point forecast, series after series.
+    pub fn points(&self) -> &[f64] {
+        &self.points
+    }
+
+    /// The quantile levels, rising.
+    pub fn levels(&self) -> &[f64] {
+        &self.levels
+    }
+
+    /// For each row in turn, its quantile at each level.
+    pub fn quantiles(&self) -> &[f64] {
+        &self.quantiles
+    }
+
+    /// Which series fell back to a simpler model, and why.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
+    }
+
+    /// The rows of the series at a position.
+    ///
+    /// # Panics
+    /// If there is no such series.
+    pub fn series(&self, index: usize) -> SeriesForecast<'_> {
+        let rows = self.ticks.range(index);
+        SeriesForecast {
+            id: &self.ids[index],
+            ticks: &self.ticks[index],
+            quantiles: &self.quantiles[self.quantile_cells(&rows)],
+            point: &self.points[rows],
+        }
+    }
+
+    /// The rows of the series with this id.
+    pub fn get(&self, id: &str) -> Option<SeriesForecast<'_>> {
+        position(&self.ids, id).map(|index| self.series(index))
+    }
+
+    /// Each series' rows, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = SeriesForecast<'_>> {
+        (0..self.ids.len()).map(|index| self.series(index))
+    }
+
+    /// Rewrites every point and quantile from its series' position, its row in that series and its
+    /// value. `change` must not reverse the order of two values.
+    pub fn map(mut self, change: impl Fn(usize, usize, f64) -> f64) -> Self {
+        for index in 0..self.ids.len() {
+            for (step, row) in self.ticks.range(index).enumerate() {
+                let cells = self.quantile_cells(&(row..row + 1));
+                for value in self.quantiles[cells].iter_mut().chain([&mut self.points[row]]) {
+                    *value = change(index, step, *value);
+                }
+            }
+        }
+        self
+    }
+
+    /// Keeps the rows whose id and tick `keep` accepts, and the series that have such a row.
+    pub fn filter(&self, keep: impl Fn(&str, i64) -> bool) -> Self {
+        let (mut ids, mut ticks, mut points, mut quantiles) =
+            (Vec::new(), Ragged::default(), Vec::new(), Vec::new());
+        for series in self.iter() {
+            let rows: Vec<usize> =
+                (0..series.ticks.len()).filter(|&row| keep(series.id, series.ticks[row])).collect();
+            if !rows.is_empty() {
+                ids.push(series.id.to_owned());
+                ticks.push(rows.iter().map(|&row| series.ticks[row]));
+                points.extend(rows.iter().map(|&row| series.point[row]));
+                quantiles.extend(rows.iter().flat_map(|&row| series.quantiles_at(row)));
+            }
+        }
+        let notes =
+            self.notes.iter().filter(|note| position(&ids, &note.id).is_some()).cloned().collect();
+        Self {
+            clock: self.clock.clone(),
+            ids: ids.into(),
+            ticks,
+            points,
+            levels: self.levels.clone(),
+            quantiles,
+            notes,
+        }
+    }
+
+    /// Checks that this is a finite forecast of every series of `history`, as `task` asks for.
+    pub fn check(&self, history: &Panel, task: &Task) -> Result<()> {
+        let has_steps = self.ticks.iter().all(|ticks| ticks.len() == task.horizon);
+        if *self.ids != *history.ids() || self.levels != task.levels || !has_steps {
+            return Err(Error::Data(
+                "the model did not forecast the series, steps and quantiles asked for".into(),
+            ));
+        }
+        self.iter().try_for_each(|series| {
+            if !series.point.iter().chain(series.quantiles).all(|value| value.is_finite()) {
+                return Err(Error::series(series.id, "its forecast is not finite"));
+            }
+            let last = series.ticks.last().map_or(Ok(()), |&tick| self.clock.time(tick).map(drop));
+            last.map_err(|cause| Error::series(series.id, cause))
+        })
+    }
+
+    fn quantile_cells(&self, rows: &Range<usize>) -> Range<usize> {
+        rows.start * self.levels.len()..rows.end * self.levels.len()
+    }
+}

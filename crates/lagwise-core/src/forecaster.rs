@@ -1,0 +1,86 @@
+//! The traits that every forecasting method implements.
+
+use std::any::Any;
+
+use crate::{AnyForecaster, Fitted, Forecast, Panel, Result, Task};
+
+/// The settings of a forecasting method.
+pub trait Forecaster: Send + Sync + 'static {
+    /// What it learns.
+    type Model: Model;
+
+    /// A short name for tables and messages.
+    fn name(&self) -> String;
+
+    /// Learns the parameters. Implement this, and call [`fit`](Self::fit).
+    ///
+    /// The task has quantile levels only if [`gives_quantiles`](Self::gives_quantiles).
+    fn learn(&self, history: &Panel, task: &Task) -> Result<Self::Model>;
+
+    /// Whether its model forecasts quantiles itself.
+    fn gives_quantiles(&self) -> bool {
+        false
+    }
+
+    /// Fits to a panel, ready to predict what follows it.
+    fn fit(&self, history: &Panel, task: &Task) -> Result<Fitted<Self::Model>>
+    where
+        Self: Sized,
+    {
+        Fitted::new(self, history, task)
+    }
+
+    /// Hides the type, so that different forecasters fit in one list.
+    fn boxed(self) -> AnyForecaster
+    where
+        Self: Sized,
+    {
+        AnyForecaster::new(self)
+    }
+}
+
+/// Learned parameters. A model holds no history: it is run over the one that it is given.
+pub trait Model: Any + Send + Sync {
+    /// Forecasts `task.horizon` steps after the origin of every series of `history`.
+    ///
+    /// The history may be the one that the model learned from, or a longer or corrected one, with
+    /// other series. A known covariate may end early, and is missing from there on. The task is
+    /// the one that it learned with, perhaps for another horizon.
+    fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast>;
+
+    /// The known covariates whose future values it reads.
+    fn known_covariates(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Whether each series' forecast depends on that series' history alone, so that a few
+    /// series can be forecast without the rest.
+    fn is_separable(&self) -> bool {
+        false
+    }
+
+    /// What it can tell about its workings.
+    fn explain(&self) -> Explanation {
+        Explanation::default()
+    }
+}
+
+/// What a model can tell about its workings.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Explanation {
+    /// The members of a blend.
+    pub members: Vec<Member>,
+    /// Features with their share of the model's importance, largest first.
+    pub importance: Vec<(String, f64)>,
+}
+
+/// One member of a blend.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Member {
+    /// Its name.
+    pub name: String,
+    /// Its share of the blend.
+    pub weight: f64,
+    /// Its error in backtests on the training data, relative to seasonal naive's, if it was tested.
+    pub score: Option<f64>,
+}

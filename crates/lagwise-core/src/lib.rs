@@ -1,0 +1,66 @@
+//! Panels of time series, and the traits that forecast them.
+//!
+//! A [`Panel`] holds series on one regular [`Clock`]. A [`Forecaster`] is settings; it learns a
+//! [`Model`], which is parameters; and a [`Fitted`] pairs that model with a history, to predict,
+//! update and save. A forecaster of your own needs two small implementations:
+//!
+//! ```
+//! use lagwise_core::{Forecast, Forecaster, Model, Panel, Result, Task};
+//!
+//! /// Forecasts each series' highest value.
+//! struct Peak;
+//!
+//! impl Forecaster for Peak {
+//!     type Model = Peak;
+//!     fn name(&self) -> String {
+//!         "peak".into()
+//!     }
+//!     fn learn(&self, _: &Panel, _: &Task) -> Result<Peak> {
+//!         Ok(Peak)
+//!     }
+//! }
+//!
+//! impl Model for Peak {
+//!     fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast> {
+//!         Forecast::per_series(history, task, |series, slots| {
+//!             slots.point.fill(series.values().iter().copied().fold(f64::NAN, f64::max));
+//!             Ok(())
+//!         })
+//!     }
+//! }
+//!
+//! let panel = Panel::from_values([3.0, 9.0, 4.0])?;
+//! assert_eq!(Peak.fit(&panel, &Task::horizon(2))?.predict()?.points(), [9.0, 9.0]);
+//! # Ok::<(), lagwise_core::Error>(())
+//! ```
+
+mod clock;
+mod erased;
+mod error;
+mod fitted;
+mod forecast;
+mod forecaster;
+mod future;
+pub mod limits;
+mod panel;
+mod ragged;
+mod registry;
+pub mod season;
+mod task;
+mod time;
+mod zone;
+
+pub use clock::{Clock, Unit};
+pub use erased::{AnyForecaster, AnyModel, register_model};
+pub use error::{Error, Result};
+pub use fitted::Fitted;
+pub use forecast::{Forecast, Note, SeriesForecast, Slots};
+pub use forecaster::{Explanation, Forecaster, Member, Model};
+pub use future::Future;
+pub use jiff;
+pub use panel::{Alignment, Covariate, NewSeries, Panel, Role, Series, Version};
+pub use ragged::Ragged;
+pub use registry::Registry;
+pub use task::{Point, Progress, Task};
+pub use time::Time;
+pub use zone::Zone;

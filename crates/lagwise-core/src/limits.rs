@@ -1,0 +1,17 @@
+//! Sizes past which lagwise refuses a job, before it allocates for it.
+
+use crate::{Error, Result};
+
+/// The most steps in one forecast.
+pub const HORIZON: usize = 100_000;
+
+/// The most values in a panel once its gaps are filled, in a forecast, or in a lag table.
+pub const CELLS: usize = 1_000_000_000;
+
+/// The most columns in a file or a lag table.
+pub const COLUMNS: usize = 100_000;
+
+/// An [`Error::Limit`] if `size` is over `limit`.
+pub fn check(what: &str, size: usize, limit: usize) -> Result<()> {
+    if size <= limit { Ok(()) } else { Err(Error::Limit { what: what.to_owned(), size, limit }) }
+}

@@ -1,0 +1,162 @@
+//! Parts of a panel: some of its series, or all of them as they stood at an earlier origin.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Covariate, Panel, Role, Series};
+use crate::{Error, Ragged, Result};
+
+/// How an origin cuts through a panel.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Alignment {
+    /// At one time for all series, so that no series' future overlaps another's past.
+    Shared,
+    /// At the same number of steps before each series' own end, for series whose times are unrelated.
+    FromEnd,
+}
+
+impl fmt::Display for Alignment {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Shared => "one time shared by all series",
+            Self::FromEnd => "counted back from each series' end",
+        })
+    }
+}
+
+impl Panel {
+    /// How origins cut this panel: as declared, else [`Shared`](Alignment::Shared) for dates, and for
+    /// step numbers where at least three series in four end together.
+    pub fn alignment(&self) -> Alignment {
+        self.alignment.unwrap_or_else(|| {
+            let mut ends: Vec<i64> = self.iter().map(|series| series.origin()).collect();
+            ends.sort_unstable();
+            let together = ends.chunk_by(i64::eq).map(<[i64]>::len).max().unwrap_or(0);
+            let is_shared =
+                self.clock.unit() != crate::Unit::Step || 4 * together >= 3 * self.len();
+            if is_shared { Alignment::Shared } else { Alignment::FromEnd }
+        })
+    }
+
+    /// Declares how origins cut this panel.
+    pub fn with_alignment(self, alignment: Alignment) -> Self {
+        Self { alignment: Some(alignment), ..self }
+    }
+
+    /// The latest origin of any series with a history.
+    pub fn end(&self) -> Option<i64> {
+        self.iter().filter(|series| !series.is_empty()).map(|series| series.origin()).max()
+    }
+
+    /// The length of each series' history `steps` steps before the panel's end, by its alignment.
+    pub fn lengths_before(&self, steps: usize) -> Vec<usize> {
+        let end = self.end().filter(|_| self.alignment() == Alignment::Shared);
+        let steps_to_end =
+            |series: Series<'_>| end.map_or(series.len(), |end| series.steps_until(end));
+        self.iter()
+            .map(|series| steps_to_end(series).saturating_sub(steps).min(series.len()))
+            .collect()
+    }
+
+    /// The panel as it stood `steps` steps before its end, by its [`alignment`](Self::alignment).
+    pub fn cut(&self, steps: usize) -> Self {
+        let lengths = self.lengths_before(steps);
+        self.truncate(|series| lengths[series.index()])
+    }
+
+    /// The panel as it stood at a tick.
+    pub fn cut_at(&self, origin: i64) -> Self {
+        self.truncate(|series| series.steps_until(origin))
+    }
+
+    /// Keeps the first `length` steps of each series, and drops a series that has no value in them.
+    ///
+    /// The result is a copy that does not hold the later targets, observed values or versions.
+    pub fn truncate(&self, length: impl Fn(Series<'_>) -> usize) -> Self {
+        let kept = self.iter().map(|series| (series, 0..length(series).min(series.len())));
+        let has_begun = |(series, span): &(Series<'_>, Range<usize>)| {
+            series.values()[..span.end].iter().any(|value| !value.is_nan())
+        };
+        self.gather(&kept.filter(has_begun).collect::<Vec<_>>())
+    }
+
+    /// Keeps the last `steps` steps of each series' history.
+    pub fn tail(&self, steps: usize) -> Self {
+        let kept =
+            self.iter().map(|series| (series, series.len().saturating_sub(steps)..series.len()));
+        self.gather(&kept.collect::<Vec<_>>())
+    }
+
+    /// Keeps the series for which `keep` holds.
+    pub fn filter(&self, mut keep: impl FnMut(Series<'_>) -> bool) -> Self {
+        let kept =
+            self.iter().filter(|&series| keep(series)).map(|series| (series, 0..series.len()));
+        self.gather(&kept.collect::<Vec<_>>())
+    }
+
+    /// Keeps the series with these ids; an error for an id that the panel lacks.
+    pub fn select(&self, ids: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
+        let find = |id: &str| {
+            self.get(id).ok_or_else(|| Error::series(id, "the panel has no such series"))
+        };
+        let mut kept = ids.into_iter().map(|id| find(id.as_ref())).collect::<Result<Vec<_>>>()?;
+        kept.sort_by_key(Series::index);
+        kept.dedup_by_key(|series| series.index());
+        Ok(self
+            .gather(&kept.into_iter().map(|series| (series, 0..series.len())).collect::<Vec<_>>()))
+    }
+
+    /// A panel of these positions of these series. A span past a series' origin extends it with NaN.
+    pub(crate) fn gather(&self, spans: &[(Series<'_>, Range<usize>)]) -> Self {
+        let copy = |source: &Ragged<f64>, role: Role| {
+            let positions = |series: &Series<'_>, span: &Range<usize>| match role {
+                Role::Static => 0..1,
+                Role::Known => span.start..source[series.index].len().max(span.end),
+                Role::Observed => span.clone(),
+                Role::Issued => 0..0,
+            };
+            let mut copy = Ragged::with_capacity(
+                spans.iter().map(|(series, span)| positions(series, span).len()).sum(),
+            );
+            for (series, span) in spans {
+                let (values, positions) = (&source[series.index], positions(series, span));
+                let present = &values[positions.start..positions.end.min(values.len())];
+                copy.push(
+                    present
+                        .iter()
+                        .copied()
+                        .chain(std::iter::repeat_n(f64::NAN, positions.len() - present.len())),
+                );
+            }
+            Arc::new(copy)
+        };
+        let copy_covariate = |covariate: &Covariate| Covariate {
+            values: copy(&covariate.values, covariate.role),
+            versions: covariate.versions.as_ref().map(|versions| {
+                let issued_in_time = spans.iter().map(|(series, span)| {
+                    let origin = series.tick(span.end) - self.clock.stride();
+                    versions[series.index]
+                        .iter()
+                        .copied()
+                        .filter(move |version| version.issued <= origin)
+                });
+                Arc::new(issued_in_time.collect())
+            }),
+            ..covariate.clone()
+        };
+        Self {
+            clock: self.clock.clone(),
+            ids: spans.iter().map(|(series, _)| series.id().to_owned()).collect(),
+            starts: spans.iter().map(|(series, span)| series.tick(span.start)).collect(),
+            target: copy(&self.target, Role::Observed),
+            covariates: self.covariates.iter().map(copy_covariate).collect(),
+            seasons: self.seasons.clone(),
+            alignment: self.alignment,
+            default_seasons: OnceLock::new(),
+        }
+    }
+}

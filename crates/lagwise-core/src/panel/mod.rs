@@ -1,0 +1,173 @@
+//! Series on one clock, with their covariates.
+
+mod build;
+mod covariate;
+mod cut;
+mod merge;
+mod series;
+
+use std::cmp::Ordering;
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+pub use build::NewSeries;
+pub use covariate::{Covariate, Role, Version};
+pub use cut::Alignment;
+pub use series::Series;
+
+use crate::{Clock, Error, Ragged, Result, season};
+
+/// Time series on one regular [`Clock`], with their covariates. Cloning shares the values.
+///
+/// A gap is NaN, never a skipped step. A series ends at its *origin*, the last time that is known;
+/// only [known](Role::Known) covariates reach past it. Series are kept in the order of their ids,
+/// with trailing digits compared as numbers, so nothing depends on the order they were given in.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(try_from = "build::Unchecked")]
+pub struct Panel {
+    clock: Clock,
+    ids: Arc<[String]>,
+    starts: Arc<[i64]>,
+    target: Arc<Ragged<f64>>,
+    covariates: Vec<Covariate>,
+    seasons: Option<Vec<usize>>,
+    alignment: Option<Alignment>,
+    #[serde(skip)]
+    default_seasons: OnceLock<Vec<usize>>,
+}
+
+impl Panel {
+    /// The number of series.
+    pub fn len(&self) -> usize {
+        self.ids.len()
+    }
+
+    /// Whether there is no series.
+    pub fn is_empty(&self) -> bool {
+        self.ids.is_empty()
+    }
+
+    /// The clock.
+    pub fn clock(&self) -> &Clock {
+        &self.clock
+    }
+
+    /// The series' ids, in order.
+    pub fn ids(&self) -> &[String] {
+        &self.ids
+    }
+
+    /// Every series' history.
+    pub fn target(&self) -> &Ragged<f64> {
+        &self.target
+    }
+
+    /// The series at a position.
+    ///
+    /// # Panics
+    /// If `index` is not below [`len`](Self::len).
+    #[inline]
+    pub fn series(&self, index: usize) -> Series<'_> {
+        assert!(index < self.len(), "there is no series {index}");
+        Series { panel: self, index }
+    }
+
+    /// The series with this id.
+    pub fn get(&self, id: &str) -> Option<Series<'_>> {
+        position(&self.ids, id).map(|index| self.series(index))
+    }
+
+    /// The series in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Series<'_>> + Clone {
+        (0..self.len()).map(|index| self.series(index))
+    }
+
+    /// The series in order, for work in parallel.
+    pub fn par_iter(&self) -> impl IndexedParallelIterator<Item = Series<'_>> {
+        (0..self.len()).into_par_iter().map(|index| self.series(index))
+    }
+
+    /// The covariates, in the order of their names.
+    pub fn covariates(&self) -> &[Covariate] {
+        &self.covariates
+    }
+
+    /// The covariate with this name.
+    pub fn covariate(&self, name: &str) -> Result<&Covariate> {
+        let found = self.covariates.iter().find(|covariate| covariate.name() == name);
+        found.ok_or_else(|| Error::UnknownCovariate(name.to_owned()))
+    }
+
+    /// The seasonal periods in steps, shortest first; empty for none.
+    ///
+    /// They are those declared, else the clock's, else those found in this panel's own values.
+    pub fn seasons(&self) -> &[usize] {
+        let default = || self.clock.seasons().unwrap_or_else(|| season::of_panel(self));
+        self.seasons.as_ref().unwrap_or_else(|| self.default_seasons.get_or_init(default))
+    }
+
+    /// The shortest seasonal period, or 1 if there is none.
+    pub fn season(&self) -> usize {
+        self.seasons().first().copied().unwrap_or(1)
+    }
+
+    /// Declares the seasonal periods, in steps. Periods under 2 mean none.
+    pub fn with_seasons(self, periods: impl IntoIterator<Item = usize>) -> Self {
+        let mut periods: Vec<usize> = periods.into_iter().filter(|&period| period > 1).collect();
+        periods.sort_unstable();
+        periods.dedup();
+        Self { seasons: Some(periods), ..self }
+    }
+
+    /// A copy whose histories `change` has rewritten in place, in parallel.
+    pub fn map_target(&self, change: impl Fn(Series<'_>, &mut [f64]) + Sync) -> Self {
+        let mut target = Ragged::clone(&self.target);
+        let slices: Vec<&mut [f64]> = target.iter_mut().collect();
+        self.par_iter().zip(slices).for_each(|(series, values)| change(series, values));
+        Self { target: target.into(), default_seasons: OnceLock::new(), ..self.clone() }
+    }
+
+    /// A copy whose numbers or codes of one covariate `change` has rewritten in place.
+    pub fn map_covariate(
+        &self,
+        name: &str,
+        mut change: impl FnMut(Series<'_>, &mut [f64]),
+    ) -> Result<Self> {
+        let old = self.covariate(name)?;
+        let mut values = Ragged::clone(&old.values);
+        self.iter().zip(values.iter_mut()).for_each(|(series, values)| change(series, values));
+        let new = Covariate { values: values.into(), ..old.clone() };
+        new.check(self)?;
+        let mut panel = self.without_covariate(name);
+        panel.covariates.insert(panel.covariates.partition_point(|other| other.name() < name), new);
+        Ok(panel)
+    }
+
+    /// A copy that lacks the covariate of this name.
+    pub fn without_covariate(&self, name: &str) -> Self {
+        let mut panel = self.clone();
+        panel.covariates.retain(|covariate| covariate.name() != name);
+        panel
+    }
+
+    /// The order of series in every panel and forecast: by id, with `a2` before `a10`.
+    pub fn compare_ids(left: &str, right: &str) -> Ordering {
+        fn key(id: &str) -> (&[u8], usize, &[u8]) {
+            let digits = id.bytes().rev().take_while(u8::is_ascii_digit).count();
+            let (stem, number) = id.as_bytes().split_at(id.len() - digits);
+            (stem, digits, number)
+        }
+        key(left).cmp(&key(right))
+    }
+
+    pub(crate) fn shared_ids(&self) -> Arc<[String]> {
+        self.ids.clone()
+    }
+}
+
+/// Where `id` stands among ids that are in a panel's order.
+pub(crate) fn position(ids: &[String], id: &str) -> Option<usize> {
+    ids.binary_search_by(|other| Panel::compare_ids(other, id)).ok()
+}

@@ -1,0 +1,121 @@
+//! What a forecaster is asked for.
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result, limits};
+
+/// What the point forecast estimates.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Point {
+    /// The mean, which minimises squared error and adds up over series and steps.
+    #[default]
+    Mean,
+    /// The median, which minimises absolute error.
+    Median,
+}
+
+/// How far one stage of the work has come.
+#[derive(Debug, Clone, Copy)]
+pub struct Progress<'a> {
+    /// The stage, such as `"trees"`.
+    pub stage: &'a str,
+    /// Its units of work that are done.
+    pub done: usize,
+    /// Its units of work in all.
+    pub total: usize,
+}
+
+#[derive(Clone)]
+struct Monitor(Arc<dyn Fn(Progress<'_>) -> ControlFlow<()> + Send + Sync>);
+
+impl fmt::Debug for Monitor {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Monitor")
+    }
+}
+
+/// The steps to forecast, the quantiles, and whether the point is a mean or a median.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Task {
+    /// The number of steps after the origin.
+    pub horizon: usize,
+    /// The quantile levels, rising, each strictly between 0 and 1.
+    pub levels: Vec<f64>,
+    /// What the point forecast estimates.
+    pub point: Point,
+    /// The seed of every random choice.
+    pub seed: u64,
+    #[serde(skip)]
+    monitor: Option<Monitor>,
+}
+
+impl Task {
+    /// The mean of each of the next `steps` steps.
+    pub fn horizon(steps: usize) -> Self {
+        Self { horizon: steps, levels: Vec::new(), point: Point::Mean, seed: 0, monitor: None }
+    }
+
+    /// Asks for these quantiles too, given in any order.
+    pub fn quantiles(self, levels: impl IntoIterator<Item = f64>) -> Self {
+        let mut levels: Vec<f64> = levels.into_iter().collect();
+        levels.sort_by(f64::total_cmp);
+        levels.dedup();
+        Self { levels, ..self }
+    }
+
+    /// Sets what the point forecast estimates.
+    pub fn point(self, point: Point) -> Self {
+        Self { point, ..self }
+    }
+
+    /// Sets the seed.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Has `monitor` called as the work goes on, from any thread. `Break` cancels the work.
+    pub fn monitor(
+        self,
+        monitor: impl Fn(Progress<'_>) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { monitor: Some(Monitor(Arc::new(monitor))), ..self }
+    }
+
+    /// This task for another number of steps.
+    pub fn with_horizon(&self, steps: usize) -> Self {
+        Self { horizon: steps, ..self.clone() }
+    }
+
+    /// This task with no quantiles.
+    pub fn point_only(&self) -> Self {
+        self.clone().quantiles([])
+    }
+
+    /// Tells the monitor how far a stage has come; [`Error::Cancelled`] if it says to stop.
+    pub fn report(&self, stage: &str, done: usize, total: usize) -> Result<()> {
+        match &self.monitor {
+            Some(monitor) if monitor.0(Progress { stage, done, total }).is_break() => {
+                Err(Error::Cancelled)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Checks the horizon and the levels, and that a forecast of so many series is within the limits.
+    pub fn check(&self, series: usize) -> Result<()> {
+        Error::require(self.horizon > 0, "horizon", self.horizon, "at least 1")?;
+        limits::check("the horizon", self.horizon, limits::HORIZON)?;
+        for &level in &self.levels {
+            Error::require(level > 0.0 && level < 1.0, "quantiles", level, "between 0 and 1")?;
+        }
+        let is_rising = self.levels.is_sorted_by(|lower, upper| lower < upper);
+        Error::require(is_rising, "quantiles", format_args!("{:?}", self.levels), "rising")?;
+        let cells = series.saturating_mul(self.horizon).saturating_mul(1 + self.levels.len());
+        limits::check("the number of forecast values", cells, limits::CELLS)
+    }
+}
