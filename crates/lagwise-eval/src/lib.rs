@@ -1,0 +1,3 @@
+//! Metrics, backtests, tuning and calibrated intervals for any forecaster.
+
+pub mod properties;

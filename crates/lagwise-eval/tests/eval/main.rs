@@ -1,0 +1,3 @@
+//! Tests of metrics, backtests, tuning, intervals and the property suite.
+
+mod properties;
