@@ -1,6 +1,8 @@
 //! Regression on a table: the [`Regressor`] trait and the data it is fitted to.
 
 mod error;
+#[cfg(feature = "linear")]
+pub mod linalg;
 mod regressor;
 mod table;
 mod targets;
