@@ -4,7 +4,7 @@
 //! or with the `lapack` feature `ndarray-linalg` on the system's OpenBLAS.
 //!
 //! Every system is first scaled to a unit diagonal, so no result depends on the units of a column.
-//! Directions that the scaled system leaves undetermined, to about 12 digits, get zero: equal
+//! Directions that the scaled system leaves undetermined, to about 11 digits, get zero: equal
 //! columns share a coefficient equally, and a column of zeros has none.
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
@@ -12,9 +12,10 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 use crate::{Error, Result};
 
 /// What may be added to the unit diagonal, for each of its rows, to outweigh rounding errors.
-const SHIFTS: [f64; 3] = [1e-14, 1e-12, 1e-10];
+const SHIFTS: [f64; 3] = [1e-13, 1e-11, 1e-9];
 
-/// Solves `matrix · x = right` for a symmetric positive semi-definite matrix.
+/// Solves `matrix · x = right` for a symmetric positive semi-definite matrix. If that is singular,
+/// the system must have a solution, as normal equations always do.
 ///
 /// ```
 /// use lagwise_regress::linalg::solve_symmetric;
@@ -22,7 +23,7 @@ const SHIFTS: [f64; 3] = [1e-14, 1e-12, 1e-10];
 ///
 /// let singular = array![[1.0, 1.0], [1.0, 1.0]];
 /// let x = solve_symmetric(singular.view(), array![6.0, 6.0].view())?;
-/// assert!(x.iter().all(|x| (x - 3.0).abs() < 1e-3) && (x.sum() - 6.0).abs() < 1e-12);
+/// assert!(x.iter().all(|x| (x - 3.0).abs() < 1e-4) && (x.sum() - 6.0).abs() < 1e-12);
 /// # Ok::<(), lagwise_regress::Error>(())
 /// ```
 pub fn solve_symmetric(
@@ -73,6 +74,12 @@ impl Symmetric {
             .into_iter()
             .find_map(|shift| factorise(shift * size as f64))
             .ok_or_else(|| Error::Learner("the matrix is not positive semi-definite".into()))
+    }
+
+    /// The number of independent rows.
+    pub fn rank(&self) -> usize {
+        let pivots = self.lower.diag().into_iter().zip(&self.scales);
+        pivots.filter(|&(root, &scale)| scale > 0.0 && root * root > 1e3 * self.shift).count()
     }
 
     /// Solves for one right-hand side.

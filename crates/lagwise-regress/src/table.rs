@@ -1,6 +1,10 @@
 //! The inputs of a regression, borrowed from the caller.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayBase, ArrayView2, Ix2, ViewRepr};
+
+/// [`ArrayView2`] with its element type spelled out, which lets a struct that holds one be lent
+/// for a shorter lifetime.
+pub(crate) type View<'a, T> = ArrayBase<ViewRepr<&'a T>, Ix2, T>;
 
 /// A borrowed matrix of rows by features, in either float width and either memory order.
 ///
@@ -8,9 +12,9 @@ use ndarray::{Array2, ArrayView2};
 #[derive(Debug, Clone, Copy)]
 pub enum Matrix<'a> {
     /// Single precision.
-    F32(ArrayView2<'a, f32>),
+    F32(View<'a, f32>),
     /// Double precision.
-    F64(ArrayView2<'a, f64>),
+    F64(View<'a, f64>),
 }
 
 impl Matrix<'_> {

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
+use crate::table::View;
 use crate::{Error, Matrix, Result, Table};
 
 /// What a prediction should estimate. A learner whose loss was set explicitly keeps that loss.
@@ -22,7 +23,7 @@ pub struct Validation<'a> {
     /// The rows, with the training table's columns.
     pub matrix: Matrix<'a>,
     /// Their targets, rows by outputs.
-    pub values: ArrayView2<'a, f64>,
+    pub values: View<'a, f64>,
     /// Their weights; 1 each if absent.
     pub weights: Option<&'a [f64]>,
 }
@@ -39,7 +40,7 @@ impl<'a> Validation<'a> {
 #[non_exhaustive]
 pub struct Targets<'a> {
     /// Rows by outputs.
-    pub values: ArrayView2<'a, f64>,
+    pub values: View<'a, f64>,
     /// One weight a row; 1 each if absent. A row of weight zero takes no part.
     pub weights: Option<&'a [f64]>,
     /// A block for early stopping.
@@ -86,6 +87,14 @@ impl<'a> Targets<'a> {
     /// Sets the callback for progress and cancelling.
     pub fn monitor(self, monitor: &'a (dyn Fn(usize, usize) -> ControlFlow<()> + Sync)) -> Self {
         Self { monitor: Some(monitor), ..self }
+    }
+
+    /// Tells the monitor how many rounds are done; [`Error::Cancelled`] if it says to stop.
+    pub fn report(&self, done: usize, planned: usize) -> Result<()> {
+        match self.monitor {
+            Some(monitor) if monitor(done, planned).is_break() => Err(Error::Cancelled),
+            _ => Ok(()),
+        }
     }
 
     /// Checks shapes against `table`, and that targets and weights are usable.
