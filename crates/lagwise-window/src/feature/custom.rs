@@ -1,0 +1,113 @@
+//! Features that users write themselves.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use lagwise_core::jiff::civil::DateTime;
+use lagwise_core::{Role, Series};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{Feature, Kind};
+use crate::Row;
+
+/// All that a [`custom`](super::features::custom) feature can see: nothing after its row's origin,
+/// other than known covariates.
+pub struct History<'a> {
+    pub(crate) values: &'a [f64],
+    pub(crate) series: Series<'a>,
+    pub(crate) row: Row,
+}
+
+impl<'a> History<'a> {
+    /// The target up to the origin, or what [`of`](Feature::of) or [`over`](Feature::over) chose.
+    /// In a recursion it ends with the forecasts made so far.
+    pub fn values(&self) -> &'a [f64] {
+        self.values
+    }
+
+    /// A covariate from the series' start: one value if static, up to the origin if observed, and
+    /// up to the target time if known. Nothing for a name that is absent or holds categories.
+    pub fn covariate(&self, name: &str) -> Option<&'a [f64]> {
+        let covariate =
+            self.series.panel().covariate(name).ok().filter(|found| found.levels().is_none())?;
+        let values = self.series.covariate(covariate);
+        Some(if covariate.role() == Role::Static {
+            values
+        } else {
+            self.row.visible(values, covariate.role())
+        })
+    }
+
+    /// The series' id.
+    pub fn id(&self) -> &'a str {
+        self.series.id()
+    }
+
+    /// The steps from the origin to the target time.
+    pub fn step(&self) -> usize {
+        self.row.step
+    }
+
+    /// The target time on the wall clock; nothing for step numbers.
+    pub fn target_time(&self) -> Option<DateTime> {
+        self.series.panel().clock().wall(self.series.tick(self.row.target()))
+    }
+}
+
+type Compute = Arc<dyn Fn(&History<'_>) -> f64 + Send + Sync>;
+
+static REGISTERED: RwLock<BTreeMap<String, Compute>> = RwLock::new(BTreeMap::new());
+
+/// Lets models that use this [`custom`](super::features::custom) feature be saved and loaded. A model
+/// file holds only its name, so a program calls this before either. Other features need no name.
+pub fn register_feature(feature: &Feature) {
+    if let Kind::Custom { name: custom } = &feature.kind {
+        REGISTERED
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(custom.name.clone(), custom.compute.clone());
+    }
+}
+
+fn registered(name: &str) -> Result<Compute, String> {
+    let found = REGISTERED.read().unwrap_or_else(PoisonError::into_inner).get(name).cloned();
+    found.ok_or_else(|| {
+        format!("the feature {name:?} is not registered: pass it to `register_feature` first")
+    })
+}
+
+#[derive(Clone)]
+pub(crate) struct Custom {
+    pub(crate) name: String,
+    pub(crate) compute: Compute,
+}
+
+impl Custom {
+    pub(crate) fn new(
+        name: &str,
+        compute: impl Fn(&History<'_>) -> f64 + Send + Sync + 'static,
+    ) -> Self {
+        Self { name: name.to_owned(), compute: Arc::new(compute) }
+    }
+}
+
+impl fmt::Debug for Custom {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.name.fmt(formatter)
+    }
+}
+
+impl Serialize for Custom {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        registered(&self.name).map_err(serde::ser::Error::custom)?;
+        self.name.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Custom {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        Ok(Self { compute: registered(&name).map_err(serde::de::Error::custom)?, name })
+    }
+}

@@ -1,0 +1,78 @@
+//! Operations on the values at the target's own phase of a season.
+
+use std::collections::BTreeMap;
+
+use super::operation::Seasonal;
+use crate::Stat;
+use crate::kernel::{Kernel, SHORT, Slider, Total};
+
+/// What a seasonal column remembers of one series.
+#[derive(Default)]
+pub(super) struct SeasonalState {
+    /// One kernel a phase, for windows long enough to keep state.
+    kernels: BTreeMap<usize, Kernel>,
+    /// The mean of the stretch that ends with each prefix of the values, as far as it is worked out.
+    means: Vec<f64>,
+    slider: Option<Slider<Total>>,
+}
+
+impl SeasonalState {
+    /// `part` for the position `target`, from `values` that end before it.
+    #[inline]
+    pub(super) fn at(
+        &mut self,
+        part: Seasonal,
+        period: usize,
+        cycles: usize,
+        values: &[f64],
+        target: usize,
+    ) -> f64 {
+        // How far back the latest known value at the target's phase lies.
+        let nearest = (target + 1 - values.len()).div_ceil(period) * period;
+        let Some(latest) = target.checked_sub(nearest) else { return f64::NAN };
+        let recent = || (0..cycles).map_while(|cycle| latest.checked_sub(cycle * period));
+        match part {
+            Seasonal::Lag => {
+                latest.checked_sub((cycles - 1) * period).map_or(f64::NAN, |at| values[at])
+            }
+            Seasonal::Stat(stat) => self.stat(stat, period, cycles, values, latest),
+            Seasonal::Index => {
+                // Each value is set against the season centred on it, or else the latest whole one.
+                let means = self.means(period, values);
+                let season_end = |at: usize| (at + 1 + period / 2).max(period).min(values.len());
+                Total::over(recent().map(|at| values[at] - means[season_end(at)])).mean()
+            }
+            Seasonal::Walk(anchor) => {
+                let means = self.means(anchor, values);
+                let ahead = target + 1 - values.len();
+                let changes = recent()
+                    .filter_map(|at| Some(values[at] - means[(at + 1).checked_sub(ahead)?]));
+                means[values.len()] + Total::over(changes).mean()
+            }
+        }
+    }
+
+    #[inline]
+    fn stat(
+        &mut self,
+        stat: Stat,
+        period: usize,
+        cycles: usize,
+        values: &[f64],
+        latest: usize,
+    ) -> f64 {
+        let (phase, count) = (latest % period, latest / period + 1);
+        let value = |cycle: usize| values[phase + cycle * period];
+        let kernel = self.kernels.entry(if cycles <= SHORT { 0 } else { phase });
+        kernel.or_insert_with(|| Kernel::new(stat, cycles)).at(stat, count, value)
+    }
+
+    /// The mean of the last `window` values, for every prefix of `values`.
+    #[inline]
+    fn means(&mut self, window: usize, values: &[f64]) -> &[f64] {
+        let slider = self.slider.get_or_insert_with(|| Slider::new(window));
+        let counts = self.means.len()..=values.len();
+        self.means.extend(counts.map(|count| slider.at(count, |at| Total::of(values[at])).mean()));
+        &self.means[..=values.len()]
+    }
+}

@@ -1,0 +1,116 @@
+//! One source's values along one series, as each row may see them.
+
+use std::borrow::Cow;
+
+use lagwise_core::jiff::Timestamp;
+use lagwise_core::{Clock, Role, Series, Unit, Version};
+
+use super::Row;
+
+const SECOND: i64 = 1_000_000;
+const DAY: i64 = 86_400 * SECOND;
+
+pub(super) struct Track<'a> {
+    values: Cow<'a, [f64]>,
+    pub(super) role: Role,
+    versions: &'a [Version],
+    /// The values again, one a wall-clock step: a skipped hour is filled and a repeated one dropped.
+    by_wall_clock: Vec<f64>,
+    /// How many of those are known after each of `values`.
+    wall_lengths: Vec<usize>,
+}
+
+impl<'a> Track<'a> {
+    pub(super) fn new(values: Cow<'a, [f64]>, role: Role) -> Self {
+        Self { values, role, versions: &[], by_wall_clock: Vec::new(), wall_lengths: Vec::new() }
+    }
+
+    pub(super) fn with_versions(self, versions: &'a [Version]) -> Self {
+        Self { versions, ..self }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    pub(super) fn push(&mut self, value: f64) {
+        self.values.to_mut().push(value);
+    }
+
+    #[inline]
+    pub(super) fn visible(&self, row: Row) -> &[f64] {
+        row.visible(&self.values, self.role)
+    }
+
+    /// The values up to the origin, even of a known covariate.
+    #[inline]
+    pub(super) fn past(&self, row: Row) -> &[f64] {
+        row.visible(&self.values, Role::Observed)
+    }
+
+    pub(super) fn constant(&self) -> f64 {
+        self.values.first().copied().unwrap_or(f64::NAN)
+    }
+
+    /// The value `lag` steps before the target. In a recursion, an observed covariate has no
+    /// values past the real origin, and its last one stands for them.
+    #[inline]
+    pub(super) fn lagged(&self, row: Row, lag: usize) -> f64 {
+        let visible = self.visible(row);
+        let held = || visible.last().filter(|_| self.role == Role::Observed);
+        row.target()
+            .checked_sub(lag)
+            .and_then(|at| visible.get(at).or_else(held))
+            .copied()
+            .unwrap_or(f64::NAN)
+    }
+
+    /// The latest version of the value at the target time that was issued by the origin.
+    pub(super) fn issued(&self, series: Series<'_>, row: Row) -> f64 {
+        let (target, origin) =
+            (series.tick(row.target()), series.tick(row.seen) - series.panel().clock().stride());
+        let known = self
+            .versions
+            .partition_point(|version| (version.tick, version.issued) <= (target, origin));
+        self.versions[..known]
+            .last()
+            .filter(|version| version.tick == target)
+            .map_or(f64::NAN, |version| version.value)
+    }
+
+    /// The visible values before the target and the target's position, both by the wall clock.
+    pub(super) fn on_wall_clock(&mut self, series: Series<'_>, row: Row) -> (&[f64], usize) {
+        let count = self.visible(row).len();
+        for position in self.wall_lengths.len()..count {
+            let length = self.by_wall_clock.len().max(wall_position(series, position) + 1);
+            self.by_wall_clock.resize(length, self.values[position]);
+            self.wall_lengths.push(length);
+        }
+        let target = wall_position(series, row.target());
+        let known = count.checked_sub(1).map_or(0, |last| self.wall_lengths[last]);
+        (&self.by_wall_clock[..known.min(target)], target)
+    }
+}
+
+/// Whether a period is a whole number of days on a clock that may change its offset.
+pub(super) fn follows_wall_clock(clock: &Clock, period: usize) -> bool {
+    let span = clock.stride().checked_mul(period as i64);
+    clock.unit() == Unit::Microsecond
+        && clock.zone().is_some()
+        && span.is_some_and(|span| span % DAY == 0)
+}
+
+/// The tick that the wall clock shows at a tick, as if it never changed.
+pub(super) fn wall_tick(clock: &Clock, tick: i64) -> i64 {
+    let zone = clock.zone().filter(|_| clock.unit() == Unit::Microsecond);
+    let offset = zone
+        .zip(Timestamp::from_microsecond(tick).ok())
+        .map(|(zone, instant)| zone.offset(instant));
+    tick + offset.map_or(0, |offset| i64::from(offset.seconds()) * SECOND)
+}
+
+fn wall_position(series: Series<'_>, position: usize) -> usize {
+    let clock = series.panel().clock();
+    let elapsed = wall_tick(clock, series.tick(position)) - wall_tick(clock, series.tick(0));
+    (elapsed / clock.stride()).max(0) as usize
+}

@@ -1,0 +1,138 @@
+//! Computing a layout's columns along one series.
+
+use lagwise_core::Series;
+use lagwise_core::jiff::civil::DateTime;
+
+use super::state::{Batch, State};
+use super::track::Track;
+use super::{Layout, Row};
+use crate::Frame;
+use crate::scale::Framer;
+
+/// Rows are computed a column at a time, in batches whose cells stay in the cache.
+const BATCH: usize = 128;
+
+/// A number that a table can hold.
+pub trait Cell: Copy + Default + Send + Sync {
+    /// The nearest such number.
+    fn nearest(value: f64) -> Self;
+}
+
+impl Cell for f64 {
+    #[inline]
+    fn nearest(value: f64) -> Self {
+        value
+    }
+}
+
+impl Cell for f32 {
+    #[inline]
+    fn nearest(value: f64) -> Self {
+        value as f32
+    }
+}
+
+/// Computes rows of one series. It is fastest when their origins come in order, and gives the same
+/// cells in any order.
+pub struct Walker<'a> {
+    layout: &'a Layout,
+    series: Series<'a>,
+    tracks: Vec<Track<'a>>,
+    states: Vec<State>,
+    framers: Vec<Framer>,
+    frames: Vec<Frame>,
+    walls: Vec<Option<DateTime>>,
+}
+
+impl<'a> Walker<'a> {
+    pub(super) fn new(layout: &'a Layout, series: Series<'a>, tracks: Vec<Track<'a>>) -> Self {
+        let states = layout.columns.list.iter().map(|_| State::default()).collect();
+        let framers = layout
+            .columns
+            .references
+            .iter()
+            .map(|&(_, reference)| Framer::new(reference))
+            .collect();
+        Self { layout, series, tracks, states, framers, frames: Vec::new(), walls: Vec::new() }
+    }
+
+    /// Its series.
+    pub fn series(&self) -> Series<'a> {
+        self.series
+    }
+
+    /// The steps of the target that it holds, forecasts included.
+    pub fn seen(&self) -> usize {
+        self.tracks[0].len()
+    }
+
+    pub(super) fn push(&mut self, source: usize, value: f64) {
+        self.tracks[source].push(value);
+    }
+
+    /// Writes each row's features at the start of its own `stride` cells, and the frame of its
+    /// target into `frames`.
+    ///
+    /// # Panics
+    /// Unless there are `stride` cells and one frame for each row, and the columns fit in `stride`.
+    pub fn fill<T: Cell>(
+        &mut self,
+        rows: &[Row],
+        cells: &mut [T],
+        stride: usize,
+        frames: &mut [Frame],
+    ) {
+        assert!(
+            cells.len() == rows.len() * stride
+                && frames.len() == rows.len()
+                && stride >= self.layout.width()
+        );
+        let mut values = [0.0; BATCH];
+        for ((rows, cells), frames) in
+            rows.chunks(BATCH).zip(cells.chunks_mut(BATCH * stride)).zip(frames.chunks_mut(BATCH))
+        {
+            self.begin_batch(rows);
+            frames.copy_from_slice(&self.frames[..rows.len()]);
+            let values = &mut values[..rows.len()];
+            for (index, (column, state)) in
+                self.layout.columns.list.iter().zip(&mut self.states).enumerate()
+            {
+                state.compute(
+                    column,
+                    &mut self.tracks,
+                    &Batch { series: self.series, rows, walls: &self.walls },
+                    values,
+                );
+                if let (Some(reference), Some(centres)) =
+                    (column.reference, column.operation.centres())
+                {
+                    for (value, frame) in
+                        values.iter_mut().zip(&self.frames[reference * rows.len()..])
+                    {
+                        *value = (*value - centres * frame.centre) / frame.spread;
+                    }
+                }
+                for (row, &value) in cells.chunks_exact_mut(stride).zip(&*values) {
+                    row[index] = T::nearest(value);
+                }
+            }
+        }
+    }
+
+    /// Works out what the columns share: each row's frames and its target's wall-clock time.
+    fn begin_batch(&mut self, rows: &[Row]) {
+        let columns = &self.layout.columns;
+        self.frames.clear();
+        for (framer, &(source, _)) in self.framers.iter_mut().zip(&columns.references) {
+            for origin in rows.chunk_by(|left, right| left.seen == right.seen) {
+                let frame = framer.at(self.tracks[source].past(origin[0]), self.series.len());
+                self.frames.extend(std::iter::repeat_n(frame, origin.len()));
+            }
+        }
+        if columns.list.iter().any(|column| column.operation.needs_wall_time()) {
+            let clock = self.series.panel().clock();
+            self.walls.clear();
+            self.walls.extend(rows.iter().map(|row| clock.wall(self.series.tick(row.target()))));
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Lag tables that cannot see the future.
+//!
+//! A [`Feature`] is a function of the history up to an origin, and of covariates known in advance.
+//! It is handed nothing else, and its one implementation serves training, recursion and updates.
+//!
+//! ```
+//! use lagwise_core::Panel;
+//! use lagwise_window::{LagTable, features::*};
+//!
+//! let panel = Panel::from_values([10.0, 11.0, 13.0, 12.0, 14.0, 16.0, 15.0, 17.0])?;
+//! let table = LagTable::build(&panel, [lookback(3), rolling_mean(2)], 1)?;
+//! assert_eq!(table.names, ["last_1", "last_2", "last_3", "rolling_mean_2"]);
+//! assert_eq!(table.values.row(0).to_vec(), [13.0, 11.0, 10.0, 12.0]);
+//! assert_eq!(table.target[0], 12.0);
+//!
+//! // Two steps ahead, the value one step back is not known yet.
+//! assert!(LagTable::build(&panel, [lag(1)], 2).is_err());
+//! # Ok::<(), lagwise_core::Error>(())
+//! ```
+
+mod feature;
+mod kernel;
+mod layout;
+mod scale;
+mod survey;
+mod table;
+mod transform;
+
+pub use feature::{
+    Calendar, Encoding, Event, Feature, History, Pool, Stat, features, register_feature,
+};
+pub use layout::{Binding, Cell, Layout, Row, Walker};
+pub use scale::{Frame, Scale};
+pub use survey::{Survey, Variable};
+pub use table::{LagTable, RowKey, run_length, split};
+pub use transform::{Transform, Transformed, TransformedModel};

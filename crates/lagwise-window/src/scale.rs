@@ -1,0 +1,157 @@
+//! Scaling by the level at each origin.
+
+use lagwise_core::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::kernel::{EXPANDING, Latest, Slider, Total};
+
+/// How each row's target and features are put on a common footing, from the history at its origin.
+///
+/// This is what lets trees follow a trend, and one model serve series of very different sizes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub enum Scale {
+    /// Leaves values as they are.
+    None,
+    /// Divides by the mean absolute value of this many last steps, or of all steps if that is zero.
+    /// It keeps the sign, as a Poisson or Tweedie loss needs.
+    RecentMean(usize),
+    /// Subtracts a recent mean, and divides by the mean absolute change.
+    RecentChange {
+        /// The steps in the mean that is subtracted.
+        level: usize,
+        /// The steps that a change spans, such as a season.
+        lag: usize,
+        /// The number of changes that are averaged. If all are zero, every one-step change is used.
+        window: usize,
+    },
+}
+
+impl Scale {
+    /// [`Scale::RecentMean`] of `window` steps.
+    pub fn recent_mean(window: usize) -> Self {
+        Self::RecentMean(window)
+    }
+
+    /// Subtracts the mean of the last `level` steps, and divides by the mean absolute one-step
+    /// change in the last `window`.
+    pub fn recent_level(level: usize, window: usize) -> Self {
+        Self::RecentChange { level, lag: 1, window }
+    }
+
+    pub(crate) fn check(self) -> Result<()> {
+        let least = match self {
+            Self::None => 1,
+            Self::RecentMean(window) => window,
+            Self::RecentChange { level, lag, window } => level.min(lag).min(window),
+        };
+        Error::require(least > 0, "scale", format_args!("{self:?}"), "over at least 1 step")
+    }
+}
+
+/// The centre and spread that a [`Scale`] found at one origin.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Frame {
+    /// What is subtracted.
+    pub centre: f64,
+    /// What the rest is divided by; NaN if the history is too short or never moved.
+    pub spread: f64,
+}
+
+impl Frame {
+    /// The frame that changes nothing.
+    pub const IDENTITY: Self = Self { centre: 0.0, spread: 1.0 };
+
+    /// A value in this frame.
+    #[inline]
+    pub fn apply(self, value: f64) -> f64 {
+        (value - self.centre) / self.spread
+    }
+
+    /// A value of this frame in the original units.
+    #[inline]
+    pub fn invert(self, scaled: f64) -> f64 {
+        scaled * self.spread + self.centre
+    }
+}
+
+/// What a row's values are measured against.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reference {
+    Scale(Scale),
+    /// The share above the mean of this many last values.
+    Relative(usize),
+}
+
+/// Follows one reference along one series.
+pub(crate) struct Framer {
+    reference: Reference,
+    centre: Slider<Total>,
+    latest: Slider<Latest>,
+    spread: Slider<Total>,
+    lifetime_spread: Slider<Total>,
+}
+
+impl Framer {
+    pub(crate) fn new(reference: Reference) -> Self {
+        let (centre, spread) = match reference {
+            Reference::Scale(Scale::None) => (0, 0),
+            Reference::Scale(Scale::RecentMean(window)) => (0, window),
+            Reference::Scale(Scale::RecentChange { level, window, .. }) => (level, window),
+            Reference::Relative(window) => (window, window),
+        };
+        let (latest, lifetime_spread) = (Slider::new(EXPANDING), Slider::new(EXPANDING));
+        Self {
+            reference,
+            centre: Slider::new(centre),
+            latest,
+            spread: Slider::new(spread),
+            lifetime_spread,
+        }
+    }
+
+    /// The frame at the end of `history`, whose first `actual` values are not forecasts.
+    pub(crate) fn at(&mut self, history: &[f64], actual: usize) -> Frame {
+        let size = |at: usize| Total::of(history[at].abs());
+        match self.reference {
+            Reference::Scale(Scale::None) => Frame::IDENTITY,
+            Reference::Scale(Scale::RecentMean(_)) => {
+                Frame { centre: 0.0, spread: self.spread(history.len(), size, size) }
+            }
+            Reference::Relative(_) => Frame {
+                centre: self.centre(history),
+                spread: self.spread(history.len(), size, size),
+            },
+            Reference::Scale(Scale::RecentChange { lag, .. }) => {
+                let change = |lag: usize| {
+                    move |at: usize| {
+                        Total::of(
+                            at.checked_sub(lag)
+                                .map_or(f64::NAN, |back| (history[at] - history[back]).abs()),
+                        )
+                    }
+                };
+                // Forecasts are smoother than data, so they would shrink the spread step by step.
+                let spread = self.spread(history.len().min(actual), change(lag), change(1));
+                Frame { centre: self.centre(history), spread }
+            }
+        }
+    }
+
+    fn centre(&mut self, history: &[f64]) -> f64 {
+        let mean = self.centre.at(history.len(), |at| Total::of(history[at])).mean();
+        if mean.is_nan() { self.latest.at(history.len(), |at| Latest(history[at])).0 } else { mean }
+    }
+
+    fn spread(
+        &mut self,
+        count: usize,
+        recent: impl Fn(usize) -> Total,
+        lifetime: impl Fn(usize) -> Total,
+    ) -> f64 {
+        let spread = self.spread.at(count, recent).mean();
+        let spread =
+            if spread > 0.0 { spread } else { self.lifetime_spread.at(count, lifetime).mean() };
+        if spread > 0.0 { spread } else { f64::NAN }
+    }
+}
