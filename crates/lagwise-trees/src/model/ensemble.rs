@@ -1,0 +1,216 @@
+//! A sum of trees.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use lagwise_regress::{Error, Matrix, Result};
+use ndarray::Array2;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::replay::{BLOCK, Replay};
+use super::walk::{LANES, Walker};
+use super::{Reading, Tree};
+use crate::{parallel, simd};
+
+/// Fewer rows than this are walked one by one, which beats replaying a mostly empty block.
+const MIN_REPLAY_ROWS: usize = 6;
+
+/// Starting values, and trees that add to them.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(remote = "Self")]
+pub(crate) struct Ensemble {
+    pub(super) readings: Vec<Reading>,
+    /// One an output.
+    pub(super) starts: Vec<f64>,
+    pub(super) trees: Vec<Tree>,
+    #[serde(skip)]
+    walker: Walker,
+    #[serde(skip)]
+    replay: OnceLock<Option<Replay>>,
+}
+
+impl Ensemble {
+    pub(crate) fn new(readings: Vec<Reading>, starts: Vec<f64>, trees: Vec<Tree>) -> Result<Self> {
+        let invalid = |part: &str| {
+            Error::Learner(format!("{part} is damaged, or holds a number that is not finite"))
+        };
+        if starts.is_empty() || !starts.iter().all(|start| start.is_finite()) {
+            return Err(invalid("the model's starting value"));
+        }
+        if let Some(index) = trees.iter().position(|tree| !tree.is_valid(&readings, starts.len())) {
+            return Err(invalid(&format!("tree {index}")));
+        }
+        let leaves: usize = trees.iter().map(Tree::leaves).sum();
+        Error::require(leaves < 1 << 31, "leaves", leaves, "below 2^31 in the whole model")?;
+        let walker = Walker::new(&trees, &readings);
+        Ok(Self { readings, starts, trees, walker, replay: OnceLock::new() })
+    }
+
+    pub(crate) fn columns(&self) -> usize {
+        self.readings.len()
+    }
+
+    pub(crate) fn outputs(&self) -> usize {
+        self.starts.len()
+    }
+
+    pub(crate) fn trees(&self) -> &[Tree] {
+        &self.trees
+    }
+
+    /// Passes `visit` each tree's number and the leaf that `row` reaches in it.
+    #[inline(always)]
+    pub(crate) fn visit_leaves(
+        &self,
+        row: impl Fn(usize) -> f64,
+        mut visit: impl FnMut(usize, usize),
+    ) {
+        let count = self.trees.len();
+        for first in (0..count).step_by(LANES) {
+            let trees = std::array::from_fn(|lane| (first + lane).min(count - 1));
+            let leaves =
+                self.walker.descend((&self.trees, &self.readings), trees, |_, column| row(column));
+            (first..count).zip(leaves).for_each(|(tree, leaf)| visit(tree, leaf));
+        }
+    }
+
+    /// Writes the sums of one row, without allocating.
+    pub(crate) fn sum_row<T: Copy + Into<f64>>(&self, row: &[T], sums: &mut [f64]) -> Result<()> {
+        Error::same_size("columns", self.columns(), row.len())?;
+        Error::same_size("outputs", self.outputs(), sums.len())?;
+        sums.copy_from_slice(&self.starts);
+        let row = |column: usize| row[column].into();
+        self.visit_leaves(row, |tree, leaf| add_leaf(&self.trees[tree], leaf, row, sums));
+        Ok(())
+    }
+
+    /// The sums of every row, as rows by outputs, each passed through `finish`.
+    pub(crate) fn sum(
+        &self,
+        matrix: Matrix<'_>,
+        finish: impl Fn(&mut [f64]) + Sync,
+    ) -> Result<Array2<f64>> {
+        self.map_rows(matrix, self.outputs(), 4 * self.trees.len(), |rows, sums| {
+            sums.chunks_mut(self.outputs()).for_each(|sums| sums.copy_from_slice(&self.starts));
+            if rows.len() < MIN_REPLAY_ROWS {
+                self.walk_each_row(matrix, rows, sums);
+            } else if let Some(replay) =
+                self.replay.get_or_init(|| Replay::new(&self.trees, &self.readings))
+            {
+                self.replay_blocks(replay, matrix, rows, sums);
+            } else {
+                self.walk_each_tree(matrix, rows, sums);
+            }
+            sums.chunks_mut(self.outputs()).for_each(&finish);
+        })
+    }
+
+    /// `width` numbers a row, which `fill` writes for stretches of rows at about `row_cycles` each.
+    pub(crate) fn map_rows(
+        &self,
+        matrix: Matrix<'_>,
+        width: usize,
+        row_cycles: usize,
+        fill: impl Fn(Range<usize>, &mut [f64]) + Sync,
+    ) -> Result<Array2<f64>> {
+        Error::same_size("columns", self.columns(), matrix.columns())?;
+        let rows = matrix.rows();
+        let mut results = vec![0.0; rows * width];
+        if rows > BLOCK && parallel::worth_sharing(rows.saturating_mul(row_cycles) / 8) {
+            let stretch = rows.div_ceil(4 * rayon::current_num_threads()).next_multiple_of(BLOCK);
+            results.par_chunks_mut(stretch * width).enumerate().for_each(|(index, results)| {
+                fill(index * stretch..rows.min((index + 1) * stretch), results);
+            });
+        } else {
+            fill(0..rows, &mut results);
+        }
+        Ok(Array2::from_shape_vec((rows, width), results).expect("sized to fit"))
+    }
+
+    fn walk_each_row(&self, matrix: Matrix<'_>, rows: Range<usize>, sums: &mut [f64]) {
+        for (row, sums) in rows.zip(sums.chunks_mut(self.outputs())) {
+            let values: Vec<f64> =
+                (0..self.columns()).map(|column| matrix.get(row, column)).collect();
+            self.sum_row(&values, sums).expect("sized to fit");
+        }
+    }
+
+    /// Keeps one large tree in the cache while many rows pass through it.
+    fn walk_each_tree(&self, matrix: Matrix<'_>, rows: Range<usize>, sums: &mut [f64]) {
+        for (index, tree) in self.trees.iter().enumerate() {
+            for (first, sums) in
+                rows.clone().step_by(LANES).zip(sums.chunks_mut(LANES * self.outputs()))
+            {
+                let value =
+                    |lane: usize, column| matrix.get((first + lane).min(rows.end - 1), column);
+                let leaves =
+                    self.walker.descend((&self.trees, &self.readings), [index; LANES], value);
+                for (lane, sums) in sums.chunks_mut(self.outputs()).enumerate() {
+                    add_leaf(tree, leaves[lane], |column| value(lane, column), sums);
+                }
+            }
+        }
+    }
+
+    fn replay_blocks(
+        &self,
+        replay: &Replay,
+        matrix: Matrix<'_>,
+        rows: Range<usize>,
+        sums: &mut [f64],
+    ) {
+        let mut planes = replay.blank_planes();
+        let outputs = self.outputs();
+        for (first, sums) in rows.clone().step_by(BLOCK).zip(sums.chunks_mut(BLOCK * outputs)) {
+            simd::vectorised(
+                #[inline(always)]
+                || {
+                    replay.load(
+                        matrix,
+                        &self.readings,
+                        first..rows.end.min(first + BLOCK),
+                        &mut planes,
+                    );
+                    for (index, tree) in self.trees.iter().enumerate() {
+                        let leaves = replay.leaves(index, &planes);
+                        if outputs == 1 && tree.lines.is_empty() {
+                            sums.iter_mut()
+                                .zip(&leaves)
+                                .for_each(|(sum, &leaf)| *sum += tree.values[usize::from(leaf)]);
+                            continue;
+                        }
+                        for ((row, sums), &leaf) in
+                            (first..).zip(sums.chunks_mut(outputs)).zip(&leaves)
+                        {
+                            add_leaf(tree, leaf.into(), |column| matrix.get(row, column), sums);
+                        }
+                    }
+                },
+            );
+        }
+    }
+}
+
+#[inline(always)]
+fn add_leaf(tree: &Tree, leaf: usize, row: impl Fn(usize) -> f64, sums: &mut [f64]) {
+    if tree.values.len() == tree.leaves() {
+        sums[tree.output] += tree.value(leaf, row);
+    } else {
+        let values = &tree.values[leaf * sums.len()..];
+        sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+    }
+}
+
+impl Serialize for Ensemble {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Ensemble {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Self { readings, starts, trees, .. } = Self::deserialize(deserializer)?;
+        Self::new(readings, starts, trees).map_err(serde::de::Error::custom)
+    }
+}

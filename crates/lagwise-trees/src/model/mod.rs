@@ -1,0 +1,9 @@
+//! Fitted trees, and the ways to read them.
+
+mod ensemble;
+mod replay;
+mod tree;
+mod walk;
+
+pub(crate) use ensemble::Ensemble;
+pub(crate) use tree::{Reading, Split, Test, Tree};

@@ -1,0 +1,187 @@
+//! Finds the leaves of a block of rows without branches, by replaying each tree's splits in order.
+//!
+//! Every test is first reduced to `byte & mask > limit` on one *plane*, which has a byte for each
+//! row, so that a few vector instructions apply a split to the whole block.
+
+use std::ops::Range;
+
+use lagwise_regress::Matrix;
+
+use super::{Reading, Test, Tree};
+use crate::data::{Cuts, read_column};
+
+/// The rows in a block.
+pub(super) const BLOCK: usize = 128;
+/// The thresholds that one plane can tell apart.
+const RANKS: usize = 254;
+/// The sets of levels that one plane holds: a bit each, but for the sign.
+const SETS: usize = 7;
+/// The most bytes to spend on tables of levels.
+const MAX_TABLE_BYTES: usize = 1 << 26;
+
+#[derive(Clone)]
+#[repr(align(64))]
+pub(super) struct Plane([i8; BLOCK]);
+
+/// How a plane is made from its column's bins.
+#[derive(Debug, Clone, PartialEq)]
+enum Recipe {
+    /// The bin, counted from `first`, with missing values at one end.
+    Rank { first: u32, missing_left: bool },
+    /// For each level, the bits of the sets that send it right.
+    Sets(Vec<i8>),
+}
+
+#[derive(Debug, Clone)]
+struct Source {
+    column: usize,
+    /// The thresholds that the trees use, if the column is numeric.
+    cuts: Cuts,
+    recipes: Vec<Recipe>,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Step {
+    plane: u32,
+    mask: i8,
+    limit: i8,
+    leaf: u8,
+    new_leaf: u8,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Replay {
+    sources: Vec<Source>,
+    steps: Vec<Vec<Step>>,
+    planes: usize,
+}
+
+impl Replay {
+    /// `None` unless every leaf number fits a byte and the tables of levels are of modest size.
+    pub(super) fn new(trees: &[Tree], readings: &[Reading]) -> Option<Self> {
+        if trees.iter().any(|tree| tree.leaves() > 256) {
+            return None;
+        }
+        let mut steps: Vec<_> =
+            trees.iter().map(|tree| vec![Step::default(); tree.splits.len()]).collect();
+        let mut uses: Vec<_> = readings.iter().map(|_| Vec::new()).collect();
+        for (tree, steps) in trees.iter().zip(&mut steps) {
+            for ((split, step), new_leaf) in tree.splits.iter().zip(steps).zip(1..=u8::MAX) {
+                (step.leaf, step.new_leaf) = (split.leaf as u8, new_leaf);
+                uses[split.column as usize].push((&split.test, step));
+            }
+        }
+        let levels = |column: usize| readings[column].levels().map_or(0, |levels| levels.count());
+        let table_bytes = |column: usize| levels(column).saturating_mul(uses[column].len()) / SETS;
+        if (0..readings.len()).map(table_bytes).fold(0, usize::saturating_add) > MAX_TABLE_BYTES {
+            return None;
+        }
+        let (mut sources, mut planes) = (Vec::new(), 0);
+        for (column, uses) in uses.iter_mut().enumerate().filter(|(_, uses)| !uses.is_empty()) {
+            let source = Source::new(column, levels(column), uses);
+            uses.iter_mut().for_each(|(_, step)| step.plane += planes as u32);
+            planes += source.recipes.len();
+            sources.push(source);
+        }
+        Some(Self { sources, steps, planes })
+    }
+
+    pub(super) fn blank_planes(&self) -> Vec<Plane> {
+        vec![Plane([0; BLOCK]); self.planes]
+    }
+
+    /// Fills `planes` from at most a block of `rows`.
+    #[inline(always)]
+    pub(super) fn load(
+        &self,
+        matrix: Matrix<'_>,
+        readings: &[Reading],
+        rows: Range<usize>,
+        planes: &mut [Plane],
+    ) {
+        let (mut values, mut bins) = ([0.0; BLOCK], [0; BLOCK]);
+        let (values, bins) = (&mut values[..rows.len()], &mut bins[..rows.len()]);
+        let mut planes = planes.iter_mut();
+        for source in &self.sources {
+            let reading = &readings[source.column];
+            read_column(matrix, source.column, rows.clone(), &mut *values);
+            if !matches!(reading, Reading::Number) {
+                values.iter_mut().for_each(|value| *value = reading.read(*value));
+            }
+            match reading.levels() {
+                None => source.cuts.encode(values, bins),
+                Some(_) => {
+                    bins.iter_mut().zip(&*values).for_each(|(bin, &level)| *bin = level as u32)
+                }
+            }
+            for (recipe, Plane(bytes)) in source.recipes.iter().zip(&mut planes) {
+                let pairs = bytes.iter_mut().zip(&*bins);
+                match *recipe {
+                    Recipe::Sets(ref table) => {
+                        pairs.for_each(|(byte, &bin)| *byte = table[bin as usize])
+                    }
+                    Recipe::Rank { first, missing_left } => {
+                        let missing = if missing_left { 0 } else { 255 };
+                        for (byte, &bin) in pairs {
+                            *byte = signed(if bin == 0 {
+                                missing
+                            } else {
+                                bin.saturating_sub(first).min(255)
+                            });
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// The leaf of each row of the block in `tree`.
+    #[inline(always)]
+    pub(super) fn leaves(&self, tree: usize, planes: &[Plane]) -> [u8; BLOCK] {
+        let mut leaves = [0; BLOCK];
+        for step in &self.steps[tree] {
+            for (leaf, byte) in leaves.iter_mut().zip(&planes[step.plane as usize].0) {
+                let moves = (*leaf == step.leaf) & (byte & step.mask > step.limit);
+                *leaf = if moves { step.new_leaf } else { *leaf };
+            }
+        }
+        leaves
+    }
+}
+
+impl Source {
+    /// Plans a column's planes, and points each step that uses it at one of them.
+    fn new(column: usize, levels: usize, uses: &mut [(&Test, &mut Step)]) -> Self {
+        let mut thresholds: Vec<f64> =
+            uses.iter().filter_map(|(test, _)| Some(test.threshold()?.0)).collect();
+        thresholds.sort_unstable_by(f64::total_cmp);
+        thresholds.dedup();
+        let mut recipes = Vec::new();
+        for (index, (test, step)) in uses.iter_mut().enumerate() {
+            if let Some((threshold, missing_left)) = test.threshold() {
+                let rank = thresholds.partition_point(|&other| other < threshold);
+                let recipe = Recipe::Rank { first: (rank - rank % RANKS) as u32, missing_left };
+                let plane =
+                    recipes.iter().position(|known| *known == recipe).unwrap_or_else(|| {
+                        recipes.push(recipe);
+                        recipes.len() - 1
+                    });
+                (step.plane, step.mask, step.limit) =
+                    (plane as u32, -1, signed((rank % RANKS) as u32 + 1));
+            } else if let Test::Among(set) = test {
+                (step.plane, step.mask) = ((index / SETS) as u32, 1 << (index % SETS));
+                recipes.resize_with(index / SETS + 1, || Recipe::Sets(vec![i8::MAX; levels]));
+                if let Some(Recipe::Sets(table)) = recipes.last_mut() {
+                    set.iter().for_each(|&level| table[usize::from(level)] &= !step.mask);
+                }
+            }
+        }
+        Self { column, cuts: Cuts::new(thresholds), recipes }
+    }
+}
+
+/// Moves 0..=255 to -128..=127: AVX2 compares only signed bytes.
+#[inline(always)]
+fn signed(rank: u32) -> i8 {
+    (rank as u8 ^ 0x80) as i8
+}

@@ -1,0 +1,170 @@
+//! One tree, as the list of its splits in the order they were made.
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::Levels;
+
+/// How a model reads a column.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Reading {
+    Number,
+    Category(Levels),
+    /// LightGBM's `zero_as_missing`.
+    NonZeroNumber,
+    /// LightGBM's categories, which drop a code's fraction.
+    TruncatedCategory(Levels),
+}
+
+impl Reading {
+    /// The value as tests see it: a number, NaN or a level.
+    #[inline]
+    pub(crate) fn read(&self, value: f64) -> f64 {
+        match self {
+            Self::NonZeroNumber if value.abs() <= 1e-35_f32.into() => f64::NAN,
+            Self::Number | Self::NonZeroNumber => value,
+            Self::Category(levels) => levels.level(value).into(),
+            Self::TruncatedCategory(levels) => levels.level(value.trunc()).into(),
+        }
+    }
+
+    pub(crate) fn levels(&self) -> Option<&Levels> {
+        match self {
+            Self::Number | Self::NonZeroNumber => None,
+            Self::Category(levels) | Self::TruncatedCategory(levels) => Some(levels),
+        }
+    }
+}
+
+/// Which values go left.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Test {
+    /// Numbers up to the threshold, and missing values if the flag is set.
+    AtMost(f64, bool),
+    /// Every number, but not missing values.
+    Present,
+    /// These rising levels.
+    Among(Box<[u16]>),
+}
+
+impl Test {
+    /// Keeps infinity out of models, since text formats cannot hold it.
+    pub(crate) fn at_most(threshold: f64, missing_left: bool) -> Self {
+        if threshold == f64::INFINITY && !missing_left {
+            Self::Present
+        } else {
+            Self::AtMost(threshold, missing_left)
+        }
+    }
+
+    /// The threshold of a numeric test, and whether missing values go left.
+    pub(crate) fn threshold(&self) -> Option<(f64, bool)> {
+        match *self {
+            Self::AtMost(threshold, missing_left) => Some((threshold, missing_left)),
+            Self::Present => Some((f64::INFINITY, false)),
+            Self::Among(_) => None,
+        }
+    }
+
+    /// Whether a value, as [`Reading::read`] gives it, goes left.
+    #[inline]
+    pub(crate) fn goes_left(&self, value: f64) -> bool {
+        match self {
+            Self::AtMost(threshold, missing_left) => {
+                (value <= *threshold) | (value.is_nan() & missing_left)
+            }
+            Self::Present => !value.is_nan(),
+            Self::Among(levels) => levels.binary_search(&(value as u16)).is_ok(),
+        }
+    }
+}
+
+/// Split `s` divides `leaf`: the left part keeps its number, and the right becomes leaf `s + 1`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Split {
+    pub(crate) leaf: u32,
+    pub(crate) column: u32,
+    pub(crate) test: Test,
+    pub(crate) gain: f64,
+}
+
+/// A leaf's linear model.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Line {
+    pub(crate) intercept: f64,
+    /// Columns and their slopes.
+    pub(crate) terms: Vec<(u32, f64)>,
+}
+
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+pub(crate) struct Tree {
+    pub(crate) splits: Vec<Split>,
+    /// The first output that the tree adds to.
+    pub(crate) output: usize,
+    /// Leaves by outputs.
+    pub(crate) values: Vec<f64>,
+    /// The training rows in each leaf.
+    pub(crate) counts: Vec<u32>,
+    /// One a leaf, or none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) lines: Vec<Line>,
+}
+
+impl Tree {
+    pub(crate) fn leaves(&self) -> usize {
+        self.splits.len() + 1
+    }
+
+    /// The number of outputs that the tree adds to.
+    pub(crate) fn width(&self) -> usize {
+        self.values.len() / self.leaves()
+    }
+
+    /// The value of a one-output `leaf` for the row whose columns `row` gives. A linear leaf falls
+    /// back on its constant where one of its columns is missing or infinite.
+    #[inline]
+    pub(crate) fn value(&self, leaf: usize, row: impl Fn(usize) -> f64) -> f64 {
+        let linear = self.lines.get(leaf).map(|line| {
+            let terms = line.terms.iter().map(|&(column, slope)| slope * row(column as usize));
+            terms.fold(line.intercept, |sum, term| sum + term)
+        });
+        linear.filter(|value| value.is_finite()).unwrap_or(self.values[leaf])
+    }
+
+    /// The node of each split and of each leaf. The root is node 0, and split `s` has the children
+    /// `2s + 1` and `2s + 2`.
+    pub(crate) fn nodes(&self) -> (Vec<usize>, Vec<usize>) {
+        let mut leaves = vec![0];
+        let place = |(index, split): (usize, &Split)| {
+            leaves.push(2 * index + 2);
+            std::mem::replace(&mut leaves[split.leaf as usize], 2 * index + 1)
+        };
+        (self.splits.iter().enumerate().map(place).collect(), leaves)
+    }
+
+    /// Whether every index is in range and every number usable.
+    pub(crate) fn is_valid(&self, readings: &[Reading], outputs: usize) -> bool {
+        let split_is_valid = |(index, split): (usize, &Split)| {
+            let levels = readings.get(split.column as usize).map(Reading::levels);
+            split.leaf as usize <= index
+                && match (&split.test, levels) {
+                    (Test::Among(set), Some(Some(levels))) => {
+                        set.is_sorted()
+                            && set.iter().all(|&level| usize::from(level) < levels.count())
+                    }
+                    (test, Some(None)) => test.threshold().is_some_and(|(at, _)| !at.is_nan()),
+                    _ => false,
+                }
+        };
+        let mut terms = self.lines.iter().flat_map(|line| &line.terms);
+        self.splits.iter().enumerate().all(split_is_valid)
+            && self.counts.len() == self.leaves()
+            && self.values.len() == self.leaves() * self.width()
+            && (self.width() == 1 || self.width() == outputs && self.lines.is_empty())
+            && self.output <= outputs - self.width()
+            && self.values.iter().all(|value| value.is_finite())
+            && [0, self.leaves()].contains(&self.lines.len())
+            && terms.all(|term| (term.0 as usize) < readings.len())
+    }
+}
