@@ -2,15 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AnyModel, Error, Forecast, Forecaster, Future, Model, Panel, Result, Series, Task};
+use crate::{
+    AnyModel, Calibration, Error, Forecast, Forecaster, Future, Model, Panel, Rehearsal, Result,
+    Series, Task,
+};
 
 /// What [`Forecaster::fit`] returns: a model, its task and its history.
+///
+/// If the task has quantiles and the model gives none, they come from a [`Calibration`].
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Fitted<M = AnyModel> {
     name: String,
     model: M,
     task: Task,
     history: Panel,
+    calibration: Option<Calibration>,
 }
 
 impl<M: Model> Fitted<M> {
@@ -23,8 +29,15 @@ impl<M: Model> Fitted<M> {
         if history.target().values().iter().all(|value| value.is_nan()) {
             return Err(Error::Data("the panel has no value to fit on".into()));
         }
-        let model = forecaster.learn(history, task)?;
-        Ok(Self { name: forecaster.name(), model, task: task.clone(), history: history.clone() })
+        let (model, calibration) = if task.levels.is_empty() || forecaster.gives_quantiles() {
+            (forecaster.learn(history, task)?, None)
+        } else {
+            let model = forecaster.learn(history, &task.point_only())?;
+            let backtests = Rehearsal::default().run(forecaster, history, task)?;
+            (model, Some(Calibration::new(history, &backtests, &task.levels)))
+        };
+        let (name, task, history) = (forecaster.name(), task.clone(), history.clone());
+        Ok(Self { name, model, task, history, calibration })
     }
 
     /// The forecaster's name.
@@ -86,7 +99,11 @@ impl<M: Model> Fitted<M> {
     pub fn forecast_from(&self, history: &Panel, steps: usize) -> Result<Forecast> {
         let task = self.task.with_horizon(steps);
         task.check(history.len())?;
-        let forecast = self.model.forecast(history, &task)?;
+        let Some(calibration) = &self.calibration else {
+            return checked_forecast(&self.model, history, &task);
+        };
+        let points = checked_forecast(&self.model, history, &task.point_only())?;
+        let forecast = calibration.apply(history, points)?;
         forecast.check(history, &task)?;
         Ok(forecast)
     }
@@ -105,6 +122,7 @@ impl<M: Model> Fitted<M> {
             model: AnyModel::new(self.model),
             task: self.task,
             history: self.history,
+            calibration: self.calibration,
         }
     }
 
@@ -137,4 +155,15 @@ impl<M: Model> Fitted<M> {
         }
         Ok(())
     }
+}
+
+/// A model's forecast, if it is finite and what the task asks for.
+pub(crate) fn checked_forecast(
+    model: &impl Model,
+    history: &Panel,
+    task: &Task,
+) -> Result<Forecast> {
+    let forecast = model.forecast(history, task)?;
+    forecast.check(history, task)?;
+    Ok(forecast)
 }

@@ -17,7 +17,8 @@ pub trait Forecaster: Send + Sync + 'static {
     /// The task has quantile levels only if [`gives_quantiles`](Self::gives_quantiles).
     fn learn(&self, history: &Panel, task: &Task) -> Result<Self::Model>;
 
-    /// Whether its model forecasts quantiles itself.
+    /// Whether its model forecasts quantiles itself. If not, [`fit`](Self::fit) calibrates them on
+    /// backtests inside the history, for about the cost of a second fit.
     fn gives_quantiles(&self) -> bool {
         false
     }

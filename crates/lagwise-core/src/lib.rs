@@ -34,6 +34,7 @@
 //! # Ok::<(), lagwise_core::Error>(())
 //! ```
 
+mod calibration;
 mod clock;
 mod erased;
 mod error;
@@ -50,6 +51,7 @@ mod task;
 mod time;
 mod zone;
 
+pub use calibration::{Calibration, Rehearsal};
 pub use clock::{Clock, Unit};
 pub use erased::{AnyForecaster, AnyModel, register_model};
 pub use error::{Error, Result};

@@ -22,7 +22,6 @@ pub(super) struct Trial<'a, F: Forecaster> {
 impl<'a, F: Forecaster> Trial<'a, F> {
     pub(super) fn new(settings: &'a Properties, forecaster: &'a F) -> Verdict<Self> {
         let task = settings.task.clone();
-        let task = if forecaster.gives_quantiles() { task } else { task.point_only() };
         let whole = match &settings.panel {
             Some(panel) => panel.cut(task.horizon),
             None => sample::panel(settings.seed, settings.sign, task.horizon)?,
