@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lagwise_core::{Clock, Covariate, Panel, Role};
+use lagwise_core::{Alignment, Clock, Covariate, Panel, Role, Unit};
 use serde::{Deserialize, Serialize};
 
 /// Past this many series, their ids are of no use as a category.
@@ -17,6 +17,8 @@ pub struct Survey {
     pub clock: Clock,
     /// The seasonal periods.
     pub seasons: Vec<usize>,
+    /// The last time of any series, if the series share dated times.
+    pub end: Option<i64>,
     /// How many series have each length.
     pub lengths: BTreeMap<usize, usize>,
     /// The number of values that are not missing.
@@ -55,6 +57,9 @@ impl Survey {
         Self {
             clock: panel.clock().clone(),
             seasons: panel.seasons().to_vec(),
+            end: panel.end().filter(|_| {
+                panel.clock().unit() != Unit::Step && panel.alignment() == Alignment::Shared
+            }),
             lengths,
             values: count(|value| !value.is_nan()),
             zeros: count(|value| value == 0.0),
@@ -74,6 +79,7 @@ impl Survey {
             .lengths
             .into_iter()
             .for_each(|(length, count)| *self.lengths.entry(length).or_default() += count);
+        self.end = self.end.max(other.end);
         self.values += other.values;
         self.zeros += other.zeros;
         self.negatives += other.negatives;

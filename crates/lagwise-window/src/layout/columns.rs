@@ -12,7 +12,7 @@ use crate::feature::{Group, Kind};
 use crate::kernel::EXPANDING;
 use crate::scale::Reference;
 use crate::survey::MAX_IDS;
-use crate::{Calendar, Encoding, Event, Feature, Pool, Scale, Stat, Variable};
+use crate::{Calendar, Encoding, Event, Feature, Pool, Stat, Variable};
 
 /// The values that a column is computed from.
 #[derive(Debug, Clone, PartialEq)]
@@ -83,8 +83,7 @@ impl Columns {
         let source = index_in(&mut self.sources, source);
         let reference = match feature.relative {
             Some(window) => Some(Reference::Relative(at_least_one("relative", window)?)),
-            None => (is_scaled && definition.scale != Scale::None)
-                .then_some(Reference::Scale(definition.scale)),
+            None => is_scaled.then_some(Reference::Scale(definition.scale)),
         };
         let suffix = match feature.relative {
             Some(window) => format!("_relative_{window}"),
@@ -106,7 +105,8 @@ impl Columns {
                 );
                 return Err(Error::Leak { feature: name, cause });
             }
-            let is_plain_custom = matches!(operation, Operation::Custom(_)) && suffix.is_empty();
+            let is_plain_custom =
+                matches!(operation, Operation::Custom(_)) && suffix.is_empty() && !feature.baseline;
             let reference = reference.filter(|_| operation.centres().is_some() && !is_plain_custom);
             let reference =
                 reference.map(|reference| index_in(&mut self.references, (source, reference)));

@@ -6,8 +6,8 @@ use lagwise_core::jiff::civil::DateTime;
 use super::state::{Batch, State};
 use super::track::Track;
 use super::{Layout, Row};
-use crate::Frame;
 use crate::scale::Framer;
+use crate::{Frame, Scale};
 
 /// Rows are computed a column at a time, in batches whose cells stay in the cache.
 const BATCH: usize = 128;
@@ -87,7 +87,10 @@ impl<'a> Walker<'a> {
                 && frames.len() == rows.len()
                 && stride >= self.layout.width()
         );
-        let mut values = [0.0; BATCH];
+        let (mut values, has_baseline) = ([0.0; BATCH], self.layout.has_baseline());
+        let is_raw = |reference: usize| {
+            reference == 0 && self.layout.scale() == Scale::None && !has_baseline
+        };
         for ((rows, cells), frames) in
             rows.chunks(BATCH).zip(cells.chunks_mut(BATCH * stride)).zip(frames.chunks_mut(BATCH))
         {
@@ -103,12 +106,25 @@ impl<'a> Walker<'a> {
                     &Batch { series: self.series, rows, walls: &self.walls },
                     values,
                 );
+                let is_baseline = index == 0 && has_baseline;
+                if is_baseline {
+                    for (value, frame) in values.iter_mut().zip(&mut *frames) {
+                        frame.centre = if value.is_finite() { *value } else { frame.centre };
+                        *value = frame.centre;
+                    }
+                }
                 if let (Some(reference), Some(centres)) =
                     (column.reference, column.operation.centres())
+                    && !is_raw(reference)
                 {
-                    for (value, frame) in
-                        values.iter_mut().zip(&self.frames[reference * rows.len()..])
-                    {
+                    let is_about_target =
+                        reference == 0 && !is_baseline && column.operation.depends_on_step();
+                    let frames = if is_about_target {
+                        &*frames
+                    } else {
+                        &self.frames[reference * rows.len()..]
+                    };
+                    for (value, frame) in values.iter_mut().zip(frames) {
                         *value = (*value - centres * frame.centre) / frame.spread;
                     }
                 }

@@ -45,6 +45,13 @@ impl From<Scale> for Transform {
 }
 
 impl Transform {
+    /// Transforms `panel` with what is learned from `training`.
+    pub fn apply(self, training: &Panel, panel: &Panel) -> Result<Panel> {
+        self.check()?;
+        let learned = by_id(training, maps(self, &BTreeMap::new(), training)?);
+        Ok(apply(self, &maps(self, &learned, panel)?, panel))
+    }
+
     fn is_curved(self) -> bool {
         matches!(self, Self::Log | Self::BoxCox(_) | Self::AutoBoxCox)
     }
@@ -105,13 +112,7 @@ impl Forecaster for Transformed {
             } else {
                 None
             },
-            maps: history
-                .ids()
-                .iter()
-                .cloned()
-                .zip(maps)
-                .filter(|(_, map)| *map != Map::Identity)
-                .collect(),
+            maps: by_id(history, maps),
         })
     }
 }
@@ -194,6 +195,10 @@ fn maps(
         Ok(learned.get(series.id()).copied().unwrap_or_else(|| Map::learn(transform, series)))
     });
     maps.collect::<Vec<_>>().into_iter().collect()
+}
+
+fn by_id(history: &Panel, maps: Vec<Map>) -> BTreeMap<String, Map> {
+    history.ids().iter().cloned().zip(maps).filter(|(_, map)| *map != Map::Identity).collect()
 }
 
 fn apply(transform: Transform, maps: &[Map], history: &Panel) -> Panel {

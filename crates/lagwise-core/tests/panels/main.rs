@@ -1,0 +1,149 @@
+//! Building, cutting and merging panels.
+
+use lagwise_core::{Alignment, Clock, Future, NewSeries, Panel, Ragged, Role};
+
+const NAN: f64 = f64::NAN;
+
+fn panel(series: impl IntoIterator<Item = NewSeries>) -> Panel {
+    Panel::new(Clock::steps(), series).unwrap()
+}
+
+fn lengths(panel: &Panel) -> Vec<usize> {
+    panel.iter().map(|series| series.len()).collect()
+}
+
+fn text(values: &[f64]) -> String {
+    format!("{values:?}")
+}
+
+#[test]
+fn series_are_in_the_order_of_their_ids() {
+    let panel = Panel::from_series([("b", [1.0]), ("a10", [2.0]), ("a2", [3.0])]).unwrap();
+    assert_eq!(
+        (panel.ids(), panel.target().values()),
+        (&["a2", "a10", "b"].map(String::from)[..], &[3.0, 2.0, 1.0][..])
+    );
+    assert_eq!(panel.get("a10").unwrap().values(), [2.0]);
+}
+
+#[test]
+fn faults_name_the_series() {
+    let message =
+        |series: Vec<NewSeries>| Panel::new(Clock::steps(), series).unwrap_err().to_string();
+    let one = || NewSeries::new("a", 5, [1.0, 2.0]);
+    assert_eq!(message(vec![one(), one()]), r#"series "a": two series have this id"#);
+    assert_eq!(
+        message(vec![NewSeries::new("a", 5, [1.0, f64::INFINITY])]),
+        r#"series "a": its value at 6 is infinite"#
+    );
+    assert!(
+        message(vec![one().numbers("rain", Role::Observed, [1.0, 2.0, 3.0])])
+            .contains("has 3 values, but needs 2")
+    );
+    assert!(
+        message(vec![one().versions("outlook", [(9, 7, 1.0)])])
+            .contains("issued at 7, after the origin")
+    );
+    assert!(
+        message(vec![one().numbers("size", Role::Static, [1.0]), NewSeries::new("b", 1, [])])
+            .starts_with(r#"series "b": it lacks"#)
+    );
+}
+
+#[test]
+fn a_cut_keeps_only_what_was_known() {
+    let series = NewSeries::new("a", 1, [1.0, 2.0, 3.0])
+        .numbers("rain", Role::Observed, [4.0, 5.0, 6.0])
+        .numbers("price", Role::Known, [7.0, 8.0, 9.0, 10.0])
+        .versions("outlook", [(4, 2, 0.5), (4, 3, 0.6)]);
+    let cut = panel([
+        series,
+        NewSeries::new("late", 3, [1.0])
+            .numbers("rain", Role::Observed, [0.0])
+            .numbers("price", Role::Known, [0.0])
+            .versions::<i64>("outlook", []),
+    ])
+    .cut(1);
+    let (series, column) = (cut.series(0), |name| cut.covariate(name).unwrap());
+    assert_eq!(
+        (cut.len(), series.values(), series.covariate(column("rain"))),
+        (1, &[1.0, 2.0][..], &[4.0, 5.0][..])
+    );
+    assert_eq!(
+        (series.covariate(column("price")).len(), series.versions(column("outlook")).len()),
+        (4, 1)
+    );
+}
+
+#[test]
+fn origins_are_shared_only_where_series_end_together() {
+    let of_lengths = |lengths: &[usize]| {
+        panel(
+            lengths
+                .iter()
+                .enumerate()
+                .map(|(id, &length)| NewSeries::new(id.to_string(), 1, vec![1.0; length])),
+        )
+    };
+    let (together, apart) = (of_lengths(&[10, 10, 10, 9]), of_lengths(&[10, 10, 7, 5]));
+    assert_eq!(
+        (together.alignment(), lengths(&together.cut(2))),
+        (Alignment::Shared, vec![8, 8, 8, 8])
+    );
+    assert_eq!((apart.alignment(), lengths(&apart.cut(2))), (Alignment::FromEnd, vec![8, 8, 5, 3]));
+    assert_eq!(lengths(&apart.with_alignment(Alignment::Shared).cut(2)), [8, 8, 7, 5]);
+}
+
+#[test]
+fn a_merge_appends_corrects_and_adds_series() {
+    let old = panel([NewSeries::new("b", 1, [1.0, 2.0, 3.0]).categories(
+        "sky",
+        Role::Observed,
+        ["sun", "rain", "sun"],
+    )]);
+    let newer = [
+        NewSeries::new("b", 2, [20.0, NAN, NAN, 5.0]).categories(
+            "sky",
+            Role::Observed,
+            ["", "", "", "fog"],
+        ),
+        NewSeries::new("a", 9, [7.0]).categories("sky", Role::Observed, ["rain"]),
+    ];
+    let merged = old.merge(&panel(newer)).unwrap();
+    let sky = merged.covariate("sky").unwrap();
+    assert_eq!(text(merged.target().values()), text(&[7.0, 1.0, 20.0, 3.0, NAN, 5.0]));
+    assert_eq!(
+        (sky.levels().unwrap().join(" "), text(merged.series(1).covariate(sky))),
+        ("fog rain sun".into(), text(&[2.0, 1.0, 2.0, NAN, 0.0]))
+    );
+}
+
+#[test]
+fn a_merge_refuses_a_far_off_time_before_filling_the_gap() {
+    let error = Panel::from_values([1.0])
+        .unwrap()
+        .merge(&panel([NewSeries::new("y", 1 << 50, [1.0])]))
+        .unwrap_err();
+    assert!(error.to_string().contains("over the limit"), "{error}");
+}
+
+#[test]
+fn future_rows_set_the_horizon_from_the_shared_origin() {
+    let history = Panel::from_series([("a", vec![1.0; 10]), ("b", vec![1.0; 3])])
+        .unwrap()
+        .with_alignment(Alignment::Shared);
+    let future = |ticks: [i64; 2]| {
+        let covariates =
+            panel([NewSeries::new("a", ticks[0], []), NewSeries::new("b", ticks[1], [])]);
+        Future::new(covariates, ticks.iter().map(|&tick| [tick]).collect::<Ragged<i64>>()).unwrap()
+    };
+    let (extended, horizon) = future([12, 13]).extend(&history).unwrap();
+    assert_eq!((lengths(&extended), horizon), (vec![10, 10], 3));
+    assert!(
+        future([10, 13])
+            .extend(&history)
+            .unwrap_err()
+            .to_string()
+            .contains("10 is not a step after its history")
+    );
+}
