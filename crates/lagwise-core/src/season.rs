@@ -31,3 +31,8 @@ fn change_correlation(values: &[f64], lag: usize) -> f64 {
         |lag: usize| changes.iter().zip(changes.iter().skip(lag)).map(|(a, b)| a * b).sum::<f64>();
     if product(0) > 0.0 { product(lag) / product(0) } else { 0.0 }
 }
+
+/// The seasonal periods of one series, shortest first; empty for none.
+pub fn of_values(values: &[f64]) -> Vec<usize> {
+    Panel::from_values(values.to_vec()).map_or_else(|_| Vec::new(), |panel| of_panel(&panel))
+}

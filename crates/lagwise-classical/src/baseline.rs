@@ -1,0 +1,244 @@
+//! The simple models that others are measured against.
+
+use lagwise_core::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::checks::{ensure_finite, ensure_positive};
+use crate::math::statistics::{Line, deviation, mean, observed, subtract};
+use crate::method::{Method, Sample, Unfit, one_season, setters};
+use crate::parameters::{Parameters, Recursion, Run, value_at};
+use crate::prediction::Spread;
+use crate::series::Series;
+
+/// Repeats the last observed value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Naive;
+
+impl Method for Naive {
+    fn estimate(&self, _: &mut Sample) -> Result<Parameters, Unfit> {
+        Ok(Parameters::NAIVE)
+    }
+}
+
+/// Repeats the last observed value at the same phase of the season.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SeasonalNaive {
+    season: Option<usize>,
+}
+
+impl SeasonalNaive {
+    setters! {
+        /// The seasonal period in steps, 1 for none. By default the data's shortest.
+        season: usize,
+    }
+}
+
+impl Method for SeasonalNaive {
+    fn check(&self) -> Result<()> {
+        ensure_positive("season", self.season)
+    }
+
+    fn seasons(&self) -> Option<&[usize]> {
+        one_season(&self.season)
+    }
+
+    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+        let period = sample.seasons.first().copied().unwrap_or(1);
+        if sample.values.len() < period {
+            sample.require(period)?;
+        }
+        Ok(Parameters::Baseline(Baseline::Repeat { period }))
+    }
+}
+
+/// Forecasts the mean of the whole history.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Mean;
+
+impl Method for Mean {
+    fn estimate(&self, _: &mut Sample) -> Result<Parameters, Unfit> {
+        Ok(Parameters::Baseline(Baseline::Mean))
+    }
+}
+
+/// Forecasts the mean of the latest observed values.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct WindowMean {
+    window: Option<usize>,
+}
+
+impl WindowMean {
+    setters! {
+        /// How many values are averaged. By default the data's shortest season, or 4 without one.
+        window: usize,
+    }
+}
+
+impl Method for WindowMean {
+    fn check(&self) -> Result<()> {
+        ensure_positive("window", self.window)
+    }
+
+    fn seasons(&self) -> Option<&[usize]> {
+        one_season(&self.window)
+    }
+
+    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+        let window = self.window.or(sample.seasons.first().copied()).unwrap_or(4);
+        if sample.observed < window {
+            sample
+                .notes
+                .push(format!("averaged all {} values: the window is {window}", sample.observed));
+        }
+        Ok(Parameters::Baseline(Baseline::WindowMean { window }))
+    }
+}
+
+/// Continues from the last value along the line that joins it to the first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Drift;
+
+impl Method for Drift {
+    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+        sample.require(2)?;
+        let last = sample.values.len() - 1;
+        Ok(Parameters::Baseline(Baseline::Drift {
+            slope: (sample.values[last] - sample.values[0]) / last as f64,
+        }))
+    }
+}
+
+/// Extends the least-squares line through the history.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct LinearTrend;
+
+impl Method for LinearTrend {
+    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+        sample.require(2)?;
+        let Line { intercept, slope, .. } = Line::through(sample.values);
+        Ok(Parameters::Baseline(Baseline::Line { intercept, slope }))
+    }
+}
+
+/// The parameters of the simple models.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Baseline {
+    /// Naive or seasonal naive.
+    Repeat {
+        /// How far back the repeated value lies: 1 for naive.
+        period: usize,
+    },
+    /// The mean of the history, which moves as the history grows.
+    Mean,
+    /// The mean of the latest values.
+    WindowMean {
+        /// How many.
+        window: usize,
+    },
+    /// A random walk with drift.
+    Drift {
+        /// The rise in one step.
+        slope: f64,
+    },
+    /// A straight line.
+    Line {
+        /// Its height at the first observed value.
+        intercept: f64,
+        /// The rise in one step.
+        slope: f64,
+    },
+}
+
+impl Recursion for Baseline {
+    fn check(&self) -> Result<()> {
+        match self {
+            Self::Repeat { period } => ensure_positive("period", *period),
+            Self::Mean => Ok(()),
+            Self::WindowMean { window } => ensure_positive("window", *window),
+            Self::Drift { slope } => ensure_finite("slope", [slope]),
+            Self::Line { intercept, slope } => ensure_finite("line", [intercept, slope]),
+        }
+    }
+
+    fn run(&self, &Series { values, .. }: &Series, horizon: usize) -> Result<Run> {
+        let (len, count) = (values.len(), observed(values).count() as f64);
+        let future = len..len + horizon;
+        // The variance of each forecast is given as a multiple of that of the residuals.
+        let (means, estimated, widening): (_, _, Vec<f64>) = match *self {
+            Self::Repeat { period } => {
+                let (means, cycles) = walk(values, period, 0.0, horizon);
+                (means, 0, cycles)
+            }
+            Self::Drift { slope } => {
+                let (means, steps) = walk(values, 1, slope, horizon);
+                (
+                    means,
+                    0,
+                    steps
+                        .iter()
+                        .map(|steps| steps * (1.0 + steps / (len.max(2) - 1) as f64))
+                        .collect(),
+                )
+            }
+            Self::Mean => {
+                (vec![mean(observed(values)); future.end], 1, vec![1.0 + 1.0 / count; horizon])
+            }
+            Self::WindowMean { window } => {
+                (window_means(values, window, horizon), 0, vec![1.0; horizon])
+            }
+            Self::Line { intercept, slope } => {
+                let Line { mean_time, time_spread, .. } = Line::through(values);
+                let leverage =
+                    |time: usize| 1.0 / count + (time as f64 - mean_time).powi(2) / time_spread;
+                let means = (0..future.end).map(|time| intercept + slope * time as f64).collect();
+                (means, 2, future.map(|time| 1.0 + leverage(time)).collect())
+            }
+        };
+        let errors = subtract(values, &means);
+        if observed(&errors).next().is_none() && count > 1.0 {
+            // One cycle leaves no residual to judge by, and its own scatter is the next best guide.
+            let scatter = Self::Mean.run(&Series::new(values, &[])?, horizon)?;
+            return Ok(Run { means, spread: scatter.spread });
+        }
+        let deviation = deviation(&errors, estimated);
+        Ok(Run {
+            means,
+            spread: Spread::Normal(
+                widening.iter().map(|factor| deviation * factor.sqrt()).collect(),
+            ),
+        })
+    }
+}
+
+/// The means of a random walk at lag `period`, and for each forecast the cycles since its phase was observed.
+fn walk(values: &[f64], period: usize, slope: f64, horizon: usize) -> (Vec<f64>, Vec<f64>) {
+    let (len, end) = (values.len(), values.len() + horizon);
+    let (mut means, mut cycles) = (vec![f64::NAN; end], vec![1.0; end]);
+    for time in period..end {
+        (means[time], cycles[time]) = match value_at(values, time - period) {
+            Some(value) => (value + slope, 1.0),
+            None => (means[time - period] + slope, cycles[time - period] + 1.0),
+        };
+    }
+    // A phase that was never observed takes the last value.
+    means[len..].iter_mut().filter(|mean| mean.is_nan()).for_each(|mean| *mean = values[len - 1]);
+    (means, cycles.split_off(len))
+}
+
+fn window_means(values: &[f64], window: usize, horizon: usize) -> Vec<f64> {
+    let mut means = Vec::with_capacity(values.len() + horizon);
+    let (mut oldest, mut sum, mut count) = (observed(values), 0.0, 0);
+    for &value in values {
+        means.push(sum / count as f64);
+        if !value.is_nan() {
+            sum += value;
+            if count == window { sum -= oldest.next().unwrap_or(0.0) } else { count += 1 }
+        }
+    }
+    // Summed afresh, so that the rounding left by a large value that has passed cannot reach the forecast.
+    means.resize(values.len() + horizon, mean(observed(values).rev().take(window)));
+    means
+}

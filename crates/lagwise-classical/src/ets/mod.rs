@@ -1,0 +1,171 @@
+//! Exponential smoothing in state-space form (Hyndman, Koehler, Ord and Snyder, 2008).
+
+mod estimate;
+mod holt_winters;
+mod model;
+mod variance;
+
+use lagwise_core::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+use self::estimate::{Candidate, Estimator, Form, Given};
+pub use self::holt_winters::HoltWinters;
+pub use self::model::EtsParameters;
+use crate::checks::ensure_positive;
+use crate::method::{Method, Sample, Unfit, one_season, setters};
+use crate::parameters::Parameters;
+
+/// How errors enter an exponential smoothing model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Noise {
+    /// Their size is constant.
+    Additive,
+    /// Their size is in proportion to the forecast. Needs positive values.
+    Multiplicative,
+}
+
+/// The trend of an exponential smoothing model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Trend {
+    /// Forecasts stay level.
+    None,
+    /// Forecasts follow a line.
+    Additive,
+    /// The slope shrinks by a factor φ at each step.
+    Damped,
+}
+
+/// How a seasonal pattern enters a model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Seasonality {
+    /// There is none.
+    None,
+    /// It is added.
+    Additive,
+    /// It is a factor. Needs positive values.
+    Multiplicative,
+}
+
+/// Exponential smoothing whose noise, trend and seasonality are chosen by AICc, among 15 models.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Ets {
+    season: Option<usize>,
+    noise: Option<Noise>,
+    trend: Option<Trend>,
+    seasonality: Option<Seasonality>,
+}
+
+impl Ets {
+    /// What AICc needs for the simplest model.
+    pub(crate) const FEWEST_VALUES: usize = 5;
+
+    setters! {
+        /// The seasonal period in steps, 1 for none. By default the data's shortest.
+        season: usize,
+        /// Fixes the kind of noise. A multiplicative season always has multiplicative noise.
+        noise: Noise,
+        /// Fixes the kind of trend.
+        trend: Trend,
+        /// Fixes the kind of seasonality.
+        seasonality: Seasonality,
+    }
+
+    pub(crate) fn choose(&self, sample: &mut Sample) -> Result<EtsParameters, Unfit> {
+        let period =
+            if self.seasonality == Some(Seasonality::None) { None } else { sample.season() };
+        let families = self.families(sample, period.is_some());
+        let given = Given::default();
+        let mut estimator = Estimator::new(sample.values, period.unwrap_or(1), &given);
+        let trends = self
+            .trend
+            .map_or(vec![Trend::Damped, Trend::None, Trend::Additive], |trend| vec![trend]);
+        let mut best: Option<Candidate> = None;
+        // A damped trend all but contains the others, so its fit shows which families can still win.
+        let mut hopes = vec![f64::NEG_INFINITY; families.len()];
+        for trend in trends {
+            for (&(noise, seasonality), hope) in families.iter().zip(&mut hopes) {
+                let form = Form { noise, trend, seasonality };
+                let (penalty, to_beat) = (
+                    estimator.penalty(form),
+                    best.as_ref().map_or(f64::INFINITY, |best| best.aicc),
+                );
+                if penalty.is_finite()
+                    && *hope + penalty < to_beat
+                    && let Some(candidate) = estimator.fit(form)
+                {
+                    if trend == Trend::Damped {
+                        *hope = candidate.aicc - penalty - Self::SLACK;
+                    }
+                    if candidate.aicc < to_beat {
+                        best = Some(candidate);
+                    }
+                }
+            }
+        }
+        match best {
+            Some(best) => Ok(best.parameters),
+            None if *self == Self::default() => Err(Unfit::NotFinite),
+            None => {
+                sample.notes.push(
+                    "chose the form by AICc: the series cannot bear the one asked for".into(),
+                );
+                Self::default().choose(sample)
+            }
+        }
+    }
+
+    /// By how much deviance another trend may beat a damped one of the same family.
+    const SLACK: f64 = 3.0;
+
+    /// The kinds of noise and seasonality that the settings and the series allow.
+    fn families(&self, sample: &Sample, seasonal: bool) -> Vec<(Noise, Seasonality)> {
+        let positive = sample.is_positive();
+        let allowed = |&(noise, seasonality): &(Noise, Seasonality)| {
+            let wanted = if seasonal { self.seasonality } else { Some(Seasonality::None) };
+            wanted.is_none_or(|wanted| wanted == seasonality)
+                && self.noise.is_none_or(|wanted| wanted == noise)
+                && (positive || noise == Noise::Additive)
+        };
+        let all = [
+            (Noise::Additive, Seasonality::None),
+            (Noise::Additive, Seasonality::Additive),
+            (Noise::Multiplicative, Seasonality::None),
+            (Noise::Multiplicative, Seasonality::Additive),
+            (Noise::Multiplicative, Seasonality::Multiplicative),
+        ];
+        all.into_iter().filter(allowed).collect()
+    }
+}
+
+impl Method for Ets {
+    fn check(&self) -> Result<()> {
+        ensure_positive("season", self.season)?;
+        self.noise
+            .zip(self.seasonality)
+            .map_or(Ok(()), |(noise, seasonality)| check_family(noise, seasonality))
+    }
+
+    fn seasons(&self) -> Option<&[usize]> {
+        one_season(&self.season)
+    }
+
+    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+        sample.require_varied(Self::FEWEST_VALUES)?;
+        self.choose(sample).map(Parameters::Ets)
+    }
+}
+
+/// Additive noise with a multiplicative season has infinite forecast variance.
+fn check_family(noise: Noise, seasonality: Seasonality) -> Result<()> {
+    let sound = noise == Noise::Multiplicative || seasonality != Seasonality::Multiplicative;
+    Error::require(
+        sound,
+        "noise",
+        format_args!("{noise:?}"),
+        "multiplicative when the seasonality is",
+    )
+}

@@ -1,0 +1,151 @@
+//! The recursion that Holt-Winters and ETS share.
+
+use lagwise_core::{Error, Result};
+use multiversion::multiversion;
+use serde::{Deserialize, Serialize};
+
+use super::{Noise, Seasonality, Trend, check_family, variance};
+use crate::checks::{ensure_finite, ensure_fraction};
+use crate::math::lanes::Real;
+use crate::math::statistics::{deviation, subtract};
+use crate::parameters::{Recursion, Run, value_at};
+use crate::prediction::Spread;
+use crate::series::Series;
+
+/// An exponential smoothing model in error-correction form: an error `e` moves the level by `αe`, the slope by `βe`
+/// and the season by `γe`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EtsParameters {
+    /// How errors enter.
+    pub noise: Noise,
+    /// How `seasons` enter.
+    pub seasonality: Seasonality,
+    /// α.
+    pub alpha: f64,
+    /// β; 0 without a trend.
+    pub beta: f64,
+    /// γ; 0 without a season.
+    pub gamma: f64,
+    /// The damping φ: 1 for an undamped trend, 0 for no trend.
+    pub phi: f64,
+    /// The level one step before the first value.
+    pub level: f64,
+    /// The slope one step before the first value.
+    pub slope: f64,
+    /// The season at the first value, the second, and so on; empty without one.
+    pub seasons: Vec<f64>,
+}
+
+impl EtsParameters {
+    /// The kind of trend that `phi` stands for.
+    pub fn trend(&self) -> Trend {
+        match self.phi {
+            0.0 => Trend::None,
+            1.0 => Trend::Additive,
+            _ => Trend::Damped,
+        }
+    }
+}
+
+/// How many parameters and initial states a model has. `period` is 1 without a season.
+pub(super) fn count_parameters(trend: Trend, period: usize) -> usize {
+    let of_trend = match trend {
+        Trend::None => 0,
+        Trend::Additive => 2,
+        Trend::Damped => 3,
+    };
+    2 + of_trend + if period > 1 { period } else { 0 }
+}
+
+impl Recursion for EtsParameters {
+    fn check(&self) -> Result<()> {
+        check_family(self.noise, self.seasonality)?;
+        for (name, value) in
+            [("alpha", self.alpha), ("beta", self.beta), ("gamma", self.gamma), ("phi", self.phi)]
+        {
+            ensure_fraction(name, value)?;
+        }
+        let consistent = self.seasons.is_empty() == (self.seasonality == Seasonality::None);
+        Error::require(
+            consistent,
+            "seasons",
+            format_args!("{:?}", self.seasons),
+            "empty exactly when there is no seasonality",
+        )?;
+        ensure_finite("initial states", self.seasons.iter().chain([&self.level, &self.slope]))
+    }
+
+    fn run(&self, &Series { values, .. }: &Series, horizon: usize) -> Result<Run> {
+        let Self { alpha, beta, gamma, phi, level, slope, seasonality, .. } = *self;
+        let (mut means, mut seasons) = (vec![0.0; values.len() + horizon], self.seasons.clone());
+        let gains = Gains { alpha, beta, gamma, phi };
+        let (past, future) = means.split_at_mut(values.len());
+        let state = smooth(gains, [level, slope], &mut seasons, seasonality, values, past);
+        let phase = values.len().checked_rem(seasons.len()).unwrap_or(0);
+        seasons.rotate_left(phase);
+        smooth(gains, state, &mut seasons, seasonality, &[], future);
+
+        let mut errors = subtract(values, past);
+        if self.noise == Noise::Multiplicative {
+            errors.iter_mut().zip(&*past).for_each(|(error, mean)| *error /= mean);
+        }
+        let sigma = deviation(&errors, count_parameters(self.trend(), seasons.len()));
+        let spread = match (self.noise, seasonality) {
+            (Noise::Additive, _) => {
+                Spread::of_shocks(sigma, variance::shock_weights(self).take(horizon))
+            }
+            (_, Seasonality::Multiplicative) => {
+                Spread::Normal(variance::seasonal(gains, state, &seasons, sigma, horizon))
+            }
+            _ => Spread::Normal(variance::proportional(self, future, sigma)),
+        };
+        Ok(Run { means, spread })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Gains<R> {
+    pub(super) alpha: R,
+    pub(super) beta: R,
+    pub(super) gamma: R,
+    pub(super) phi: R,
+}
+
+/// Fills `means` with one-step forecasts, updates `seasons`, and returns the last level and slope.
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+pub(super) fn smooth<R: Real>(
+    gains: Gains<R>,
+    state: [R; 2],
+    seasons: &mut [R],
+    seasonality: Seasonality,
+    values: &[f64],
+    means: &mut [R],
+) -> [R; 2] {
+    let [mut level, mut slope] = state;
+    let mut phase = 0;
+    for (time, mean) in means.iter_mut().enumerate() {
+        slope = gains.phi * slope;
+        level = level + slope;
+        *mean = match seasonality {
+            Seasonality::None => level,
+            Seasonality::Additive => level + seasons[phase],
+            Seasonality::Multiplicative => level * seasons[phase],
+        };
+        if let Some(value) = value_at(values, time) {
+            let mut error = R::from(value) - *mean;
+            match seasonality {
+                Seasonality::None => {}
+                Seasonality::Additive => seasons[phase] = seasons[phase] + gains.gamma * error,
+                Seasonality::Multiplicative => {
+                    let season = seasons[phase];
+                    seasons[phase] = season + gains.gamma * error / level;
+                    error = error * (R::from(1.0) / season);
+                }
+            }
+            level = level + gains.alpha * error;
+            slope = slope + gains.beta * error;
+        }
+        phase = if phase + 1 < seasons.len() { phase + 1 } else { 0 };
+    }
+    [level, slope]
+}

@@ -1,0 +1,139 @@
+//! Forecasting by decomposition.
+
+use std::borrow::Cow;
+
+use lagwise_core::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::checks::ensure_positive;
+use crate::decompose::Stl;
+use crate::ets::{Ets, EtsParameters, Noise, Trend};
+use crate::math::statistics::subtract;
+use crate::method::{Method, Sample, Unfit, in_order, setters};
+use crate::parameters::{Parameters, Recursion, Run};
+use crate::series::Series;
+
+/// Removes every season by [`Stl`], forecasts the rest by [`Ets`], and adds the last cycle of each season back.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Mstl {
+    seasons: Option<Vec<usize>>,
+    seasonal_window: Option<usize>,
+    robust: bool,
+    trend: Option<Trend>,
+}
+
+impl Mstl {
+    /// The seasonal periods in steps. By default all of the data's.
+    #[must_use]
+    pub fn seasons(mut self, seasons: impl AsRef<[usize]>) -> Self {
+        self.seasons = Some(seasons.as_ref().to_vec());
+        self
+    }
+
+    setters! {
+        /// See [`Stl::seasonal_window`].
+        seasonal_window: usize,
+        /// See [`Stl::robust`].
+        robust: bool,
+        /// The trend of the seasonally adjusted series. By default it is chosen by AICc.
+        trend: Trend,
+    }
+
+    fn stl(&self, periods: Vec<usize>) -> Stl {
+        Stl { periods, seasonal_window: self.seasonal_window, robust: self.robust }
+    }
+}
+
+impl Method for Mstl {
+    fn check(&self) -> Result<()> {
+        self.seasons.iter().flatten().try_for_each(|&period| ensure_positive("seasons", period))?;
+        self.stl(Vec::new()).check()
+    }
+
+    fn seasons(&self) -> Option<&[usize]> {
+        self.seasons.as_deref()
+    }
+
+    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+        sample.require_varied(Ets::FEWEST_VALUES)?;
+        let stl = self.stl(
+            sample.seasons.clone().into_iter().filter(|&period| sample.admits(period)).collect(),
+        );
+        let seasons = Seasons::of(sample.values, &stl).map_err(|_| Unfit::NotFinite)?;
+        let rest = subtract(sample.values, &seasons.sum);
+        let ets = Ets::default().noise(Noise::Additive);
+        let ets = self.trend.map_or(ets, |trend| ets.trend(trend));
+        let mut rest = Sample::new(&rest, &[], &[]);
+        let adjusted = ets.choose(&mut rest)?;
+        sample.notes.append(&mut rest.notes);
+        Ok(Parameters::Mstl(MstlParameters { stl, adjusted, fitted_to: Some(Box::new(seasons)) }))
+    }
+}
+
+/// A decomposition's settings, and the model of what it leaves. A new history is decomposed afresh.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MstlParameters {
+    /// How the seasons are removed.
+    pub stl: Stl,
+    /// The model of the seasonally adjusted series.
+    pub adjusted: EtsParameters,
+    /// Spares a second decomposition when the history to forecast from is the one that was fitted.
+    #[serde(skip)]
+    fitted_to: Option<Box<Seasons>>,
+}
+
+#[derive(Clone, Debug)]
+struct Seasons {
+    stl: Stl,
+    values: Vec<f64>,
+    sum: Vec<f64>,
+    last_cycles: Vec<Vec<f64>>,
+}
+
+impl Seasons {
+    fn of(values: &[f64], stl: &Stl) -> Result<Self> {
+        let (mut sum, mut last_cycles) = (vec![0.0; values.len()], Vec::new());
+        if !stl.periods.is_empty() {
+            for (part, period) in stl.decompose(values)?.seasonal.iter().zip(in_order(&stl.periods))
+            {
+                sum.iter_mut().zip(part).for_each(|(sum, part)| *sum += part);
+                last_cycles.push(part[values.len() - period..].to_vec());
+            }
+        }
+        Ok(Self { stl: stl.clone(), values: values.to_vec(), sum, last_cycles })
+    }
+
+    fn are_of(&self, values: &[f64], stl: &Stl) -> bool {
+        self.stl == *stl
+            && self
+                .values
+                .iter()
+                .map(|value| value.to_bits())
+                .eq(values.iter().map(|value| value.to_bits()))
+    }
+}
+
+impl Recursion for MstlParameters {
+    fn check(&self) -> Result<()> {
+        self.stl.check().and(self.adjusted.check())
+    }
+
+    fn run(&self, &Series { values, .. }: &Series, horizon: usize) -> Result<Run> {
+        let seasons = match self.fitted_to.as_deref() {
+            Some(seasons) if seasons.are_of(values, &self.stl) => Cow::Borrowed(seasons),
+            _ => Cow::Owned(Seasons::of(values, &self.stl)?),
+        };
+        let rest = subtract(values, &seasons.sum);
+        let mut run = self.adjusted.run(
+            &Series { values: &rest, regressors: Vec::new(), leading: 0, trailing: 0 },
+            horizon,
+        )?;
+        let (past, future) = run.means.split_at_mut(values.len());
+        past.iter_mut().zip(&seasons.sum).for_each(|(mean, part)| *mean += part);
+        for cycle in &seasons.last_cycles {
+            future.iter_mut().zip(cycle.iter().cycle()).for_each(|(mean, part)| *mean += part);
+        }
+        Ok(run)
+    }
+}

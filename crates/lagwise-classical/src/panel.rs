@@ -1,0 +1,162 @@
+//! Any classical model on a whole panel, one series at a time.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use lagwise_core::{Error, Forecast, Model, Panel, Point, Result, Task};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::catalogue::AnyMethod;
+use crate::covariates::Regressor;
+use crate::math::statistics::observed;
+use crate::method::Unfit;
+use crate::parameters::Parameters;
+use crate::prediction::{Level, Prediction, Spread};
+use crate::series::Series;
+
+/// The parameters of each series of a panel.
+///
+/// A series that it has not seen, or whose history now starts at another time, is fitted when it is forecast.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LocalModel {
+    method: AnyMethod,
+    seasons: Vec<usize>,
+    regressors: Vec<Regressor>,
+    /// In the order of a panel's ids.
+    fits: Vec<SeriesFit>,
+    /// The last value of each series, ascending: all there is to go by for a series with no value of its own.
+    last_values: Vec<f64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct SeriesFit {
+    id: String,
+    /// The tick of the first observed value, which initial states and phases refer to.
+    start: i64,
+    parameters: Parameters,
+    notes: Vec<String>,
+}
+
+impl LocalModel {
+    pub(crate) fn learn(
+        method: AnyMethod,
+        stage: &str,
+        history: &Panel,
+        task: &Task,
+    ) -> Result<Self> {
+        let settings = method.get();
+        settings.check()?;
+        let seasons = settings.seasons().unwrap_or_else(|| history.seasons()).to_vec();
+        let regressors = Regressor::of_panel(history, settings.covariates())?;
+        let mut last_values: Vec<_> =
+            history.iter().filter_map(|series| observed(series.values()).next_back()).collect();
+        last_values.sort_unstable_by(f64::total_cmp);
+        let mut model = Self { method, seasons, regressors, fits: Vec::new(), last_values };
+        let done = AtomicUsize::new(0);
+        let fit = |source: lagwise_core::Series| {
+            let columns = model.columns(source, 0)?;
+            let fit = Series::new(source.values(), &columns)
+                .ok()
+                .map(|series| model.fit(source, &series));
+            task.report(stage, done.fetch_add(1, Ordering::Relaxed) + 1, history.len())
+                .map(|()| fit)
+        };
+        model.fits =
+            history.par_iter().map(fit).filter_map(Result::transpose).collect::<Result<_>>()?;
+        Ok(model)
+    }
+
+    /// The parameters of a series, unless it had no value to fit on. With [`Fit::new`](crate::Fit::new) they give
+    /// its fitted values and residuals.
+    pub fn parameters(&self, id: &str) -> Option<&Parameters> {
+        self.find(id).map(|fit| &fit.parameters)
+    }
+
+    fn find(&self, id: &str) -> Option<&SeriesFit> {
+        self.fits
+            .binary_search_by(|fit| Panel::compare_ids(&fit.id, id))
+            .ok()
+            .map(|index| &self.fits[index])
+    }
+
+    fn columns(&self, source: lagwise_core::Series, horizon: usize) -> Result<Vec<Vec<f64>>> {
+        self.regressors.iter().map(|regressor| regressor.column(source, horizon)).collect()
+    }
+
+    fn fit(&self, source: lagwise_core::Series, series: &Series) -> SeriesFit {
+        let (parameters, notes) = self.method.get().estimate_or_simplify(series, &self.seasons);
+        SeriesFit {
+            id: source.id().to_owned(),
+            start: source.tick(series.leading),
+            parameters,
+            notes,
+        }
+    }
+
+    /// The forecast of one series, and what there is to say about it.
+    fn predict(
+        &self,
+        source: lagwise_core::Series,
+        horizon: usize,
+    ) -> Result<(Prediction, Vec<String>)> {
+        if observed(source.values()).next().is_none()
+            && let Some(&median) = self.last_values.get(self.last_values.len() / 2)
+        {
+            let spread = Spread::Sample { probability: 1.0, sizes: self.last_values.clone() };
+            let note = "took the median of the other series' last values: this one has no value";
+            return Ok((Prediction { mean: vec![median; horizon], spread }, vec![note.into()]));
+        }
+        let columns = self.columns(source, horizon)?;
+        let series = Series::new(source.values(), &columns)
+            .map_err(|cause| Error::series(source.id(), cause))?;
+        let refitted;
+        let fit = match self.find(source.id()) {
+            Some(fit) if fit.start == source.tick(series.leading) => fit,
+            _ => {
+                refitted = self.fit(source, &series);
+                &refitted
+            }
+        };
+        fit.parameters.checked()?;
+        if let Ok(prediction) = fit.parameters.forecast(&series, horizon) {
+            return Ok((prediction, fit.notes.clone()));
+        }
+        let naive = Parameters::NAIVE
+            .forecast(&series, horizon)
+            .map_err(|cause| Error::series(source.id(), cause))?;
+        Ok((naive, vec![Unfit::NotFinite.to_string()]))
+    }
+}
+
+impl Model for LocalModel {
+    fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast> {
+        self.method.get().check()?;
+        let levels =
+            task.levels.iter().map(|&level| Level::new(level)).collect::<Result<Vec<_>>>()?;
+        let median = (task.point == Point::Median).then(|| Level::new(0.5)).transpose()?;
+        Forecast::per_series(history, task, |source, slots| {
+            let (prediction, notes) = self.predict(source, task.horizon)?;
+            for (step, point) in slots.point.iter_mut().enumerate() {
+                *point = median
+                    .map_or(prediction.mean[step], |median| prediction.quantile_at(step, median));
+                for (slot, &level) in slots.quantiles[step * levels.len()..].iter_mut().zip(&levels)
+                {
+                    *slot = prediction.quantile_at(step, level);
+                }
+            }
+            slots.note = (!notes.is_empty()).then(|| notes.join("; "));
+            Ok(())
+        })
+    }
+
+    fn known_covariates(&self) -> Vec<String> {
+        let mut names: Vec<_> =
+            self.regressors.iter().map(|regressor| regressor.covariate.clone()).collect();
+        names.dedup();
+        names
+    }
+
+    fn is_separable(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,95 @@
+//! What a model has learned about one series, and how that is run over a history.
+
+use lagwise_core::{Error, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::ar::ArParameters;
+use crate::arima::ArimaParameters;
+use crate::baseline::Baseline;
+use crate::ces::CesParameters;
+use crate::ets::EtsParameters;
+use crate::intermittent::Intermittent;
+use crate::mstl::MstlParameters;
+use crate::prediction::{Prediction, Spread};
+use crate::series::Series;
+use crate::theta::ThetaParameters;
+
+/// The parameters of one series. Initial states and seasonal phases refer to its first observed value.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Parameters {
+    /// Of the simple models, and of a series that could bear no other.
+    Baseline(Baseline),
+    /// Of [`Ar`](crate::Ar) and [`SeasonalAr`](crate::SeasonalAr).
+    Ar(ArParameters),
+    /// Of [`Ets`](crate::Ets) and [`HoltWinters`](crate::HoltWinters).
+    Ets(EtsParameters),
+    /// Of [`Theta`](crate::Theta).
+    Theta(ThetaParameters),
+    /// Of [`Ces`](crate::Ces).
+    Ces(CesParameters),
+    /// Of [`Arima`](crate::Arima).
+    Arima(ArimaParameters),
+    /// Of [`Mstl`](crate::Mstl).
+    Mstl(MstlParameters),
+    /// Of the models for intermittent demand.
+    Intermittent(Intermittent),
+}
+
+/// Parameters that can be run over a history.
+pub(crate) trait Recursion {
+    /// Refuses parameters that [`Recursion::run`] is not safe with.
+    fn check(&self) -> Result<()>;
+
+    fn run(&self, series: &Series, horizon: usize) -> Result<Run>;
+
+    /// The forecast of each value from those before it.
+    fn fitted(&self, series: &Series) -> Result<Vec<f64>> {
+        Ok(self.run(series, 0)?.means)
+    }
+}
+
+/// The outcome of a recursion.
+pub(crate) struct Run {
+    /// Ends with the forecasts. Before them come the fitted values, unless [`Recursion::fitted`] is overridden.
+    pub(crate) means: Vec<f64>,
+    /// Of the forecasts alone.
+    pub(crate) spread: Spread,
+}
+
+impl Parameters {
+    pub(crate) const NAIVE: Self = Self::Baseline(Baseline::Repeat { period: 1 });
+
+    /// The recursion, once its parameters are checked.
+    pub(crate) fn checked(&self) -> Result<&dyn Recursion> {
+        let recursion: &dyn Recursion = match self {
+            Self::Baseline(parameters) => parameters,
+            Self::Ar(parameters) => parameters,
+            Self::Ets(parameters) => parameters,
+            Self::Theta(parameters) => parameters,
+            Self::Ces(parameters) => parameters,
+            Self::Arima(parameters) => parameters,
+            Self::Mstl(parameters) => parameters,
+            Self::Intermittent(parameters) => parameters,
+        };
+        recursion.check().map(|()| recursion)
+    }
+
+    /// Forecasts the `horizon` steps that follow the series and the gaps at its end.
+    pub(crate) fn forecast(&self, series: &Series, horizon: usize) -> Result<Prediction> {
+        let steps = series.trailing + horizon;
+        let Run { means, spread } = self.checked()?.run(series, steps)?;
+        let mut prediction = Prediction { mean: means[means.len() - steps..].to_vec(), spread };
+        prediction.skip(series.trailing);
+        prediction.is_finite().then_some(prediction).ok_or_else(|| {
+            Error::Data("the model gives no finite forecast from this history".into())
+        })
+    }
+}
+
+/// The value at `time`, unless it is a gap or lies in the future. A recursion forecasts by running on through gaps.
+#[inline(always)]
+pub(crate) fn value_at(values: &[f64], time: usize) -> Option<f64> {
+    values.get(time).copied().filter(|value| !value.is_nan())
+}

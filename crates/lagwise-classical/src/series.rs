@@ -1,0 +1,35 @@
+//! One series as the models see it.
+
+use lagwise_core::{Error, Result};
+
+use crate::checks::ensure_no_infinity;
+
+/// The values from the first observed one to the last, so that no model meets a gap at either end.
+pub(crate) struct Series<'a> {
+    pub(crate) values: &'a [f64],
+    /// Columns that start with `values` and may reach beyond them.
+    pub(crate) regressors: Vec<&'a [f64]>,
+    /// The missing values that were cut from the start.
+    pub(crate) leading: usize,
+    /// The missing values that were cut from the end.
+    pub(crate) trailing: usize,
+}
+
+impl<'a> Series<'a> {
+    pub(crate) fn new(values: &'a [f64], regressors: &'a [Vec<f64>]) -> Result<Self> {
+        ensure_no_infinity("the series", values)?;
+        regressors.iter().try_for_each(|column| ensure_no_infinity("a regressor", column))?;
+        let leading = values.iter().position(|value| !value.is_nan());
+        let leading =
+            leading.ok_or_else(|| Error::Data("the series has no observed value".into()))?;
+        let trailing = values.iter().rev().take_while(|value| value.is_nan()).count();
+        let regressors =
+            regressors.iter().map(|column| column.get(leading..).unwrap_or_default()).collect();
+        Ok(Self {
+            values: &values[leading..values.len() - trailing],
+            regressors,
+            leading,
+            trailing,
+        })
+    }
+}

@@ -1,0 +1,229 @@
+//! The Theta method in the state-space form of Fiorucci and others (2016).
+
+use lagwise_core::{Error, Result};
+use multiversion::multiversion;
+use serde::{Deserialize, Serialize};
+
+use crate::checks::{ensure_finite, ensure_fraction, ensure_positive};
+use crate::decompose::{fill_gaps, seasonal_indices, seasonally_adjusted};
+use crate::ets::Seasonality;
+use crate::math::lanes::{Lanes, Real};
+use crate::math::optimise::{Unknown, minimise, to_errors};
+use crate::math::statistics::{Line, deviation, dot, mean, normalised, subtract};
+use crate::method::{Method, Sample, Unfit, one_season, setters};
+use crate::parameters::{Parameters, Recursion, Run, value_at};
+use crate::prediction::Spread;
+use crate::series::Series;
+
+/// The first errors, which are left out since the trend line rests on too little until then.
+const WARM_UP: usize = 3;
+
+/// Simple smoothing plus a share 1 − 1/θ of the linear trend, after removing a season if a test finds one.
+///
+/// The default is the dynamic optimised model, which estimates θ and refits the line at every step.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Theta {
+    season: Option<usize>,
+    seasonality: Option<Seasonality>,
+    theta: Option<f64>,
+    alpha: Option<f64>,
+    dynamic: bool,
+}
+
+impl Default for Theta {
+    fn default() -> Self {
+        Self { season: None, seasonality: None, theta: None, alpha: None, dynamic: true }
+    }
+}
+
+impl Theta {
+    /// The standard model: θ = 2, and one line through the whole history.
+    pub fn standard() -> Self {
+        Self::optimised().theta(2.0)
+    }
+
+    /// The optimised model: θ is estimated, with one line through the whole history.
+    pub fn optimised() -> Self {
+        Self::default().dynamic(false)
+    }
+
+    setters! {
+        /// The seasonal period in steps, 1 for none. By default the data's shortest.
+        season: usize,
+        /// Skips the test for a season. A season that the test finds is multiplicative where the values allow.
+        seasonality: Seasonality,
+        /// Fixes θ, which is at least 1.
+        theta: f64,
+        /// Fixes the smoothing weight α. Estimates lie between 0.1 and 0.99.
+        alpha: f64,
+        /// Whether the line is refitted at every step.
+        dynamic: bool,
+    }
+
+    /// The seasonal indices, and whether they are factors.
+    fn pattern(&self, sample: &mut Sample, values: &[f64]) -> (Vec<f64>, bool) {
+        /// Dividing by a smaller factor would magnify noise beyond use.
+        const SMALLEST_FACTOR: f64 = 0.01;
+        let period =
+            if self.seasonality == Some(Seasonality::None) { None } else { sample.season() };
+        let Some(period) =
+            period.filter(|&period| self.seasonality.is_some() || is_seasonal(values, period))
+        else {
+            return (Vec::new(), false);
+        };
+        if self.seasonality != Some(Seasonality::Additive) && sample.is_positive() {
+            let factors = seasonal_indices(sample.values, period, true);
+            if factors.iter().all(|&factor| factor >= SMALLEST_FACTOR) {
+                return (factors, true);
+            }
+        }
+        if self.seasonality == Some(Seasonality::Multiplicative) {
+            sample.notes.push(
+                "made the season additive: a multiplicative one needs values well above zero"
+                    .into(),
+            );
+        }
+        (seasonal_indices(sample.values, period, false), false)
+    }
+}
+
+/// Whether the autocorrelation at `period` is significant at 10%, by Bartlett's formula.
+fn is_seasonal(values: &[f64], period: usize) -> bool {
+    let mut centred = fill_gaps(values, &[]);
+    let centre = mean(centred.iter().copied());
+    centred.iter_mut().for_each(|value| *value -= centre);
+    let total = dot(&centred, &centred);
+    let correlation = |lag: usize| dot(&centred[lag..], &centred) / total;
+    let shorter: f64 = (1..period).map(|lag| correlation(lag).powi(2)).sum();
+    correlation(period).abs() > 1.645 * ((1.0 + 2.0 * shorter) / values.len() as f64).sqrt()
+}
+
+impl Method for Theta {
+    fn check(&self) -> Result<()> {
+        ensure_positive("season", self.season)?;
+        ensure_fraction("alpha", self.alpha)?;
+        self.theta
+            .map_or(Ok(()), |theta| Error::require(theta >= 1.0, "theta", theta, "at least 1"))
+    }
+
+    fn seasons(&self) -> Option<&[usize]> {
+        one_season(&self.season)
+    }
+
+    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+        /// Keeps θ finite.
+        const LARGEST_SHARE: f64 = 1.0 - 1e-6;
+        sample.require_varied(WARM_UP + 2)?;
+        let (seasons, multiplicative) = self.pattern(sample, &normalised(sample.values).0);
+        let (values, scale) =
+            normalised(&seasonally_adjusted(sample.values, &seasons, multiplicative));
+        let line = (!self.dynamic)
+            .then(|| Line::through(&values))
+            .map(|line| [line.intercept - line.slope, line.slope]);
+        let unknowns = [
+            Unknown::within(Lanes([0.1, 0.17, 0.25, 0.35, 0.5, 0.65, 0.8, 0.99]), 0.1, 0.99)
+                .unless(self.alpha),
+            Unknown::within(0.5, 0.0, LARGEST_SHARE)
+                .unless(self.theta.map(|theta| 1.0 - theta.recip())),
+            Unknown::free(values[0] / 2.0),
+        ];
+        let optimum = minimise(&unknowns, (values.len(), sample.observed), &mut |point, errors| {
+            smooth([point[0], point[1], point[2]], line, &values, errors);
+            to_errors(&values, errors);
+            errors[..WARM_UP].fill(Lanes::default());
+        });
+        let point = optimum.ok_or(Unfit::NotFinite)?.point;
+        Ok(Parameters::Theta(ThetaParameters {
+            alpha: point[0],
+            theta: (1.0 - point[1]).recip(),
+            level: point[2] * scale,
+            line: line.map(|line| line.map(|part| part * scale)),
+            seasons,
+            multiplicative,
+        }))
+    }
+}
+
+/// A Theta model of the seasonally adjusted series.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ThetaParameters {
+    /// The smoothing weight α.
+    pub alpha: f64,
+    /// θ.
+    pub theta: f64,
+    /// The smoothed level one step before the first value.
+    pub level: f64,
+    /// The line's height one step before the first value, and its slope; `None` if it is refitted at every step.
+    pub line: Option<[f64; 2]>,
+    /// The seasonal index of each phase; empty without a season.
+    pub seasons: Vec<f64>,
+    /// Whether those indices are factors.
+    pub multiplicative: bool,
+}
+
+impl Recursion for ThetaParameters {
+    fn check(&self) -> Result<()> {
+        Theta::default().alpha(self.alpha).theta(self.theta).check()?;
+        ensure_finite(
+            "states",
+            self.seasons.iter().chain(self.line.iter().flatten()).chain([&self.level]),
+        )
+    }
+
+    fn run(&self, &Series { values, .. }: &Series, horizon: usize) -> Result<Run> {
+        let adjusted = seasonally_adjusted(values, &self.seasons, self.multiplicative);
+        let mut means = vec![0.0; values.len() + horizon];
+        smooth(
+            [self.alpha, 1.0 - self.theta.recip(), self.level],
+            self.line,
+            &adjusted,
+            &mut means,
+        );
+        let errors = subtract(&adjusted, &means);
+        let sigma = deviation(errors.get(WARM_UP..).unwrap_or(&errors), 1);
+        let mut deviations: Vec<_> = (0..horizon)
+            .map(|step| sigma * (1.0 + step as f64 * self.alpha * self.alpha).sqrt())
+            .collect();
+        for (time, (mean, season)) in means.iter_mut().zip(self.seasons.iter().cycle()).enumerate()
+        {
+            if self.multiplicative {
+                *mean *= season
+            } else {
+                *mean += season
+            }
+            if self.multiplicative && time >= values.len() {
+                deviations[time - values.len()] *= season.abs();
+            }
+        }
+        Ok(Run { means, spread: Spread::Normal(deviations) })
+    }
+}
+
+/// Fills `means` with one-step forecasts, given α, the share of the trend and the initial level.
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn smooth<R: Real>(point: [R; 3], line: Option<[f64; 2]>, values: &[f64], means: &mut [R]) {
+    let [alpha, share, mut level] = point;
+    let [mut intercept, mut slope] = line.unwrap_or([values[0], 0.0]).map(R::from);
+    let (one, mut average) = (R::from(1.0), R::from(0.0));
+    // Σ (1 − α)^k over the steps so far, from which (1 − α)^time follows without underflow.
+    let mut memory = R::from(0.0);
+    for (time, mean) in means.iter_mut().enumerate() {
+        let decay = one - alpha * memory;
+        memory = memory + decay;
+        *mean = level + share * (intercept * decay + slope * memory);
+        let value = value_at(values, time).map_or(*mean, R::from);
+        level = level + alpha * (value - level);
+        if line.is_none() {
+            // The least-squares line through the values so far, updated by one more.
+            let count = time as f64 + 1.0;
+            let (surprise, weight) = (value - average, 1.0 / (count * (count + 1.0)));
+            if time > 0 {
+                slope = slope * ((count - 2.0) * count * weight).into()
+                    + surprise * (6.0 * weight).into();
+            }
+            average = average + surprise * ((count + 1.0) * weight).into();
+            intercept = average - slope * ((count + 1.0) / 2.0).into();
+        }
+    }
+}
