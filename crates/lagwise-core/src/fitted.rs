@@ -76,15 +76,16 @@ impl<M: Model> Fitted<M> {
     pub fn predict_series(&self, ids: impl IntoIterator<Item: AsRef<str>>) -> Result<Forecast> {
         let (chosen, steps) = (self.history.select(ids)?, self.task.horizon);
         self.check_known(chosen.iter(), |series| series.len()..series.len().saturating_add(steps))?;
-        let history = if self.model.is_separable() { &chosen } else { &self.history };
+        let history = if self.stand_alone(chosen.iter()) { &chosen } else { &self.history };
         Ok(self.forecast_from(history, steps)?.filter(|id, _| chosen.get(id).is_some()))
     }
 
     /// Forecasts exactly the rows of `future`, with the covariates that they carry.
     pub fn predict_at(&self, future: &Future) -> Result<Forecast> {
         let (mut history, steps) = future.extend(&self.history)?;
-        if self.model.is_separable() {
-            history = history.filter(|series| !future.ticks(series.id()).is_empty());
+        let is_asked = |series: Series<'_>| !future.ticks(series.id()).is_empty();
+        if self.stand_alone(history.iter().filter(|&series| is_asked(series))) {
+            history = history.filter(is_asked);
         }
         self.check_known(history.iter(), |series| {
             future.ticks(series.id()).iter().filter_map(move |&tick| series.position(tick))
@@ -124,6 +125,12 @@ impl<M: Model> Fitted<M> {
             history: self.history,
             calibration: self.calibration,
         }
+    }
+
+    /// Whether these series can be forecast without the others. One with no history borrows from them.
+    fn stand_alone<'a>(&self, mut series: impl Iterator<Item = Series<'a>>) -> bool {
+        self.model.is_separable()
+            && series.all(|series| series.values().iter().any(|value| !value.is_nan()))
     }
 
     /// Checks that the known covariates which the model reads reach the positions to forecast.

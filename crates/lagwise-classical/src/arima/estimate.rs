@@ -33,7 +33,7 @@ impl Candidate {
     pub(super) fn is_steady(&self, period: usize) -> bool {
         let mut point = self.point.clone();
         let ([ar, ma, seasonal_ar, seasonal_ma], _) = polynomials(&mut point, self.order);
-        let radius = 0.99;
+        let radius: f64 = 0.99;
         let seasonal_radius = radius.powi(period.min(12) as i32);
         [ar, ma].iter().all(|terms| roots_within(terms, radius))
             && roots_within(seasonal_ar, seasonal_radius)

@@ -1,0 +1,191 @@
+//! The table-based forecaster.
+
+use lagwise_core::{AnyForecaster, AnyModel, Forecaster, Panel, Result, Task};
+use lagwise_window::{Feature, Scale, Survey, Transform, Transformed};
+
+use crate::guard::{Guarded, masked};
+use crate::{AnyRegressor, Mask, Plan, Recipe, Rows, Scope, Strategy, TabularModel};
+
+macro_rules! strategies {
+    ($($name:ident),*) => {$(
+        #[doc = concat!("Starts a [`Tabular`] forecaster with [`Strategy::", stringify!($name), "`].")]
+        #[derive(Debug, Clone, Copy)]
+        pub struct $name;
+
+        impl $name {
+            /// The forecaster around `learner`, with default settings.
+            #[expect(clippy::new_ret_no_self, reason = "every strategy has the same settings")]
+            pub fn new(learner: impl Into<AnyRegressor>) -> Tabular {
+                Tabular::new(Strategy::$name, learner)
+            }
+        }
+    )*};
+}
+strategies!(Recursive, Direct, Pooled, MultiOutput, DirRec);
+
+/// A regressor as a forecaster: a strategy, features, transforms and a learner.
+#[derive(Debug, Clone)]
+pub struct Tabular {
+    pub(crate) learner: AnyRegressor,
+    pub(crate) recipe: Recipe,
+}
+
+impl Tabular {
+    /// A forecaster with default settings.
+    pub fn new(strategy: Strategy, learner: impl Into<AnyRegressor>) -> Self {
+        Self::from_recipe(Recipe { strategy, ..Recipe::default() }, learner)
+    }
+
+    /// A forecaster with these settings.
+    pub fn from_recipe(recipe: Recipe, learner: impl Into<AnyRegressor>) -> Self {
+        Self { learner: learner.into(), recipe }
+    }
+
+    /// Uses exactly these features, in place of the [default ones](crate::default_features).
+    pub fn features(mut self, features: impl IntoIterator<Item = Feature>) -> Self {
+        self.recipe.features = Some(features.into_iter().collect());
+        self
+    }
+
+    /// Adds a feature to the chosen or default ones.
+    pub fn feature(mut self, feature: Feature) -> Self {
+        self.recipe.extra_features.push(feature);
+        self
+    }
+
+    /// Adds a transform of the target. The first one replaces the [default scaling](crate::default_scale);
+    /// [`Scale::None`] leaves the target raw.
+    pub fn transform(mut self, transform: impl Into<Transform>) -> Self {
+        self.recipe.transforms.push(transform.into());
+        self
+    }
+
+    /// Sets which series share a model. By default all do.
+    pub fn scope(mut self, scope: Scope) -> Self {
+        self.recipe.scope = scope;
+        self
+    }
+
+    /// Weighs each target by this numeric covariate at its time.
+    pub fn weights(mut self, covariate: &str) -> Self {
+        self.recipe.weights = Some(covariate.to_owned());
+        self
+    }
+
+    /// Halves a target's weight for every `steps` steps of its age.
+    pub fn half_life(mut self, steps: f64) -> Self {
+        self.recipe.half_life = Some(steps);
+        self
+    }
+
+    /// Treats some times as missing.
+    pub fn mask(mut self, mask: Mask) -> Self {
+        self.recipe.masks.push(mask);
+        self
+    }
+
+    /// Holds out the last `share` of time for the learner to stop on. Training targets end at the
+    /// earliest origin of a held-out row.
+    pub fn early_stopping(mut self, share: f64) -> Self {
+        self.recipe.early_stopping = Some(share);
+        self
+    }
+
+    /// Samples each table down to about this many rows, leaning to recent origins. The default is
+    /// 300,000, or 100,000 for strategies that fit each step.
+    pub fn max_rows(mut self, rows: usize) -> Self {
+        self.recipe.max_rows = Some(rows);
+        self
+    }
+
+    /// Trains only on origins with this many steps of history. The default is enough to fill every
+    /// window, but no more than a quarter of the typical series.
+    pub fn min_history(mut self, steps: usize) -> Self {
+        self.recipe.min_history = Some(steps);
+        self
+    }
+
+    /// Lets a series that was never negative get a negative forecast.
+    pub fn allow_negative(mut self) -> Self {
+        self.recipe.allow_negative = true;
+        self
+    }
+
+    /// The first stage of a fit across machines: settles features and sampling from the survey of
+    /// the whole panel. Each part of it then gives its [`Plan::rows`].
+    ///
+    /// This is for global pooled and recursive models with no mask, no early stopping and no
+    /// transform other than a [`Scale`].
+    pub fn plan(&self, survey: &Survey, task: &Task) -> Result<Plan> {
+        let Recipe { strategy, scope, masks, early_stopping, .. } = &self.recipe;
+        let has_one_table =
+            matches!(strategy, Strategy::Pooled | Strategy::Recursive) && *scope == Scope::Global;
+        if !has_one_table
+            || !masks.is_empty()
+            || early_stopping.is_some()
+            || !self.split_transforms().0.is_empty()
+        {
+            let message = "a fit in stages needs a global pooled or recursive model with no mask, early stopping or series transform";
+            return Err(lagwise_core::Error::Data(message.into()));
+        }
+        Plan::new(self, survey, task)
+    }
+
+    /// The last stage of a fit across machines: the model that [`Forecaster::learn`] would give.
+    pub fn learn_from_rows(&self, plan: Plan, rows: &Rows, task: &Task) -> Result<AnyModel> {
+        Ok(self.guard(AnyModel::new(TabularModel::from_rows(self, plan, rows, task)?)))
+    }
+
+    /// The transforms of whole series, and the scaling at each origin if one was chosen.
+    pub(crate) fn split_transforms(&self) -> (&[Transform], Option<Scale>) {
+        match self.recipe.transforms.split_last() {
+            None => (&[], None),
+            Some((Transform::Scale(scale), earlier)) => (earlier, Some(*scale)),
+            Some(_) => (&self.recipe.transforms, Some(Scale::None)),
+        }
+    }
+
+    /// `innermost` inside this forecaster's transforms of whole series.
+    pub(crate) fn transformed(&self, innermost: impl Forecaster) -> AnyForecaster {
+        let wrap = |inner, &transform| Transformed::new(transform, inner).boxed();
+        self.split_transforms().0.iter().rev().fold(innermost.boxed(), wrap)
+    }
+
+    pub(crate) fn guard(&self, inner: AnyModel) -> AnyModel {
+        AnyModel::new(Guarded {
+            masks: self.recipe.masks.clone(),
+            allow_negative: self.recipe.allow_negative,
+            inner,
+        })
+    }
+}
+
+impl Forecaster for Tabular {
+    type Model = AnyModel;
+
+    fn name(&self) -> String {
+        format!("{} {}", self.recipe.strategy, self.learner.0.name())
+    }
+
+    fn learn(&self, history: &Panel, task: &Task) -> Result<AnyModel> {
+        let model = self
+            .transformed(Untransformed(self.clone()))
+            .learn(&masked(&self.recipe.masks, history)?, task)?;
+        Ok(self.guard(model))
+    }
+}
+
+/// The forecaster of a target that is already masked and transformed.
+struct Untransformed(Tabular);
+
+impl Forecaster for Untransformed {
+    type Model = TabularModel;
+
+    fn name(&self) -> String {
+        self.0.name()
+    }
+
+    fn learn(&self, history: &Panel, task: &Task) -> Result<TabularModel> {
+        TabularModel::learn(&self.0, history, task)
+    }
+}

@@ -1,0 +1,150 @@
+//! Fitting the learner to one table.
+
+use std::ops::ControlFlow;
+
+use lagwise_core::{Error, Point, Result, Task};
+use lagwise_regress::{Goal, Predictor, Table, Targets, Validation};
+use ndarray::{Array2, ArrayView2, Axis, Slice};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::job::Job;
+use crate::learner::lift;
+use crate::{AnyPredictor, AnyRegressor, Plan, Rows, Strategy};
+
+/// The fitted learners of one table: one for all its outputs, or one for each. An output that had
+/// no rows has none.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Head(pub(crate) Vec<Option<AnyPredictor>>);
+
+impl Head {
+    /// Rows by `outputs` predictions; NaN for an output with no learner.
+    pub(crate) fn predict(
+        &self,
+        inputs: ArrayView2<'_, f32>,
+        outputs: usize,
+    ) -> Result<Array2<f64>> {
+        let mut predictions = Array2::from_elem((inputs.nrows(), outputs), f64::NAN);
+        let each = (outputs / self.0.len().max(1)).max(1);
+        for (predictor, mut columns) in
+            self.0.iter().zip(predictions.axis_chunks_iter_mut(Axis(1), each))
+        {
+            let Some(predictor) = predictor else { continue };
+            let predicted = predictor.predict_outputs(inputs.into()).map_err(lift)?;
+            if predicted.dim() != columns.dim() {
+                return Err(Error::Data(format!(
+                    "the learner gave {} values a row, where the strategy needs {each}",
+                    predicted.ncols()
+                )));
+            }
+            columns.assign(&predicted);
+        }
+        Ok(predictions)
+    }
+}
+
+/// What the fits of one model share.
+pub(crate) struct Trainer<'a> {
+    pub(crate) learner: &'a AnyRegressor,
+    pub(crate) plan: &'a Plan,
+    pub(crate) task: &'a Task,
+}
+
+impl Trainer<'_> {
+    pub(crate) fn fit(&self, job: Job, rows: &Rows, held_out: Option<&Rows>) -> Result<Head> {
+        if rows.is_empty() {
+            return Ok(Head(Vec::new()));
+        }
+        let (layout, learner) = (&self.plan.layout, &self.learner.0);
+        let columns = job.columns(layout);
+        let categorical: Vec<usize> = (0..columns.len())
+            .filter(|&at| columns[at].is_some_and(|column| layout.levels(column).is_some()))
+            .collect();
+        let prepared =
+            learner.prepare(Table::new(rows.inputs()?).categorical(&categorical)).map_err(lift)?;
+        let monitor = |done, total| {
+            self.task
+                .report("learner", done, total)
+                .map_or(ControlFlow::Break(()), ControlFlow::Continue)
+        };
+
+        let fit = |outputs: Slice| {
+            let Some(training) = self.select(rows, outputs)? else { return Ok(None) };
+            let stopping = held_out
+                .map(|rows| Ok::<_, Error>(self.select(rows, outputs)?.zip(Some(rows.inputs()?))))
+                .transpose()?
+                .flatten();
+            let goal = if self.task.point == Point::Median { Goal::Median } else { Goal::Mean };
+            let mut targets = Targets::multiple(training.values.view())
+                .goal(goal)
+                .seed(self.task.seed)
+                .monitor(&monitor);
+            targets.weights = training.weights.as_deref();
+            targets.validation = stopping.as_ref().map(|(block, inputs)| Validation {
+                matrix: (*inputs).into(),
+                values: block.values.view(),
+                weights: block.weights.as_deref(),
+            });
+            prepared.fit(&targets).map(Some).map_err(lift)
+        };
+        if self.plan.strategy == Strategy::MultiOutput
+            && learner.is_multi_output()
+            && let Some(predictor) = fit(Slice::from(..))?
+        {
+            return Ok(Head(vec![Some(predictor)]));
+        }
+        let predictors = in_batches(job.outputs(), |output| fit(Slice::from(output..=output)))?;
+        Ok(Head(predictors))
+    }
+
+    /// Some outputs of the rows; nothing if no row has them all.
+    fn select(&self, rows: &Rows, outputs: Slice) -> Result<Option<Selection>> {
+        let mut values = rows.outputs()?.slice_axis(Axis(1), outputs).to_owned();
+        let mut weights = rows.weights.clone();
+        for (mut row, weight) in values.outer_iter_mut().zip(&mut weights) {
+            if !row.iter().all(|value| value.is_finite()) {
+                row.fill(0.0);
+                *weight = 0.0;
+            }
+        }
+        if self.plan.tempers_rows {
+            clip_wild(&mut values);
+        }
+        let (is_weighted, has_rows) = (
+            weights.iter().any(|&weight| weight != 1.0),
+            weights.iter().any(|&weight| weight > 0.0),
+        );
+        Ok(has_rows.then(|| Selection { values, weights: is_weighted.then_some(weights) }))
+    }
+}
+
+struct Selection {
+    values: Array2<f64>,
+    weights: Option<Vec<f64>>,
+}
+
+/// One mistyped value must not steer the mean forecast of every series, so scaled targets are
+/// kept within 20 times the size that 99% of the non-zero ones stay under.
+fn clip_wild(values: &mut Array2<f64>) {
+    let mut sizes: Vec<f64> =
+        values.iter().map(|value| value.abs()).filter(|&size| size > 0.0).collect();
+    if !sizes.is_empty() {
+        let rank = sizes.len() * 99 / 100;
+        let bound = 20.0 * *sizes.select_nth_unstable_by(rank, f64::total_cmp).1;
+        values.mapv_inplace(|value| value.clamp(-bound, bound));
+    }
+}
+
+/// Maps `0..count` in parallel, a thread's worth at a time. Each piece of work holds a table, and a
+/// thread that waits inside one would otherwise steal, and start, any number of others.
+pub(crate) fn in_batches<T: Send>(
+    count: usize,
+    work: impl Fn(usize) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let threads = rayon::current_num_threads();
+    let batch = |start: usize| {
+        (start..count.min(start + threads)).into_par_iter().map(&work).collect::<Vec<_>>()
+    };
+    (0..count).step_by(threads).flat_map(batch).collect()
+}
