@@ -105,7 +105,13 @@ impl Clock {
         Self { zone: Some(zone), ..self }
     }
 
+    /// This clock's time of day and zone, with steps of `stride` units.
+    pub fn with_steps(self, unit: Unit, stride: i64) -> Self {
+        Self { unit, stride, ..self }
+    }
+
     /// What the ticks count.
+    #[inline]
     pub fn unit(&self) -> Unit {
         self.unit
     }
@@ -117,6 +123,7 @@ impl Clock {
     }
 
     /// The time zone, if there is one.
+    #[inline]
     pub fn zone(&self) -> Option<&Zone> {
         self.zone.as_ref()
     }

@@ -1,0 +1,108 @@
+//! Delimited text, read in parallel blocks and never held whole.
+//!
+//! Each column is parsed straight into the kind that its first block suggests. If a later cell
+//! does not fit, the file is read once more with that column as text, which loses nothing.
+
+mod blocks;
+mod dialect;
+mod split;
+mod table;
+mod write;
+
+use std::io::Read;
+
+use rayon::prelude::*;
+
+pub use dialect::Dialect;
+pub(crate) use write::write;
+
+use self::blocks::Blocks;
+use self::dialect::Header;
+use self::table::Table;
+use crate::cell::{is_missing, number, time};
+use crate::{Column, Frame, Place, Reader, Result};
+
+/// What is needed of a column. Numbers and times that are not plainly written come as text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Want {
+    Nothing,
+    Any,
+    Numbers,
+    Times,
+    Text,
+}
+
+/// Reads the text that `open` gives. `choose` sees the first rows as text, and says what each column is for.
+pub(crate) fn read<'a, T>(
+    open: impl Fn() -> Result<Box<dyn Read + Send + 'a>>,
+    reader: &Reader,
+    choose: impl FnOnce(&Frame) -> Result<(Vec<Want>, T)>,
+) -> Result<(Frame, T)> {
+    let mut blocks = Blocks::new(open()?);
+    let mut first = blocks.next()?.unwrap_or_default();
+    let header = Header::find(blocks::text(&first)?, reader)?;
+    Frame::new(header.names.iter().map(|name| (name, Column::Numbers(Vec::new()))))
+        .map_err(|error| error.at(Place::Line(header.dialect.skipped_lines + 1)))?;
+    first.drain(..header.bytes);
+
+    let mut sample = Table::new(&header, &vec![Want::Text; header.names.len()]);
+    sample.append(sample.parse(&first, &header, reader.keep_empty_rows))?;
+    let sample = sample.finish(&header);
+    let (mut wants, choice) = choose(&sample)?;
+    for (want, column) in wants.iter_mut().zip(&sample.columns) {
+        *want = narrowed(*want, &column.to_text().levels, &header);
+    }
+    drop(sample);
+
+    loop {
+        let table = read_rows(first, &mut blocks, &header, &wants, reader.keep_empty_rows)?;
+        if !table.demote(&mut wants) {
+            return Ok((table.finish(&header), choice));
+        }
+        blocks = Blocks::new(open()?);
+        first = blocks.next()?.unwrap_or_default();
+        first.drain(..header.bytes.min(first.len()));
+    }
+}
+
+/// The kind to parse a column as, given some of its cells.
+fn narrowed(want: Want, cells: &[String], header: &Header) -> Want {
+    let are_numbers =
+        || cells.iter().all(|cell| number::parse_plain(cell, header.dialect.decimal).is_some());
+    let are_times =
+        || cells.iter().all(|cell| time::parse_plain(cell).is_some() || is_missing(cell));
+    match want {
+        Want::Nothing => Want::Nothing,
+        Want::Any | Want::Numbers if are_numbers() => Want::Numbers,
+        Want::Any | Want::Times if are_times() => Want::Times,
+        _ => Want::Text,
+    }
+}
+
+fn read_rows(
+    first: Vec<u8>,
+    blocks: &mut Blocks<'_>,
+    header: &Header,
+    wants: &[Want],
+    keep_empty_rows: bool,
+) -> Result<Table> {
+    let mut table = Table::new(header, wants);
+    let mut batch = vec![first];
+    while !batch.is_empty() {
+        let parse = |block: &Vec<u8>| table.parse(block, header, keep_empty_rows);
+        let (next, parsed) = rayon::join(
+            || blocks.batch(4 * rayon::current_num_threads()),
+            || batch.par_iter().map(parse).collect::<Vec<_>>(),
+        );
+        for (block, mut parsed) in batch.into_iter().zip(parsed) {
+            // Each block was parsed as if it began a row, which is wrong if it begins inside quotes.
+            if !table.unfinished.is_empty() {
+                parsed =
+                    table.parse(&[&table.unfinished[..], &block].concat(), header, keep_empty_rows);
+            }
+            table.append(parsed)?;
+        }
+        batch = next?;
+    }
+    if table.unfinished.is_empty() { Ok(table) } else { Err(table.open_quote()) }
+}

@@ -1,0 +1,67 @@
+//! Writing a frame as CSV.
+
+use std::fmt::Write as _;
+use std::io::{self, Write};
+
+use rayon::prelude::*;
+
+use crate::cell::number;
+use crate::{Column, Frame};
+
+const BLOCK_CELLS: usize = 1 << 15;
+
+/// Writes the header and the rows, which are formatted in parallel.
+pub(crate) fn write(frame: &Frame, output: &mut dyn Write) -> io::Result<()> {
+    let mut header = String::new();
+    write_row(&mut header, &frame.names, |line, name| write_text(line, name));
+    output.write_all(header.as_bytes())?;
+    let block_rows = BLOCK_CELLS / frame.columns.len().max(1) + 1;
+    let starts: Vec<usize> = (0..frame.rows).step_by(block_rows).collect();
+    for batch in starts.chunks(4 * rayon::current_num_threads()) {
+        let format = |&start: &usize| {
+            let mut block = String::new();
+            for row in start..frame.rows.min(start + block_rows) {
+                write_row(&mut block, &frame.columns, |line, column| write_cell(line, column, row));
+            }
+            block
+        };
+        let blocks: Vec<String> = batch.par_iter().map(format).collect();
+        blocks.iter().try_for_each(|block| output.write_all(block.as_bytes()))?;
+    }
+    Ok(())
+}
+
+fn write_row<T>(text: &mut String, cells: &[T], write_cell: impl Fn(&mut String, &T)) {
+    let start = text.len();
+    for cell in cells {
+        write_cell(text, cell);
+        text.push(',');
+    }
+    text.pop();
+    // A lone empty cell would be taken for a blank line.
+    text.push_str(if text.len() == start { "\"\"\n" } else { "\n" });
+}
+
+fn write_cell(text: &mut String, column: &Column, row: usize) {
+    match column {
+        Column::Numbers(numbers) => {
+            text.push_str(number::format(&mut zmij::Buffer::new(), numbers[row]))
+        }
+        Column::Text(cells) => write_text(text, cells.get(row)),
+        Column::Times(times) => {
+            if let Some(time) = times.get(row) {
+                write!(text, "{time}").expect("a string takes any text");
+            }
+        }
+    }
+}
+
+/// Adds one cell, in quotes if it would not read back the same without them.
+fn write_text(text: &mut String, cell: &str) {
+    let is_special = |byte| matches!(byte, b',' | b';' | b'\t' | b'|' | b'"' | b'\n' | b'\r');
+    if cell.bytes().any(is_special) || cell.trim().len() != cell.len() {
+        text.extend(["\"", &cell.replace('"', "\"\""), "\""]);
+    } else {
+        text.push_str(cell);
+    }
+}

@@ -1,0 +1,216 @@
+//! A table of named columns that remembers where its rows came from.
+
+mod convert;
+mod text;
+pub(crate) mod times;
+
+use std::borrow::Cow;
+
+pub use text::Text;
+pub(crate) use text::TextBuilder;
+pub use times::Times;
+
+use crate::error::{listed, quoted};
+use crate::{Dialect, Error, ErrorKind, Place, Result};
+
+/// The cells of one column of a [`Frame`].
+#[derive(Debug, Clone, PartialEq)]
+pub enum Column {
+    /// Numbers, with NaN for a missing one.
+    Numbers(Vec<f64>),
+    /// Text.
+    Text(Text),
+    /// Times.
+    Times(Times),
+}
+
+impl Column {
+    fn len(&self) -> usize {
+        match self {
+            Self::Numbers(numbers) => numbers.len(),
+            Self::Text(text) => text.codes.len(),
+            Self::Times(times) => times.values.len(),
+        }
+    }
+
+    /// The cells as text.
+    pub(crate) fn to_text(&self) -> Cow<'_, Text> {
+        match self {
+            Self::Text(text) => Cow::Borrowed(text),
+            _ => Cow::Owned((0..self.len()).map(|row| self.cell(row)).collect()),
+        }
+    }
+
+    /// One cell as text.
+    pub(crate) fn cell(&self, row: usize) -> String {
+        match self {
+            Self::Numbers(numbers) => {
+                crate::cell::number::format(&mut zmij::Buffer::new(), numbers[row]).to_owned()
+            }
+            Self::Text(text) => text.get(row).to_owned(),
+            Self::Times(times) => times.get(row).map(|time| time.to_string()).unwrap_or_default(),
+        }
+    }
+}
+
+impl From<Vec<f64>> for Column {
+    fn from(numbers: Vec<f64>) -> Self {
+        Self::Numbers(numbers)
+    }
+}
+
+impl From<Text> for Column {
+    fn from(text: Text) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<Times> for Column {
+    fn from(times: Times) -> Self {
+        Self::Times(times)
+    }
+}
+
+/// Named columns of one length. A name is matched exactly, else whatever its case and spacing.
+///
+/// ```
+/// use lagwise_io::{Input, Reader};
+///
+/// let file = Input::bytes("cars.csv", "Make;Price\nSaab;1.250,5\nFiat;NA\nAudi;cheap\n");
+/// let cars = Reader::default().read_frame(file)?;
+/// assert_eq!(cars.text("make")?.levels(), ["Audi", "Fiat", "Saab"]);
+/// let fault = cars.numbers("price").unwrap_err().to_string();
+/// assert_eq!(fault, r#"cars.csv, line 4, column "Price": "cheap" is not a number"#);
+/// # Ok::<(), lagwise_io::Error>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+pub struct Frame {
+    pub(crate) names: Vec<String>,
+    pub(crate) columns: Vec<Column>,
+    pub(crate) rows: usize,
+    pub(crate) source: Source,
+}
+
+/// Where a frame came from, and how it was written there.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Source {
+    pub(crate) file: Option<String>,
+    /// Each row that is not on the line after the one before it, with its line.
+    pub(crate) lines: Vec<(usize, usize)>,
+    /// The rows in the file, if the frame holds them once for each series of a wide table.
+    pub(crate) period: Option<usize>,
+    pub(crate) dialect: Dialect,
+    /// What was assumed or left out on the way.
+    pub(crate) notes: Vec<String>,
+}
+
+impl Frame {
+    /// A frame of these columns, which must have one length and different names.
+    pub fn new(columns: impl IntoIterator<Item = (impl Into<String>, Column)>) -> Result<Self> {
+        let (names, columns): (Vec<String>, Vec<Column>) =
+            columns.into_iter().map(|(name, column)| (name.into(), column)).unzip();
+        let rows = columns.first().map_or(0, Column::len);
+        crate::limits::check_shape(rows, columns.len())?;
+        if let Some(odd) = columns.iter().position(|column| column.len() != rows) {
+            let cause = format!("it has {} rows, but the first has {rows}", columns[odd].len());
+            return Err(Error::new(ErrorKind::Column, cause).in_column(&names[odd]));
+        }
+        let mut seen = foldhash::HashSet::default();
+        if let Some(name) = names.iter().find(|&name| !name.is_empty() && !seen.insert(name)) {
+            return Err(Error::new(ErrorKind::Column, "two columns have this name").in_column(name));
+        }
+        Ok(Self { names, columns, rows, source: Source::default() })
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.rows
+    }
+
+    /// Whether there is no row.
+    pub fn is_empty(&self) -> bool {
+        self.rows == 0
+    }
+
+    /// The columns' names, in order.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The columns, in order.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The position of the column with this name, if there is one.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.names.iter().position(|other| other == name).or_else(|| {
+            let wanted = simplified(name);
+            self.names.iter().position(|other| !wanted.is_empty() && simplified(other) == wanted)
+        })
+    }
+
+    /// The position of the column with this name, or an error that suggests the nearest.
+    pub fn position(&self, name: &str) -> Result<usize> {
+        self.find(name).ok_or_else(|| {
+            let likeness = |other| strsim::jaro_winkler(&simplified(name), &simplified(other));
+            let nearest = self.names.iter().map(|other| (likeness(other), other));
+            let hint = match nearest.max_by(|left, right| left.0.total_cmp(&right.0)) {
+                Some((0.8.., other)) => format!("did you mean {}?", quoted(other)),
+                _ => format!("the columns are {}", listed(&self.names)),
+            };
+            self.fault(ErrorKind::Column, format!("there is no column {}; {hint}", quoted(name)))
+        })
+    }
+
+    /// The column with this name.
+    pub fn column(&self, name: &str) -> Result<&Column> {
+        Ok(&self.columns[self.position(name)?])
+    }
+
+    /// An error about one cell, with its file, line and column, for a check of your own.
+    pub fn error(&self, row: usize, column: &str, cause: impl ToString) -> Error {
+        self.fault(ErrorKind::Value, cause).at(self.place(row)).in_column(column)
+    }
+
+    /// Where a row stands in its file.
+    pub fn place(&self, row: usize) -> Place {
+        let row = self.source.period.map_or(row, |period| row % period);
+        let lines = &self.source.lines;
+        match lines[..lines.partition_point(|&(first, _)| first <= row)].last() {
+            Some((first, line)) => Place::Line(line + row - first),
+            None => Place::Row(row + 1),
+        }
+    }
+
+    /// An error about the whole table.
+    pub(crate) fn fault(&self, kind: ErrorKind, cause: impl ToString) -> Error {
+        Error { file: self.source.file.clone(), ..Error::new(kind, cause) }
+    }
+
+    pub(crate) fn no_rows(&self) -> Error {
+        self.fault(ErrorKind::Empty, "there is a header, but no row of data")
+    }
+
+    /// An error about one cell.
+    pub(crate) fn cell_fault(
+        &self,
+        kind: ErrorKind,
+        row: usize,
+        column: usize,
+        cause: impl ToString,
+    ) -> Error {
+        Error { kind, ..self.error(row, &self.names[column], cause) }
+    }
+
+    /// Moves a column's cells out, so that their memory is freed as soon as they have been used.
+    pub(crate) fn take(&mut self, column: usize) -> Column {
+        std::mem::replace(&mut self.columns[column], Column::Numbers(Vec::new()))
+    }
+}
+
+/// A name without its case, spaces, hyphens and underscores.
+pub(crate) fn simplified(name: &str) -> String {
+    let is_spacing = |sign: char| sign.is_whitespace() || sign == '_' || sign == '-';
+    name.chars().filter(|&sign| !is_spacing(sign)).flat_map(char::to_lowercase).collect()
+}

@@ -1,0 +1,50 @@
+//! Tables in and out: CSV as people save it, Parquet, Excel workbooks and Arrow record batches.
+//!
+//! [`read_panel`] is one call from a file to a [`Panel`](lagwise_core::Panel). A [`Reader`] takes
+//! options, and also reads newer rows, future rows, forecasts and plain [`Frame`]s. What can be
+//! inferred is; what is ambiguous is an [`Error`] that names the line and the option that settles it.
+//!
+//! ```
+//! use lagwise_io::{Input, Reader};
+//!
+//! let export = "Shop;Date;Sales;Price
+//! Oslo;30.01.2024;1.204,5;2,5
+//! Oslo;31.01.2024;980;2,5
+//! Oslo;01.02.2024;;2
+//! ";
+//! let reader = Reader::default().id(["shop"]).known(["price"]);
+//! let (sales, summary) = reader.read(Input::bytes("sales.csv", export))?;
+//! assert_eq!(sales.series(0).values(), [1204.5, 980.0]);
+//! assert_eq!(sales.series(0).covariate(sales.covariate("price")?), [2.5, 2.5, 2.0]);
+//! assert!(summary.to_string().starts_with("sales.csv: 3 rows, 1 series, every day"));
+//! # Ok::<(), lagwise_core::Error>(())
+//! ```
+//!
+//! The cargo features `arrow`, `parquet` and `xlsx` add those formats.
+
+mod cell;
+mod csv;
+mod error;
+mod every;
+mod forecast;
+mod frame;
+mod input;
+pub mod limits;
+mod output;
+mod panel;
+mod reader;
+mod rows;
+mod summary;
+mod timeline;
+
+pub use cell::number::Decimal;
+pub use cell::time::DateOrder;
+pub use csv::Dialect;
+pub use error::{Error, ErrorKind, Place, Result};
+pub use every::Every;
+pub use forecast::{quantile_name, write_forecast};
+pub use frame::{Column, Frame, Text, Times};
+pub use input::Input;
+pub use output::write_output;
+pub use reader::{Aggregate, Gaps, Reader, read_frame, read_panel};
+pub use summary::Summary;

@@ -1,0 +1,108 @@
+//! A column's kind and role, and the covariate that it becomes.
+
+use std::borrow::Cow;
+
+use lagwise_core::{Covariate, Ragged, Role};
+use rayon::prelude::*;
+
+use super::grid::{self, Grid};
+use super::layout::Planned;
+use crate::cell::is_missing;
+use crate::error::quoted;
+use crate::{Error, ErrorKind, Frame, Reader, Result};
+
+/// The covariate of a column, or why an undeclared one is left out.
+pub(super) fn read(
+    frame: &Frame,
+    grid: &Grid,
+    plan: &Planned,
+    reader: &Reader,
+) -> Result<Result<Covariate, &'static str>> {
+    let (numbers, words) = frame.census(plan.column);
+    if plan.role.is_none() && numbers + words == 0 {
+        return Ok(Err("it is empty"));
+    }
+    if plan.role.is_none() && plan.is_categorical.is_none() && frame.holds_dates(plan.column) {
+        return Ok(Err("it holds dates"));
+    }
+    let (values, levels) = match plan.is_categorical.unwrap_or(words > 0) {
+        true => codes(frame, plan),
+        false => (super::finite_numbers(frame, plan.column)?, None),
+    };
+    let role = match plan.role {
+        Some(role) => role,
+        None if is_constant(grid, &values) => Role::Static,
+        None if reader.aggregate.is_some() => return Ok(Err("it varies, and is not declared")),
+        None => check_no_future(frame, grid, plan, &values).map(|()| Role::Observed)?,
+    };
+    // A measurement with a stray word must not silently become thousands of categories.
+    if role != Role::Static && plan.is_categorical.is_none() && words > 0 && numbers > 2 * words {
+        frame.numbers_at(plan.column).map_err(|error| Error {
+            cause: error.cause + "; correct it, or name the column in --categorical or --ignore",
+            ..error
+        })?;
+    }
+    let combine = if levels.is_some() { grid::commonest } else { grid::mean };
+    let values = match role {
+        Role::Static => one_each(frame, grid, plan, &values)?,
+        Role::Known => grid.covariate(&values, combine, |span| span.extent)?,
+        _ => grid.covariate(&values, combine, |span| span.history)?,
+    };
+    Ok(Ok(match levels {
+        Some(levels) => Covariate::categorical(&plan.name, role, values, &levels),
+        None => Covariate::numeric(&plan.name, role, values),
+    }))
+}
+
+/// Each row's position among the column's categories, and those.
+fn codes(frame: &Frame, plan: &Planned) -> (Cow<'static, [f64]>, Option<Vec<String>>) {
+    let text = frame.columns[plan.column].to_text();
+    let mut levels = Vec::new();
+    let code = |level: &String| {
+        if level.is_empty() || (!plan.is_literal && is_missing(level)) {
+            return f64::NAN;
+        }
+        levels.push(level.clone());
+        (levels.len() - 1) as f64
+    };
+    let codes: Vec<f64> = text.levels.iter().map(code).collect();
+    (text.spread(&codes).into(), Some(levels))
+}
+
+/// Whether each series has one value throughout. An empty cell differs, except in a future row:
+/// a flag that is filled in only on some days says nothing about the series as a whole.
+fn is_constant(grid: &Grid, values: &[f64]) -> bool {
+    (0..grid.spans.len()).into_par_iter().all(|series| {
+        let (past, future) = grid.past_and_future(series);
+        let value = |&row: &u32| Some(values[row as usize]).filter(|value| !value.is_nan());
+        let mut cells =
+            past.iter().map(value).chain(future.iter().map(value).filter(Option::is_some));
+        cells.next().is_none_or(|first| cells.all(|cell| cell == first))
+    })
+}
+
+fn check_no_future(frame: &Frame, grid: &Grid, plan: &Planned, values: &[f64]) -> Result<()> {
+    let mut future = (0..grid.spans.len()).flat_map(|series| grid.past_and_future(series).1);
+    let Some(&row) = future.find(|&&row| !values[row as usize].is_nan()) else { return Ok(()) };
+    let cause = "it has a value after its series' last target value; name it in --known if it is known in advance, or in --observed if not";
+    Err(frame.cell_fault(ErrorKind::Ambiguous, row as usize, plan.column, cause))
+}
+
+/// The one value of each series; an error if it has two.
+fn one_each(frame: &Frame, grid: &Grid, plan: &Planned, values: &[f64]) -> Result<Ragged<f64>> {
+    let only = |(rows, id): (&[u32], &String)| {
+        let mut filled = rows.iter().map(|&row| row as usize).filter(|&row| !values[row].is_nan());
+        let Some(first) = filled.next() else { return Ok([f64::NAN]) };
+        let Some(other) = filled.find(|&row| values[row] != values[first]) else {
+            return Ok([values[first]]);
+        };
+        let [here, there] = [other, first].map(|row| quoted(&frame.columns[plan.column].cell(row)));
+        let cause = format!(
+            "it is static, but series {} has {here} here and {there} on {}",
+            quoted(id),
+            frame.place(first)
+        );
+        Err(frame.cell_fault(ErrorKind::Value, other, plan.column, cause))
+    };
+    grid.rows.order.iter().zip(&grid.rows.ids).map(only).collect()
+}

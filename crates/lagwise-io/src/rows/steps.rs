@@ -1,0 +1,153 @@
+//! The length of a step, found from the distances between each series' rows, and checked.
+
+use foldhash::HashMap;
+use lagwise_core::{Clock, Panel, Unit};
+use rayon::prelude::*;
+
+use super::Rows;
+use crate::error::quoted;
+use crate::frame::times::DAY;
+use crate::{ErrorKind, Frame, Result, timeline};
+
+/// A gap is taken for a mistyped time if it is more steps than this,
+const LONG_GAP_STEPS: i64 = 200;
+/// and more than this many times the span of the other rows.
+const LONG_GAP_SPANS: i64 = 5;
+
+impl Rows {
+    /// Gives the clock the longest step that every row lies on.
+    pub(crate) fn fit_stride(&mut self) {
+        let divisor = self.distances().fold(|| 0, common_divisor).reduce(|| 0, common_divisor);
+        self.set_stride(divisor.max(1));
+    }
+
+    /// Gives the clock the step that the data keeps, gaps aside. Rows off that step are left for
+    /// [`check_steps`](Self::check_steps) to name.
+    pub(crate) fn infer_stride(&mut self, frame: &Frame) -> Result<()> {
+        self.fit_stride();
+        let (unit, divisor) = (self.clock.unit(), self.clock.stride());
+        let count = |distance| [usize::from(distance == divisor), 1];
+        let [shortest, all] = self
+            .distances()
+            .map(count)
+            .reduce(|| [0, 0], |left, right| [left[0] + right[0], left[1] + right[1]]);
+        if all == 0 && unit == Unit::Microsecond {
+            return Err(frame
+                .fault(ErrorKind::Clock, "no series has two times to show the step; set --every"));
+        }
+        // A few stray rows can make the divisor far shorter than the true step.
+        if 3 * shortest < all {
+            let mut counts: HashMap<i64, usize> = HashMap::default();
+            self.ticks
+                .iter()
+                .flat_map(distances)
+                .for_each(|distance| *counts.entry(distance).or_default() += 1);
+            let (most, usual) = counts
+                .into_iter()
+                .map(|(distance, count)| (count, distance))
+                .max()
+                .unwrap_or((0, 1));
+            let are_sparse_steps = unit == Unit::Step && divisor == 1 && 4 * most < 3 * all;
+            if 2 * shortest < most && !are_sparse_steps {
+                self.set_stride(usual);
+            }
+        }
+        if (unit, self.clock.stride()) == (Unit::Day, 1)
+            && timeline::is_business_daily(self.ticks.values())
+        {
+            self.ticks.values_mut().iter_mut().for_each(|day| *day -= 2 * day.div_euclid(7));
+            self.clock = self.clock.clone().with_steps(Unit::BusinessDay, 1);
+        }
+        Ok(())
+    }
+
+    /// Refuses a row that is not a whole number of steps after the one before it.
+    pub(crate) fn check_steps(&self, frame: &Frame) -> Result<()> {
+        let (unit, stride) = (self.clock.unit(), self.clock.stride());
+        let is_off =
+            |pair: &[i64]| pair[1] - pair[0] != stride && (pair[1] - pair[0]) % stride != 0;
+        let Some((series, before)) = self.find(|ticks| ticks.windows(2).position(is_off)) else {
+            return Ok(());
+        };
+        let [earlier, later] = [before, before + 1].map(|at| self.ticks[series][at]);
+        let is_day_apart = unit == Unit::Microsecond && stride >= DAY / 24 * 23;
+        let cause = format!(
+            "in series {}, {} comes {} after {} ({}), but the usual step is {}; correct it, or set {}--every, with --aggregate for a log of events",
+            quoted(&self.ids[series]),
+            self.clock.label(later),
+            duration(unit, later - earlier),
+            self.clock.label(earlier),
+            frame.place(self.order[series][before] as usize),
+            duration(unit, stride),
+            if is_day_apart { "--zone if the clocks changed, or " } else { "" },
+        );
+        Err(self.fault(frame, ErrorKind::Clock, (series, before + 1), cause))
+    }
+
+    /// Refuses a time so far from all others, a history's included, that it must be mistyped.
+    pub(crate) fn check_strays(&self, frame: &Frame, history: Option<&Panel>) -> Result<()> {
+        let ticks = self.ticks.values();
+        let mut sample: Vec<i64> = ticks.iter().step_by(ticks.len() / 4096 + 1).copied().collect();
+        let past = history
+            .into_iter()
+            .flat_map(Panel::iter)
+            .flat_map(|series| [series.tick(0), series.origin()]);
+        let past = past.clone().min().into_iter().chain(past.max());
+        // Twice each, so that they outlast the trimming.
+        sample.extend(
+            past.flat_map(|tick| std::iter::repeat_n(tick, ticks.len().min(4096) / 50 + 2)),
+        );
+        sample.sort_unstable();
+        let trimmed = (sample.len() / 100 + 1).min((sample.len() - 1) / 2);
+        let usual = sample[trimmed]..=sample[sample.len() - 1 - trimmed];
+        let too_long = LONG_GAP_SPANS
+            .saturating_mul(usual.end() - usual.start())
+            .max(LONG_GAP_STEPS.saturating_mul(self.clock.stride()));
+        let distance = |tick: i64| (tick - usual.end()).max(usual.start() - tick);
+
+        let farther_end =
+            |ticks: &[i64]| match ticks.windows(2).position(|pair| pair[1] - pair[0] > too_long) {
+                Some(at) => Some(at + usize::from(distance(ticks[at + 1]) >= distance(ticks[at]))),
+                None => (self.clock.unit() != Unit::Step
+                    && ticks.first()? - usual.end() > too_long)
+                    .then_some(0),
+            };
+        let Some((series, at)) = self.find(farther_end) else { return Ok(()) };
+        let cause = format!(
+            "{} is far from the other times, which run from about {} to {}; correct it or remove the row",
+            self.clock.label(self.ticks[series][at]),
+            self.clock.label(*usual.start()),
+            self.clock.label(*usual.end()),
+        );
+        Err(self.fault(frame, ErrorKind::Clock, (series, at), cause))
+    }
+
+    fn distances(&self) -> impl ParallelIterator<Item = i64> {
+        (0..self.ids.len()).into_par_iter().flat_map_iter(|series| distances(&self.ticks[series]))
+    }
+
+    fn set_stride(&mut self, stride: i64) {
+        self.clock = self.clock.clone().with_steps(self.clock.unit(), stride);
+    }
+}
+
+fn distances(ticks: &[i64]) -> impl Iterator<Item = i64> {
+    ticks.windows(2).map(|pair| pair[1] - pair[0]).filter(|&distance| distance > 0)
+}
+
+fn common_divisor(mut left: i64, mut right: i64) -> i64 {
+    while left != right && right != 0 {
+        (left, right) = (right, left % right);
+    }
+    left
+}
+
+/// Some ticks in words, such as "23 hours".
+fn duration(unit: Unit, ticks: i64) -> String {
+    let words = Clock::new(unit, ticks).to_string().replace("every ", "");
+    if words.starts_with(|first: char| first.is_ascii_digit()) {
+        words
+    } else {
+        format!("1 {words}")
+    }
+}

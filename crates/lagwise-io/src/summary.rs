@@ -1,0 +1,145 @@
+//! What was understood of a table.
+
+use std::fmt;
+
+use lagwise_core::{Clock, Panel, Role};
+
+use crate::error::{listed, quoted};
+use crate::frame::Source;
+use crate::{Aggregate, Dialect, Gaps, Reader};
+
+/// What was understood of a table. It displays as a few lines for the user to check.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The file, if the table came from one.
+    pub file: Option<String>,
+    /// The rows of data.
+    pub rows: usize,
+    /// The number of series.
+    pub series: usize,
+    /// The clock.
+    pub clock: Clock,
+    /// The ticks of the first and the last step of any history.
+    pub span: Option<(i64, i64)>,
+    /// The steps within histories that have no row.
+    pub absent: usize,
+    /// The steps within histories whose row has no target value.
+    pub empty: usize,
+    /// Each covariate's name, role, and number of categories if it is categorical.
+    pub covariates: Vec<(String, Role, Option<usize>)>,
+    /// How the table was written.
+    pub dialect: Dialect,
+    /// What was assumed or left out.
+    pub notes: Vec<String>,
+    /// The options, with all that was inferred filled in. Read later files of the same kind with these.
+    pub reader: Reader,
+}
+
+impl Summary {
+    pub(crate) fn new(
+        panel: &Panel,
+        reader: Reader,
+        source: Source,
+        rows: usize,
+        absent: usize,
+    ) -> Self {
+        let start =
+            panel.iter().filter(|series| !series.is_empty()).map(|series| series.tick(0)).min();
+        let missing = panel.target().values().iter().filter(|value| value.is_nan()).count();
+        let mut notes = source.notes;
+        let new: Vec<&str> =
+            panel.iter().filter(|series| series.is_empty()).map(|series| series.id()).collect();
+        notes.extend((!new.is_empty()).then(|| format!("no history in series {}", listed(new))));
+        Self {
+            file: source.file,
+            rows,
+            series: panel.len(),
+            clock: panel.clock().clone(),
+            span: start.zip(panel.end()),
+            absent,
+            empty: if reader.gaps == Some(Gaps::Zero) { missing } else { missing - absent },
+            covariates: covariates(panel),
+            dialect: source.dialect,
+            notes,
+            reader,
+        }
+    }
+}
+
+pub(crate) fn covariates(panel: &Panel) -> Vec<(String, Role, Option<usize>)> {
+    let covariates = panel.covariates().iter();
+    covariates
+        .map(|one| (one.name().to_owned(), one.role(), one.levels().map(<[String]>::len)))
+        .collect()
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { rows, series, clock, absent, empty, reader, .. } = self;
+        write!(
+            formatter,
+            "{}: {rows} rows, {series} series, {clock}",
+            self.file.as_deref().unwrap_or("the table")
+        )?;
+        if let Some((first, last)) = self.span {
+            write!(formatter, ", from {} to {}", clock.label(first), clock.label(last))?;
+        }
+        let mut line = |label: &str, parts: &[Option<String>]| {
+            let parts: Vec<&str> = parts
+                .iter()
+                .flatten()
+                .map(String::as_str)
+                .filter(|part| !part.is_empty())
+                .collect();
+            if parts.is_empty() {
+                Ok(())
+            } else {
+                write!(formatter, "\n  {label}: {}", parts.join(", "))
+            }
+        };
+        line("format", &[Some(self.dialect.to_string())])?;
+        line(
+            "columns",
+            &[
+                reader
+                    .id
+                    .as_ref()
+                    .filter(|id| !id.is_empty())
+                    .map(|id| format!("id {}", listed(id))),
+                reader.time.as_deref().map(|time| format!("time {}", quoted(time))),
+                reader.target.as_deref().map(|target| format!("target {}", quoted(target))),
+                reader.wide.then(|| "one column a series".into()),
+                reader.aggregate.map(|how| {
+                    format!(
+                        "{} within each step",
+                        if how == Aggregate::Sum { "summed" } else { "averaged" }
+                    )
+                }),
+            ],
+        )?;
+        for role in [Role::Known, Role::Issued, Role::Observed, Role::Static] {
+            let of_role: Vec<_> =
+                self.covariates.iter().filter(|covariate| covariate.1 == role).collect();
+            let categorical = of_role.iter().filter(|covariate| covariate.2.is_some()).count();
+            let kinds = if categorical > 0 {
+                format!(" ({categorical} categorical)")
+            } else {
+                String::new()
+            };
+            line(
+                &role.to_string(),
+                &[Some(listed(of_role.iter().map(|covariate| &covariate.0)) + &kinds)],
+            )?;
+        }
+        let meaning = if reader.gaps == Some(Gaps::Zero) { "zero" } else { "missing" };
+        line(
+            "gaps",
+            &[
+                (*absent > 0).then(|| format!("{absent} without a row (taken as {meaning})")),
+                (*empty > 0).then(|| format!("{empty} with an empty target")),
+            ],
+        )?;
+        self.notes.iter().try_for_each(|note| line("note", &[Some(note.clone())]))
+    }
+}

@@ -1,0 +1,151 @@
+//! Which unit and zone a column of times is in. The stride needs each series' order, and comes later.
+
+use foldhash::{HashMap, HashSet};
+use jiff::civil::Date;
+use jiff::{SignedDuration, Timestamp};
+use lagwise_core::{Clock, Time, Unit, Zone};
+use rayon::prelude::*;
+
+use super::Rounding;
+use crate::Times;
+use crate::frame::times::{DAY, Kind, wall_at};
+
+/// The clock of these times: with the steps of `every` if given, and else with a stride of 1.
+pub(crate) fn clock_of(
+    times: &Times,
+    zone: Option<Zone>,
+    every: Option<&Clock>,
+    rounding: Rounding,
+) -> Clock {
+    if times.kind == Kind::Step {
+        return every.cloned().unwrap_or_else(Clock::steps);
+    }
+    let rows = || (0..times.values.len()).into_par_iter();
+    let first = times.wall(0).rem_euclid(DAY);
+    let is_calendar =
+        rounding != Rounding::Step && rows().all(|row| times.wall(row).rem_euclid(DAY) == first);
+    let day_of_month = is_calendar.then(|| day_of_month(&distinct_dates(times))).flatten();
+    let mut clock = match (every, day_of_month) {
+        (Some(every), Some(day)) if every.unit() == (Unit::Month { day: 1 }) => {
+            Clock::new(Unit::Month { day }, every.stride())
+        }
+        (Some(every), _) => every.clone(),
+        (None, Some(day)) => Clock::new(Unit::Month { day }, 1),
+        (None, None) => Clock::new(if is_calendar { Unit::Day } else { Unit::Microsecond }, 1),
+    };
+    let is_sub_daily = clock.unit() == Unit::Microsecond;
+    let has_time_of_day =
+        !is_sub_daily && is_calendar && (first != 0 || times.kind == Kind::Instant);
+    if has_time_of_day {
+        clock = clock.at(wall_at(first).unwrap_or_default().time());
+    }
+    let offsets = || match times.kind {
+        Kind::Instant if is_sub_daily => Some(zone_of(times).unwrap_or_else(utc)),
+        Kind::Instant if has_time_of_day => zone_of(times),
+        _ => None,
+    };
+    match zone.or_else(offsets) {
+        Some(zone) => clock.in_zone(zone),
+        None => clock,
+    }
+}
+
+/// A history's clock, with the offsets that newer times have.
+pub(crate) fn with_offsets(clock: &Clock, times: &Times) -> Clock {
+    let follows_data = matches!(clock.zone(), Some(Zone::Offsets(_)));
+    match follows_data.then(|| zone_of(times)).flatten() {
+        Some(zone) => clock.clone().in_zone(zone),
+        None => clock.clone(),
+    }
+}
+
+fn utc() -> Zone {
+    Zone::from_offsets(vec![(Timestamp::UNIX_EPOCH, 0)])
+}
+
+/// The zone that the offsets describe; nothing if there are none, or they change too often for one place.
+fn zone_of(times: &Times) -> Option<Zone> {
+    let mut earliest: HashMap<(i64, i32), i64> = HashMap::default();
+    for (&instant, &offset) in times.values.iter().zip(&times.offsets) {
+        let known = earliest.entry((instant.div_euclid(DAY), offset)).or_insert(instant);
+        *known = instant.min(*known);
+    }
+    let seen = earliest
+        .into_iter()
+        .filter_map(|((_, offset), at)| Some((Timestamp::from_microsecond(at).ok()?, offset)));
+    let zone = Zone::from_offsets(seen.collect());
+    let Zone::Offsets(changes) = &zone else { return None };
+    let is_sudden = |pair: &[(Timestamp, i32)]| {
+        pair[1].0.duration_since(pair[0].0) < SignedDuration::from_hours(24)
+    };
+    let changes_at_once = changes.get(1).is_some_and(|second| second.0 == changes[0].0);
+    (!changes.is_empty() && !changes_at_once && !changes[1..].windows(2).any(is_sudden))
+        .then_some(zone)
+}
+
+fn distinct_dates(times: &Times) -> Vec<Date> {
+    let days = (0..times.values.len())
+        .into_par_iter()
+        .with_min_len(1 << 18)
+        .map(|row| times.wall(row).div_euclid(DAY));
+    distinct(days).into_iter().filter_map(|day| Some(wall_at(day * DAY)?.date())).collect()
+}
+
+/// The distinct values, rising.
+fn distinct(values: impl ParallelIterator<Item = i64>) -> Vec<i64> {
+    let sets = values.fold(HashSet::default, |mut set, value| {
+        set.insert(value);
+        set
+    });
+    let mut values: Vec<i64> = sets.flatten_iter().collect();
+    values.sort_unstable();
+    values.dedup();
+    values
+}
+
+/// The day of the month that nearly all of several dates fall on, with 31 for the last.
+/// The few others are then refused by name, which is clearer than a clock of days.
+fn day_of_month(dates: &[Date]) -> Option<u8> {
+    let fitting = |day: u8| {
+        dates.iter().filter(|date| date.day() == date.days_in_month().min(day as i8)).count()
+    };
+    let (count, day) = (1..=31).map(|day| (fitting(day), day)).max()?;
+    (count > 1 && 10 * count >= 9 * dates.len()).then_some(day)
+}
+
+/// Whether ticks of a daily clock skip weekends, and are too many for that to be chance.
+pub(crate) fn is_business_daily(days: &[i64]) -> bool {
+    if days.par_iter().any(|day| day.rem_euclid(7) >= 5) {
+        return false;
+    }
+    let days = distinct(days.par_iter().copied());
+    let (Some(first), Some(last)) = (days.first(), days.last()) else { return false };
+    let weekends = last.div_euclid(7) - first.div_euclid(7);
+    let weekdays = last - first + 1 - 2 * weekends;
+    weekends > 0 && (days.len() >= 20 || 3 * days.len() as i64 > 2 * weekdays)
+}
+
+/// The share of a regular grid's steps that some times fill, to choose between readings of their dates.
+pub(crate) fn regularity(times: &[Option<Time>], clock: Option<&Clock>) -> f64 {
+    let mut dates: Vec<Date> =
+        times.iter().flatten().filter_map(|time| Some(time.wall()?.date())).collect();
+    dates.sort_unstable();
+    dates.dedup();
+    let time_of_day = |time: &Time| time.wall().map(|wall| wall.time());
+    let mut times_of_day = times.iter().flatten().map(time_of_day);
+    let is_sub_daily =
+        times_of_day.next().is_some_and(|first| times_of_day.any(|other| other != first));
+    let grid = match (clock, day_of_month(&dates)) {
+        (Some(clock), _) if !matches!(clock.unit(), Unit::Step | Unit::Microsecond) => {
+            clock.clone()
+        }
+        (None, Some(day)) if !is_sub_daily => Clock::new(Unit::Month { day }, 1),
+        _ => Clock::daily(),
+    };
+    let ticks: Vec<i64> = dates.iter().filter_map(|&date| grid.tick(date).ok()).collect();
+    let (Some(first), Some(last)) = (ticks.first(), ticks.last()) else { return 0.0 };
+    let shortest = ticks.windows(2).map(|pair| pair[1] - pair[0]).min();
+    let stride = shortest.filter(|_| clock.is_none() && !is_sub_daily).unwrap_or(grid.stride());
+    let on_grid = ticks.iter().filter(|&tick| (tick - first) % stride == 0).count();
+    on_grid as f64 / ((last - first) / stride + 1) as f64
+}

@@ -1,0 +1,129 @@
+//! From a column of times to ticks of a clock.
+
+mod infer;
+mod numbered;
+
+use jiff::Timestamp;
+use jiff::tz::AmbiguousOffset;
+use lagwise_core::{Clock, Unit, Zone};
+use rayon::prelude::*;
+
+pub(crate) use infer::{clock_of, is_business_daily, regularity, with_offsets};
+
+use crate::frame::times::{DAY, Kind, MISSING, SECOND, wall_at};
+use crate::{Error, ErrorKind, Frame, Times};
+
+/// Step numbers and strides stay below this, so that their sums and differences cannot overflow.
+pub(crate) const MAX_STEP: i64 = 1 << 61;
+
+/// Days from 1970-01-01 to the Monday that a clock's days count from.
+const FIRST_MONDAY: i64 = 4;
+
+/// What is wrong with the time in a row.
+pub(crate) struct Fault {
+    kind: ErrorKind,
+    row: usize,
+    cause: String,
+}
+
+impl Fault {
+    pub(crate) fn locate(self, frame: &Frame, column: usize) -> Error {
+        frame.cell_fault(self.kind, self.row, column, self.cause)
+    }
+}
+
+/// How far a time may be moved to get it onto a clock.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Rounding {
+    None,
+    /// Any day stands for its month.
+    Month,
+    /// Any time stands for the step that it falls in.
+    Step,
+}
+
+/// Checks that every row has a time, turns numbers such as 20240131 into dates, and gives instants
+/// the offsets of a named zone. Returns what was assumed.
+pub(crate) fn prepare(
+    times: &mut Times,
+    column: &str,
+    clock: Option<&Clock>,
+    zone: Option<&Zone>,
+) -> Result<Option<String>, Fault> {
+    if let Some(row) = times.values.iter().position(|value| value.unsigned_abs() >= MAX_STEP as u64)
+    {
+        let cause = if times.values[row] == MISSING {
+            "the time is missing"
+        } else {
+            "the time is too large"
+        };
+        return Err(Fault { kind: ErrorKind::Value, row, cause: cause.into() });
+    }
+    if let Some(zone @ Zone::Named(_)) = zone {
+        times.offsets.par_iter_mut().zip(&times.values).for_each(|(offset, &instant)| {
+            *offset =
+                Timestamp::from_microsecond(instant).map_or(0, |at| zone.offset(at).seconds());
+        });
+    }
+    Ok(numbered::to_dates(times, column, clock))
+}
+
+/// The ticks of [prepared](prepare) times, in their own buffer.
+pub(crate) fn ticks(
+    mut times: Times,
+    clock: &Clock,
+    rounding: Rounding,
+) -> Result<Vec<i64>, Fault> {
+    let (kind, offsets) = (times.kind, &times.offsets);
+    // A time with no tick is left as it is, for the message.
+    let first_without = times.values.par_iter_mut().enumerate().filter_map(|(row, value)| {
+        let offset = offsets.get(row).map_or(0, |&offset| i64::from(offset) * SECOND);
+        tick(kind, *value, *value + offset, clock, rounding)
+            .map(|tick| *value = tick)
+            .is_none()
+            .then_some(row)
+    });
+    let Some(row) = first_without.min() else { return Ok(times.values) };
+    let time = times.get(row).map(|time| time.to_string()).unwrap_or_default();
+    let cause = match (kind, clock.unit(), clock.zone()) {
+        (Kind::Instant, Unit::Microsecond, None) => {
+            format!("{time} has an offset, but the history's times have none")
+        }
+        (Kind::Local | Kind::Date, Unit::Microsecond, _) => {
+            format!("{time} does not exist on the clock ({clock}): the clocks went forward")
+        }
+        _ => format!("{time} is not on the clock ({clock}); correct it, or set --every"),
+    };
+    Err(Fault { kind: ErrorKind::Clock, row, cause })
+}
+
+#[inline]
+fn tick(kind: Kind, value: i64, wall: i64, clock: &Clock, rounding: Rounding) -> Option<i64> {
+    let excess =
+        |ticks: i64| if rounding == Rounding::Step { ticks.rem_euclid(clock.stride()) } else { 0 };
+    match (clock.unit(), kind, clock.zone()) {
+        (Unit::Step, Kind::Step, _) => Some(value - excess(value)),
+        (Unit::Step, ..) | (_, Kind::Step, _) | (Unit::Microsecond, Kind::Instant, None) => None,
+        (Unit::Microsecond, Kind::Instant, _) | (Unit::Microsecond, _, None) => {
+            Some(value - excess(wall))
+        }
+        (Unit::Microsecond, _, Some(zone)) => {
+            let local = wall_at(wall)?;
+            let is_skipped = matches!(zone, Zone::Named(zone) if matches!(zone.to_ambiguous_timestamp(local).offset(), AmbiguousOffset::Gap { .. }));
+            Some(zone.instant(local).filter(|_| !is_skipped)?.as_microsecond() - excess(wall))
+        }
+        (Unit::Day, ..) => {
+            let day = wall.div_euclid(DAY) - FIRST_MONDAY;
+            Some(day - excess(day))
+        }
+        (Unit::Month { day }, ..) if rounding != Rounding::None => {
+            let date = wall_at(wall)?.date();
+            let month = i64::from(date.year()) * 12 + i64::from(date.month()) - 1;
+            // A quarter or year that is named by its end takes its last month.
+            let to_end =
+                if day == 31 && rounding == Rounding::Step { clock.stride() - 1 } else { 0 };
+            Some(month - excess(month) + to_end)
+        }
+        _ => clock.tick(wall_at(wall)?.date()).ok().map(|tick| tick - excess(tick)),
+    }
+}
