@@ -3,6 +3,7 @@
 use lagwise_core::{Error, Fitted, Forecast, Forecaster, Model, Panel, Role, Series, Task};
 
 use super::{Properties, sample, unwound};
+use crate::Backtest;
 
 /// Nothing, or what went wrong.
 pub(super) type Verdict<T = ()> = Result<T, Box<dyn std::error::Error>>;
@@ -49,8 +50,7 @@ impl<'a, F: Forecaster> Trial<'a, F> {
             }
         }
         self.forecast(&altered)?;
-        let found = self.forecast(&altered.cut(self.task.horizon))?;
-        same("with other values after the origin", &found, &self.expected)
+        self.same_in_backtest("with other values after the origin", &altered)
     }
 
     pub(super) fn determinism(&self) -> Verdict {
@@ -60,8 +60,8 @@ impl<'a, F: Forecaster> Trial<'a, F> {
 
     pub(super) fn replay(&self) -> Verdict {
         let horizon = self.task.horizon;
+        self.same_in_backtest("in a backtest", &self.whole)?;
         let mut updated = self.forecaster.fit(&self.past, &self.task)?;
-        same("fitted again", &predict(&updated)?, &self.expected)?;
         updated.update(&self.whole.tail(horizon))?;
         let by_hand = self.fitted.forecast_from(&self.whole, horizon)?;
         same("after an update", &predict(&updated)?, &by_hand)?;
@@ -136,6 +136,13 @@ impl<'a, F: Forecaster> Trial<'a, F> {
             outcome.map_err(|cause| format!("on a lone series {kind}, {cause}"))?;
         }
         Ok(())
+    }
+
+    /// Compares the rows that a backtest scores, which leaves out series that have ended.
+    fn same_in_backtest(&self, how: &str, whole: &Panel) -> Verdict {
+        let scored = Backtest::rolling(1).evaluate(self.forecaster, whole, &self.task)?;
+        let has_come = |id: &str, tick| whole.get(id).is_some_and(|series| tick <= series.origin());
+        same(how, scored.folds()[0].forecast(), &self.expected.filter(has_come))
     }
 
     fn forecast(&self, history: &Panel) -> lagwise_core::Result<Forecast> {

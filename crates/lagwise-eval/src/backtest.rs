@@ -1,0 +1,238 @@
+//! Rolling-origin backtests.
+
+use std::ops::Range;
+
+use lagwise_classical::{Naive, SeasonalNaive};
+use lagwise_core::{AnyForecaster, Error, Forecast, Forecaster, Panel, Result, Task};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::{Comparison, Evaluation, Fold};
+
+/// Fits run side by side only while their copies of the panel hold fewer values than this in all.
+/// A larger fit keeps every thread busy by itself.
+const VALUES_AT_ONCE: usize = 4_000_000;
+
+/// Forecasts from earlier origins, each made with only what was known then.
+///
+/// The last fold ends where the panel does. An origin is a [cut](Panel::cut) through the panel.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Backtest {
+    folds: usize,
+    step: Option<usize>,
+    gap: usize,
+    window: Option<usize>,
+    refit_every: usize,
+}
+
+impl Default for Backtest {
+    fn default() -> Self {
+        Self::rolling(3)
+    }
+}
+
+impl Backtest {
+    /// So many origins a horizon apart, with a refit on the whole history at each.
+    pub fn rolling(folds: usize) -> Self {
+        Self { folds, step: None, gap: 0, window: None, refit_every: 1 }
+    }
+
+    /// Sets the number of steps between origins.
+    pub fn step(self, steps: usize) -> Self {
+        Self { step: Some(steps), ..self }
+    }
+
+    /// Leaves so many steps unscored after each origin, as when data arrives late.
+    pub fn gap(self, steps: usize) -> Self {
+        Self { gap: steps, ..self }
+    }
+
+    /// Fits on only the last `steps` steps before an origin.
+    pub fn sliding(self, steps: usize) -> Self {
+        Self { window: Some(steps), ..self }
+    }
+
+    /// Refits at every `folds`th origin. At those between, the model is only updated with the new rows.
+    pub fn refit_every(self, folds: usize) -> Self {
+        Self { refit_every: folds, ..self }
+    }
+
+    /// Drops the earliest folds, but never the last, until half of the longest history is left to fit on.
+    pub fn shortened_for(self, panel: &Panel, task: &Task) -> Self {
+        let spare = (longest(panel) / 2).saturating_sub(self.reach(task));
+        let most = 1 + spare / self.stride(task).max(1);
+        Self { folds: self.folds.min(most), ..self }
+    }
+
+    /// Backtests a model beside naive and seasonal naive.
+    pub fn run(&self, model: &impl Forecaster, panel: &Panel, task: &Task) -> Result<Comparison> {
+        self.beside_benchmarks(vec![self.evaluate(model, panel, task)?], panel, task)
+    }
+
+    /// Backtests several models beside naive and seasonal naive.
+    pub fn compare(
+        &self,
+        models: &[AnyForecaster],
+        panel: &Panel,
+        task: &Task,
+    ) -> Result<Comparison> {
+        let evaluations = models.iter().map(|model| self.evaluate(model, panel, task));
+        self.beside_benchmarks(evaluations.collect::<Result<_>>()?, panel, task)
+    }
+
+    /// Backtests a model alone.
+    pub fn evaluate(
+        &self,
+        model: &impl Forecaster,
+        panel: &Panel,
+        task: &Task,
+    ) -> Result<Evaluation> {
+        self.check(panel, task)?;
+        let starts = (0..self.folds).step_by(self.refit_every);
+        let fits: Vec<Range<usize>> = starts
+            .map(|start| start..start.saturating_add(self.refit_every).min(self.folds))
+            .collect();
+        let values = panel.target().values().len() * (1 + panel.covariates().len());
+        // In waves, since a thread that waits inside one fit would otherwise start yet another.
+        let at_once = (VALUES_AT_ONCE / values).clamp(1, rayon::current_num_threads());
+        let mut folds = Vec::with_capacity(self.folds);
+        for wave in fits.chunks(at_once) {
+            task.report("folds", folds.len(), self.folds)?;
+            let outcomes =
+                wave.par_iter().map(|folds| self.fit_once(model, panel, task, folds.clone()));
+            for outcome in outcomes.collect::<Vec<_>>() {
+                folds.extend(outcome?);
+            }
+        }
+        task.report("folds", self.folds, self.folds)?;
+        Evaluation::of_folds(model.name(), folds)
+    }
+
+    /// How many steps before the panel's end a fold's origin lies.
+    pub(crate) fn steps_back(&self, task: &Task, fold: usize) -> usize {
+        (self.folds - 1 - fold).saturating_mul(self.stride(task)).saturating_add(self.reach(task))
+    }
+
+    /// The steps from an origin to the end of its fold.
+    pub(crate) fn reach(&self, task: &Task) -> usize {
+        task.horizon.saturating_add(self.gap)
+    }
+
+    /// The folds, in words.
+    pub(crate) fn describe(&self, panel: &Panel, task: &Task) -> String {
+        let counted = |count: usize, noun: &str| {
+            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+        };
+        let parts = [
+            Some(format!("{} of {}", counted(self.folds, "fold"), counted(task.horizon, "step"))),
+            (self.folds > 1).then(|| format!("{} apart", counted(self.stride(task), "step"))),
+            (self.gap > 0).then(|| format!("after a gap of {}", self.gap)),
+            self.window.map(|steps| format!("fitted on the last {}", counted(steps, "step"))),
+            (self.refit_every > 1).then(|| format!("refitted every {} folds", self.refit_every)),
+        ];
+        let parts: Vec<String> = parts.into_iter().flatten().collect();
+        format!("{}. Each origin is {}.", parts.join(", "), panel.alignment())
+    }
+
+    fn stride(&self, task: &Task) -> usize {
+        self.step.unwrap_or(task.horizon)
+    }
+
+    fn check(&self, panel: &Panel, task: &Task) -> Result<()> {
+        task.check(panel.len())?;
+        let counts = [
+            ("folds", self.folds),
+            ("step", self.stride(task)),
+            ("window", self.window.unwrap_or(1)),
+            ("refit-every", self.refit_every),
+        ];
+        for (name, count) in counts {
+            Error::require(count > 0, name, count, "at least 1")?;
+        }
+        let held_out = self.steps_back(task, 0);
+        if panel.lengths_before(held_out).iter().all(|&length| length == 0) {
+            return Err(Error::Data(format!(
+                "the backtest does not fit in the history: {} folds with a horizon of {} hold out \
+                 {held_out} steps, and the longest series has {}",
+                self.folds,
+                task.horizon,
+                longest(panel)
+            )));
+        }
+        let cells = task.horizon * (2 + task.levels.len()) * panel.len();
+        lagwise_core::limits::check(
+            "the number of backtest values",
+            cells.saturating_mul(self.folds),
+            lagwise_core::limits::CELLS,
+        )
+    }
+
+    /// Fits at the first of these folds, and forecasts from each.
+    fn fit_once(
+        &self,
+        model: &impl Forecaster,
+        panel: &Panel,
+        task: &Task,
+        folds: Range<usize>,
+    ) -> Result<Vec<Fold>> {
+        let first = folds.start;
+        let history_at = |fold: usize| {
+            let history = panel.cut(self.steps_back(task, fold));
+            let Some(window) = self.window else { return history };
+            let since_fit = (fold - first) * self.stride(task);
+            // Truncating drops a series whose window holds no value.
+            history.tail(window.saturating_add(since_fit)).truncate(|series| series.len())
+        };
+        let located = |fold: usize, error: Error| {
+            let place = format!("{} in fold {} of {}", model.name(), fold + 1, self.folds);
+            match error {
+                Error::Data(cause) => Error::Data(format!("{cause} ({place})")),
+                Error::Series { id, cause } => {
+                    Error::Series { id, cause: format!("{cause} ({place})") }
+                }
+                other => other,
+            }
+        };
+        let reach = self.reach(task);
+        let fitted = model.fit(&history_at(first), &task.with_horizon(reach));
+        let fitted = fitted.map_err(|error| located(first, error))?;
+        let score = |fold: usize| {
+            let history = if fold == first { fitted.history().clone() } else { history_at(fold) };
+            let forecast =
+                fitted.forecast_from(&history, reach).map_err(|error| located(fold, error))?;
+            Fold::new(self.scored_rows(forecast, panel), panel, panel, self.gap)
+        };
+        folds.map(score).collect()
+    }
+
+    /// The rows after the gap, up to where each series ends.
+    fn scored_rows(&self, forecast: Forecast, panel: &Panel) -> Forecast {
+        let span = |id: &str| Some(forecast.get(id)?.ticks[self.gap]..=panel.get(id)?.origin());
+        let is_scored = |id: &str, tick: i64| span(id).is_some_and(|span| span.contains(&tick));
+        let is_whole = self.gap == 0
+            && forecast.iter().all(|rows| is_scored(rows.id, rows.ticks[rows.ticks.len() - 1]));
+        if is_whole { forecast } else { forecast.filter(is_scored) }
+    }
+
+    fn beside_benchmarks(
+        &self,
+        mut models: Vec<Evaluation>,
+        panel: &Panel,
+        task: &Task,
+    ) -> Result<Comparison> {
+        let mut place_of = |benchmark: AnyForecaster| {
+            if let Some(place) = models.iter().position(|model| model.name() == benchmark.name()) {
+                return Ok(place);
+            }
+            models.push(self.evaluate(&benchmark, panel, task)?);
+            Result::<usize>::Ok(models.len() - 1)
+        };
+        let benchmarks = [place_of(Naive.boxed())?, place_of(SeasonalNaive::default().boxed())?];
+        Ok(Comparison::new(models, benchmarks, self, panel, task))
+    }
+}
+
+fn longest(panel: &Panel) -> usize {
+    panel.iter().map(|series| series.len()).max().unwrap_or(0)
+}

@@ -1,0 +1,157 @@
+//! The result of a backtest: models beside the benchmarks.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use lagwise_core::{Alignment, Panel, Point, Task};
+
+use crate::table::figure;
+use crate::{Backtest, DieboldMariano, Evaluation, Metric, Row, Score, Table};
+
+/// The fewest unrelated series that are tested as independent samples.
+const ENOUGH_SERIES: usize = 10;
+
+/// Models and benchmarks, backtested on the same folds. It displays as its [`table`](Self::table).
+#[derive(Debug, Clone)]
+pub struct Comparison {
+    models: Vec<Evaluation>,
+    benchmarks: [usize; 2],
+    point: Point,
+    alignment: Alignment,
+    /// For each fold, the steps from the first origin to its own.
+    offsets: Vec<usize>,
+    reach: usize,
+    description: String,
+}
+
+impl Comparison {
+    pub(crate) fn new(
+        mut models: Vec<Evaluation>,
+        benchmarks: [usize; 2],
+        backtest: &Backtest,
+        panel: &Panel,
+        task: &Task,
+    ) -> Self {
+        for index in (0..models.len()).rev() {
+            let namesakes =
+                models[..index].iter().filter(|model| model.name == models[index].name).count();
+            if namesakes > 0 {
+                models[index].name += &format!(" ({})", namesakes + 1);
+            }
+        }
+        let offset = |fold| backtest.steps_back(task, 0) - backtest.steps_back(task, fold);
+        Self {
+            offsets: (0..models[0].folds().len()).map(offset).collect(),
+            models,
+            benchmarks,
+            point: task.point,
+            alignment: panel.alignment(),
+            reach: backtest.reach(task),
+            description: backtest.describe(panel, task),
+        }
+    }
+
+    /// The models in the order given, then the benchmarks that were not among them.
+    pub fn models(&self) -> &[Evaluation] {
+        &self.models
+    }
+
+    /// The first model's score.
+    pub fn score(&self, metric: Metric) -> Score {
+        self.models[0].score(metric)
+    }
+
+    /// Naive and seasonal naive.
+    pub fn benchmarks(&self) -> [&Evaluation; 2] {
+        self.benchmarks.map(|place| &self.models[place])
+    }
+
+    /// The metric that suits the task: RMSSE for means, and MASE for medians.
+    pub fn metric(&self) -> Metric {
+        Metric::for_point(self.point)
+    }
+
+    /// How the origins cut the panel.
+    pub fn alignment(&self) -> Alignment {
+        self.alignment
+    }
+
+    /// The folds and origins, in words.
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// Tests two of [`models`](Self::models) for equal scaled error: squared for means, absolute for medians.
+    ///
+    /// Series on shared times move together, so their differences are averaged at each time, and
+    /// the test needs more than one fold. Ten or more series on unrelated times are each one sample.
+    pub fn test(&self, model: &Evaluation, against: &Evaluation) -> Option<DieboldMariano> {
+        let loss = |row: &Row<'_>| match self.point {
+            Point::Mean => row.residual().powi(2) / row.scale.squared,
+            Point::Median => row.residual().abs() / row.scale.absolute,
+        };
+        let series = model.folds().last()?.forecast().ids().len();
+        let is_by_series = self.alignment == Alignment::FromEnd && series >= ENOUGH_SERIES;
+        let mut samples: BTreeMap<(usize, &str), (f64, f64)> = BTreeMap::new();
+        for ((ours, theirs), offset) in model.folds().iter().zip(against.folds()).zip(&self.offsets)
+        {
+            for (ours, theirs) in ours.rows().zip(theirs.rows()) {
+                let difference = loss(&ours) - loss(&theirs);
+                if difference.is_finite() {
+                    let key = if is_by_series { (0, ours.id) } else { (offset + ours.step, "") };
+                    let (sum, count) = samples.entry(key).or_default();
+                    (*sum, *count) = (*sum + difference, *count + 1.0);
+                }
+            }
+        }
+        let means: Vec<f64> = samples.values().map(|(sum, count)| sum / count).collect();
+        DieboldMariano::new(&means, if is_by_series { 1 } else { self.reach })
+    }
+
+    /// One row a model: the main metrics, and the p-value of its difference from each benchmark.
+    pub fn table(&self) -> Table {
+        let levels = self.models[0].levels();
+        let mut metrics = vec![
+            Metric::Mase,
+            Metric::Rmsse,
+            Metric::Smape,
+            Metric::Mae,
+            Metric::Rmse,
+            Metric::Bias,
+        ];
+        metrics.extend((!levels.is_empty()).then_some(Metric::ScaledPinball));
+        metrics.extend(Metric::intervals(levels).take(1).map(Metric::Coverage));
+        let mut table = Table { header: vec!["model".into()], ..Table::default() };
+        table.rows = self.models.iter().map(|model| vec![model.name.clone()]).collect();
+        table.notes.push(self.description.clone());
+        let mut left_out = Vec::new();
+        for metric in metrics {
+            let scores: Vec<Score> = self.models.iter().map(|model| model.score(metric)).collect();
+            table.push_column(metric.to_string(), scores.iter().map(|score| figure(score.value)));
+            let counts = || scores.iter().map(|score| score.undefined);
+            match (counts().min().unwrap_or(0), counts().max().unwrap_or(0)) {
+                (_, 0) => {}
+                (least, most) if least == most => left_out.push(format!("{most} in {metric}")),
+                (least, most) => left_out.push(format!("{least} to {most} in {metric}")),
+            }
+        }
+        for benchmark in self.benchmarks() {
+            let p_value = |model| match self.test(model, benchmark).map(|test| test.p_value) {
+                Some(..0.001) => "<0.001".into(),
+                p_value => figure(p_value),
+            };
+            table.push_column(format!("p vs {}", benchmark.name), self.models.iter().map(p_value));
+        }
+        table.notes.push("p is from a Diebold-Mariano test: under 0.05, the difference is unlikely to be chance.".into());
+        if !left_out.is_empty() {
+            table.notes.push(format!("Undefined terms left out: {}.", left_out.join(", ")));
+        }
+        table
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.table().fmt(formatter)
+    }
+}

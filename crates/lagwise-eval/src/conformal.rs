@@ -1,0 +1,107 @@
+//! Conformal quantiles under the user's control, for steps and for their running total.
+
+use lagwise_core::{
+    AnyModel, Calibration, Error, Explanation, Forecast, Forecaster, Model, Panel, Rehearsal,
+    Result, Task,
+};
+use serde::{Deserialize, Serialize};
+
+/// A forecaster whose quantiles come from backtest errors, even if it has quantiles of its own.
+///
+/// [`Forecaster::fit`] already does this where it has none. Use the wrapper to choose the backtests,
+/// or for quantiles of [totals](ConformalModel::totals).
+#[derive(Debug, Clone)]
+pub struct Conformal<F> {
+    forecaster: F,
+    rehearsal: Rehearsal,
+}
+
+impl<F> Conformal<F> {
+    /// Calibrates as [`Forecaster::fit`] would.
+    pub fn new(forecaster: F) -> Self {
+        Self { forecaster, rehearsal: Rehearsal::default() }
+    }
+
+    /// Sets the number of steps at the end of the history whose errors are used.
+    pub fn steps(mut self, steps: usize) -> Self {
+        self.rehearsal.steps = Some(steps);
+        self
+    }
+
+    /// Sets the most origins in those steps.
+    pub fn origins(mut self, origins: usize) -> Self {
+        self.rehearsal.origins = Some(origins);
+        self
+    }
+}
+
+impl<F: Forecaster> Forecaster for Conformal<F> {
+    type Model = ConformalModel;
+
+    fn name(&self) -> String {
+        format!("conformal {}", self.forecaster.name())
+    }
+
+    fn learn(&self, history: &Panel, task: &Task) -> Result<ConformalModel> {
+        let model = AnyModel::new(self.forecaster.learn(history, &task.point_only())?);
+        if task.levels.is_empty() {
+            return Ok(ConformalModel { model, steps: None, totals: None });
+        }
+        let backtests = self.rehearsal.run(&self.forecaster, history, task)?;
+        Ok(ConformalModel {
+            model,
+            steps: Some(Calibration::new(history, &backtests, &task.levels)),
+            totals: Some(Calibration::of_totals(history, &backtests, &task.levels)),
+        })
+    }
+
+    fn gives_quantiles(&self) -> bool {
+        true
+    }
+}
+
+/// A model with its calibrations.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ConformalModel {
+    model: AnyModel,
+    steps: Option<Calibration>,
+    totals: Option<Calibration>,
+}
+
+impl ConformalModel {
+    /// Forecasts running totals: row `k` of a series is about the sum of its next `k` steps.
+    ///
+    /// These quantiles are calibrated on errors of sums. Adding up each step's would be too wide.
+    pub fn totals(&self, history: &Panel, task: &Task) -> Result<Forecast> {
+        let calibration = self.totals.as_ref().ok_or_else(|| {
+            Error::Data("totals need a model that was fitted for a task with quantiles".into())
+        })?;
+        task.check(history.len())?;
+        let totals =
+            calibration.apply(history, self.model.forecast(history, &task.point_only())?)?;
+        totals.check(history, task)?;
+        Ok(totals)
+    }
+}
+
+impl Model for ConformalModel {
+    fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast> {
+        let points = self.model.forecast(history, &task.point_only())?;
+        match self.steps.as_ref().filter(|_| !task.levels.is_empty()) {
+            Some(calibration) => calibration.apply(history, points),
+            None => Ok(points),
+        }
+    }
+
+    fn known_covariates(&self) -> Vec<String> {
+        self.model.known_covariates()
+    }
+
+    fn is_separable(&self) -> bool {
+        self.model.is_separable()
+    }
+
+    fn explain(&self) -> Explanation {
+        self.model.explain()
+    }
+}
