@@ -16,6 +16,7 @@
 //! A model is the same, bit for bit, on any number of threads and with any instruction set.
 
 mod data;
+mod forest;
 mod gbm;
 mod loss;
 mod math;
@@ -25,9 +26,12 @@ mod quantile;
 mod random;
 mod settings;
 mod simd;
+mod vocabulary;
 
+pub use forest::{ExtraTrees, ForestModel, RandomForest};
 pub use gbm::{CategoryRules, Gbm, GbmModel, Monotone};
 pub use lagwise_regress::{
     Error, Goal, Matrix, Predictor, Regressor, Result, Table, Targets, Validation,
 };
 pub use loss::{Loss, Objective};
+pub use vocabulary::Vocabulary;

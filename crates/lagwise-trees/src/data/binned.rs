@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lagwise_regress::{Matrix, Result, Table};
+use lagwise_regress::{Matrix, Prepared, Result, Table, Targets};
 
 use super::{Cuts, Levels, gather, read_column};
 use crate::model::Reading;
@@ -105,14 +105,8 @@ impl Binned {
                 if !table.categorical.contains(column) {
                     return Ok(Coding::Numbers(Cuts::learn(&sample, binning.max_bins)));
                 }
-                let mut codes = vec![0.0; rows.len()];
-                read_column(
-                    table.matrix,
-                    *column,
-                    rows.iter().map(|&row| row as usize),
-                    &mut codes,
-                );
-                Levels::learn(codes, &rows, binning.min_level_rows).map(Coding::Categories)
+                Levels::learn(table.matrix, *column, &rows, binning.min_level_rows)
+                    .map(Coding::Categories)
             };
             group.iter().zip(samples).map(learn).collect()
         });
@@ -134,8 +128,21 @@ impl Binned {
         Self { codings, columns, rows }
     }
 
+    /// Keeps these bins of `table` for many calls of `fit`, each on the rows that have weight.
+    pub(crate) fn prepared<'a, M>(
+        self,
+        table: Table<'a>,
+        fit: impl Fn(&Self, &Targets<'_>) -> Result<M> + Send + Sync + 'a,
+    ) -> Prepared<'a, M> {
+        Prepared::new(move |targets| {
+            targets.check(&table)?;
+            let subset = targets.weights.and_then(|weights| self.without_weightless(weights));
+            fit(subset.as_ref().unwrap_or(&self), targets)
+        })
+    }
+
     /// The rows of positive weight, or `None` if that is all of them.
-    pub(crate) fn without_weightless(&self, weights: &[f64]) -> Option<Self> {
+    fn without_weightless(&self, weights: &[f64]) -> Option<Self> {
         let has_weight = |&at: &u32| weights[self.rows[at as usize] as usize] > 0.0;
         let kept: Vec<u32> = (0..self.rows.len() as u32).filter(has_weight).collect();
         let select = |codes: &Codes| match codes {

@@ -1,6 +1,6 @@
 //! The levels of a categorical column.
 
-use lagwise_regress::{Error, Result};
+use lagwise_regress::{Error, Matrix, Result};
 use serde::{Deserialize, Serialize};
 
 /// The codes seen in training, numbered from 1 in rising order. Level 0 is missing or unseen.
@@ -15,9 +15,16 @@ pub(crate) struct Levels {
 impl Levels {
     const MAX: usize = u16::MAX as usize;
 
-    /// The levels of `values`, which come from `rows`. If they do not fit a byte, those with fewer
+    /// The levels in `rows` of `column`. If they do not fit a byte, those with fewer
     /// than `min_rows` rows count as unseen, as do the rarest beyond the limit.
-    pub(crate) fn learn(mut values: Vec<f64>, rows: &[u32], min_rows: usize) -> Result<Self> {
+    pub(crate) fn learn(
+        matrix: Matrix<'_>,
+        column: usize,
+        rows: &[u32],
+        min_rows: usize,
+    ) -> Result<Self> {
+        let mut values = vec![0.0; rows.len()];
+        super::read_column(matrix, column, rows.iter().map(|&row| row as usize), &mut values);
         let is_bad = |value: f64| !value.is_nan() && value.fract() != 0.0;
         let bad = rows.iter().zip(&values).filter(|pair| is_bad(*pair.1)).min_by_key(|pair| pair.0);
         if let Some((&row, &value)) = bad {

@@ -49,3 +49,23 @@ pub(crate) fn read_column<'a>(
         Matrix::F64(view) => read(view, column, pairs),
     }
 }
+
+/// Moves the rows that go left to the front, keeping each side's order, and counts them.
+#[inline]
+pub(crate) fn partition(
+    rows: &mut [u32],
+    spare: &mut [u32],
+    goes_left: impl Fn(u32) -> bool,
+) -> usize {
+    let mut left = 0;
+    for at in 0..rows.len() {
+        // Writing to both sides is cheaper than a branch that cannot be predicted.
+        let row = rows[at];
+        rows[left] = row;
+        spare[at - left] = row;
+        left += usize::from(goes_left(row));
+    }
+    let right = rows.len() - left;
+    rows[left..].copy_from_slice(&spare[..right]);
+    left
+}

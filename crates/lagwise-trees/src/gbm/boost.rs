@@ -12,7 +12,7 @@ use super::model::Link;
 use super::partition::{Partition, Route};
 use super::shard::{Cohort, Shard, TILE};
 use super::split::Rules;
-use super::{CategoryRules, Gbm, GbmModel, Monotone, leaves};
+use super::{CategoryRules, Gbm, GbmModel, Monotone, leaves, linear};
 use crate::data::{Binned, Coding, active_rows, gather};
 use crate::model::{Ensemble, Split, Test, Tree};
 use crate::quantile::whole_weights;
@@ -242,7 +242,11 @@ impl<'a> Fit<'a> {
                 }
                 tree.values
                     .iter_mut()
-                    .for_each(|value| *value = criterion.shrink(*value, settings.learning_rate));
+                    .for_each(|value| *value = criterion.restrain(*value, settings.learning_rate));
+                if settings.linear_leaves {
+                    linear::fit(&mut tree, &grower.shards, criterion, settings.linear_l2);
+                }
+                tree.scale(settings.learning_rate);
                 parallel::for_each(&mut grower.shards, 4 * rows, |shard| {
                     shard.cohort.add(&tree, &routes, &shard.drawn)
                 });

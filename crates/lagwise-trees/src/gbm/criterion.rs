@@ -133,12 +133,12 @@ impl<'a> Criterion<'a> {
         }
     }
 
-    /// The Newton `step`, shrunk. In a logarithm it can overshoot without bound, so there it
-    /// stops at the exact Poisson optimum.
-    pub(super) fn shrink(self, step: f64, rate: f64) -> f64 {
+    /// In a logarithm a Newton `step` can overshoot without bound, so this stops it where, once
+    /// shrunk by `rate`, it would pass the exact Poisson optimum.
+    pub(super) fn restrain(self, step: f64, rate: f64) -> f64 {
         if self.power().is_some() && step > 1.0 {
-            return (step * rate).min(math::ln(1.0 + POISSON_DAMPING * step));
+            return step.min(math::ln(1.0 + POISSON_DAMPING * step) / rate);
         }
-        step * rate
+        step
     }
 }

@@ -7,6 +7,8 @@ mod cell;
 mod criterion;
 mod grow;
 mod leaves;
+mod lightgbm;
+mod linear;
 mod model;
 mod partition;
 mod shard;
@@ -152,12 +154,10 @@ impl Regressor for Gbm {
 
     /// Bins every row of `table`. A fit then leaves out the rows of weight zero, at no cost a tree.
     fn prepare<'a>(&'a self, table: Table<'a>) -> Result<Prepared<'a, GbmModel>> {
-        let binned = self.bin(table, None)?;
-        Ok(Prepared::new(move |targets| {
-            targets.check(&table)?;
-            let subset = targets.weights.and_then(|weights| binned.without_weightless(weights));
-            boost::fit(self, table.matrix, subset.as_ref().unwrap_or(&binned), targets)
-        }))
+        let fit = move |data: &Binned, targets: &Targets<'_>| {
+            boost::fit(self, table.matrix, data, targets)
+        };
+        Ok(self.bin(table, None)?.prepared(table, fit))
     }
 
     fn is_multi_output(&self) -> bool {

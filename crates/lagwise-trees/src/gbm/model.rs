@@ -13,6 +13,8 @@ use crate::model::Ensemble;
 pub(crate) enum Link {
     Identity,
     Exp,
+    /// LightGBM's `reg_sqrt`.
+    SignedSquare,
     /// Sorts the outputs, so that quantiles never cross.
     Sorted,
 }
@@ -25,6 +27,7 @@ impl Link {
             Self::Exp => sums
                 .iter_mut()
                 .for_each(|sum| *sum = if *sum > -708.0 { math::exp(*sum) } else { 0.0 }),
+            Self::SignedSquare => sums.iter_mut().for_each(|sum| *sum *= sum.abs()),
             Self::Sorted => sums.sort_unstable_by(f64::total_cmp),
         }
     }
@@ -52,10 +55,36 @@ impl GbmModel {
     ) -> Result<()> {
         self.ensemble.sum_row(row, outputs).map(|()| self.link.apply(outputs))
     }
+
+    /// The number of trees, over all outputs.
+    pub fn trees(&self) -> usize {
+        self.ensemble.trees().len()
+    }
+
+    /// For each column, the total gain of the splits on it.
+    pub fn gain_importance(&self) -> Vec<f64> {
+        self.ensemble.importance(|split| split.gain)
+    }
+
+    /// For each column, the number of splits on it.
+    pub fn split_importance(&self) -> Vec<usize> {
+        self.ensemble.importance(|_| 1)
+    }
+
+    /// Exact SHAP values. For each output, a row has every column's contribution and then the
+    /// expected value. They add up to the prediction: to its logarithm under Poisson or Tweedie,
+    /// and to its value before sorting for several quantiles. Linear leaves are refused.
+    pub fn shap<'a>(&self, matrix: impl Into<Matrix<'a>>) -> Result<Array2<f64>> {
+        self.ensemble.shap(matrix.into())
+    }
 }
 
 impl Predictor for GbmModel {
     fn predict_outputs(&self, matrix: Matrix<'_>) -> Result<Array2<f64>> {
-        self.ensemble.sum(matrix, |sums| self.link.apply(sums))
+        self.ensemble.sum(matrix, &|sums| self.link.apply(sums))
+    }
+
+    fn importance(&self) -> Option<Vec<f64>> {
+        Some(self.gain_importance())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::data::Codes;
+use crate::data::{Codes, partition};
 
 /// Which bins go left.
 #[derive(Debug, Clone)]
@@ -64,29 +64,16 @@ impl Route {
         match *self {
             Self::UpTo { last, missing_left } => {
                 let first = usize::from(!missing_left);
-                divide(rows, spare, |row| bin(row).wrapping_sub(first) <= usize::from(last) - first)
+                partition(rows, spare, |row| {
+                    bin(row).wrapping_sub(first) <= usize::from(last) - first
+                })
             }
             Self::Among(ref bins) => {
                 let beyond = bins.last().map_or(0, |&last| usize::from(last) + 1);
                 let mut is_left = vec![false; beyond + 1];
                 bins.iter().for_each(|&bin| is_left[usize::from(bin)] = true);
-                divide(rows, spare, |row| is_left[bin(row).min(beyond)])
+                partition(rows, spare, |row| is_left[bin(row).min(beyond)])
             }
         }
     }
-}
-
-/// Moves the rows that go left to the front, keeping each side's order, and counts them.
-fn divide(rows: &mut [u32], spare: &mut [u32], goes_left: impl Fn(u32) -> bool) -> usize {
-    let mut left = 0;
-    for at in 0..rows.len() {
-        // Writing to both sides is cheaper than a branch that cannot be predicted.
-        let row = rows[at];
-        rows[left] = row;
-        spare[at - left] = row;
-        left += usize::from(goes_left(row));
-    }
-    let right = rows.len() - left;
-    rows[left..].copy_from_slice(&spare[..right]);
-    left
 }

@@ -89,7 +89,7 @@ impl Ensemble {
     pub(crate) fn sum(
         &self,
         matrix: Matrix<'_>,
-        finish: impl Fn(&mut [f64]) + Sync,
+        finish: &(dyn Fn(&mut [f64]) + Sync),
     ) -> Result<Array2<f64>> {
         self.map_rows(matrix, self.outputs(), 4 * self.trees.len(), |rows, sums| {
             sums.chunks_mut(self.outputs()).for_each(|sums| sums.copy_from_slice(&self.starts));
@@ -102,7 +102,7 @@ impl Ensemble {
             } else {
                 self.walk_each_tree(matrix, rows, sums);
             }
-            sums.chunks_mut(self.outputs()).for_each(&finish);
+            sums.chunks_mut(self.outputs()).for_each(finish);
         })
     }
 

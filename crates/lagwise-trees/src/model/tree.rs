@@ -97,6 +97,12 @@ pub(crate) struct Line {
     pub(crate) terms: Vec<(u32, f64)>,
 }
 
+impl Line {
+    pub(crate) fn is_finite(&self) -> bool {
+        self.intercept.is_finite() && self.terms.iter().all(|term| term.1.is_finite())
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
 pub(crate) struct Tree {
     pub(crate) splits: Vec<Split>,
@@ -114,6 +120,20 @@ pub(crate) struct Tree {
 impl Tree {
     pub(crate) fn leaves(&self) -> usize {
         self.splits.len() + 1
+    }
+
+    /// The number of rows it was grown on.
+    pub(crate) fn rows(&self) -> usize {
+        self.counts.iter().map(|&count| count as usize).sum()
+    }
+
+    /// Multiplies the tree's predictions by `factor`.
+    pub(crate) fn scale(&mut self, factor: f64) {
+        self.values.iter_mut().for_each(|value| *value *= factor);
+        for line in &mut self.lines {
+            line.intercept *= factor;
+            line.terms.iter_mut().for_each(|term| term.1 *= factor);
+        }
     }
 
     /// The number of outputs that the tree adds to.

@@ -1,5 +1,9 @@
 //! Tests of the tree learners through their public interface.
 
+mod boosting;
 mod cases;
+mod forests;
+mod lightgbm;
 mod oracle;
+mod properties;
 mod sample;

@@ -1,0 +1,317 @@
+//! Grows a forest's trees, each on one thread.
+
+use std::collections::BinaryHeap;
+use std::ops::Range;
+use std::sync::Mutex;
+
+use lagwise_regress::{Error, Matrix, Result, Targets};
+
+use super::ForestModel;
+use super::model::{Kept, Members};
+use crate::data::{gather, partition};
+use crate::model::{Ensemble, Reading, Split, Test, Tree};
+use crate::random::{Random, share};
+use crate::{Loss, parallel};
+
+/// The settings that both kinds of forest have.
+pub(super) struct Plan<'a> {
+    pub(super) trees: usize,
+    pub(super) leaves: usize,
+    pub(super) loss: &'a Option<Loss>,
+    pub(super) min_leaf: usize,
+    pub(super) max_depth: usize,
+    pub(super) max_features: f64,
+    pub(super) row_fraction: f64,
+    pub(super) bootstrap: bool,
+    pub(super) keep_targets: bool,
+    pub(super) seed: u64,
+}
+
+/// The rows that have weight. Trees know them by their place here.
+pub(super) struct Sample<'a> {
+    pub(super) matrix: Matrix<'a>,
+    pub(super) readings: &'a [Reading],
+    pub(super) rows: &'a [u32],
+    pub(super) outputs: usize,
+    targets: Vec<f64>,
+    weights: Vec<f64>,
+}
+
+/// The rows of a leaf that may be split.
+pub(super) struct Node<'a> {
+    pub(super) sample: &'a Sample<'a>,
+    pub(super) places: &'a [u32],
+    pub(super) weights: &'a [f64],
+    pub(super) weight: f64,
+    /// Outputs by rows: weight times the target's distance from the node's mean.
+    pub(super) pulls: &'a [f64],
+    pub(super) min_leaf: usize,
+}
+
+impl Node<'_> {
+    /// The fall in squared error from a left side of `count` rows and `weight`, whose pulls have
+    /// sums with these `squares`; -1 if a side is too small.
+    #[inline(always)]
+    pub(super) fn gain(&self, count: f64, weight: f64, squares: f64) -> f64 {
+        let least = self.min_leaf as f64;
+        let allowed = (count >= least) & (self.places.len() as f64 - count >= least);
+        // Rounding can hide a right side of tiny weight.
+        let rest = (self.weight - weight).max(self.weight * f64::EPSILON);
+        if allowed { squares / weight * (self.weight / rest) } else { -1.0 }
+    }
+}
+
+/// A way to split a node.
+pub(super) struct Choice {
+    pub(super) column: usize,
+    pub(super) test: Test,
+    pub(super) gain: f64,
+}
+
+/// What sets the kinds of forest apart.
+pub(super) trait Splitter {
+    /// The best of the splits that `columns` offer.
+    fn choose(&mut self, node: &Node<'_>, columns: &[usize], random: &mut Random)
+    -> Option<Choice>;
+}
+
+type NewSplitter<'a> = dyn Fn() -> Box<dyn Splitter + 'a> + Sync + 'a;
+
+impl Plan<'_> {
+    pub(super) fn fit(
+        &self,
+        matrix: Matrix<'_>,
+        readings: Vec<Reading>,
+        rows: &[u32],
+        targets: &Targets<'_>,
+        splitter: &NewSplitter<'_>,
+    ) -> Result<ForestModel> {
+        let outputs = targets.values.ncols();
+        let sample = Sample {
+            matrix,
+            readings: &readings,
+            rows,
+            outputs,
+            targets: rows
+                .iter()
+                .flat_map(|&row| targets.values.row(row as usize))
+                .copied()
+                .collect(),
+            weights: targets
+                .weights
+                .map_or_else(|| vec![1.0; rows.len()], |weights| gather(weights, rows)),
+        };
+        let levels = Loss::or_goal(self.loss, targets.goal).levels().to_vec();
+        let keep_targets = self.keep_targets || !levels.is_empty();
+
+        // The trees done, until the monitor cancels.
+        let progress = Mutex::new(Some(0));
+        let progress = || progress.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let grown = parallel::map(
+            self.trees,
+            self.trees.saturating_mul(rows.len()).saturating_mul(100),
+            |tree| {
+                (*progress())?;
+                let random = Random::new(self.seed).fork(targets.seed).fork(tree as u64);
+                let mut grower = Grower::new(self, &sample, splitter(), random);
+                let tree = grower.grow();
+                let mut done = progress();
+                *done = done.map(|done| done + 1).filter(|&done| {
+                    targets.monitor.is_none_or(|monitor| monitor(done, self.trees).is_continue())
+                });
+                let is_cancelled = done.is_none();
+                drop(done);
+                (!is_cancelled).then(|| (tree, keep_targets.then(|| grower.members())))
+            },
+        );
+        let (trees, members): (_, Vec<_>) =
+            grown.into_iter().collect::<Option<_>>().ok_or(Error::Cancelled)?;
+        let kept = members
+            .into_iter()
+            .collect::<Option<_>>()
+            .map(|members| Kept { targets: sample.targets, members });
+        Ok(ForestModel {
+            ensemble: Ensemble::new(readings, vec![0.0; outputs], trees)?,
+            levels,
+            kept,
+        })
+    }
+}
+
+struct Leaf {
+    span: Range<usize>,
+    depth: usize,
+    choice: Option<Choice>,
+}
+
+struct Grower<'a> {
+    plan: &'a Plan<'a>,
+    sample: &'a Sample<'a>,
+    splitter: Box<dyn Splitter + 'a>,
+    random: Random,
+    /// Each row's weight, times how often it was drawn.
+    weights: Vec<f64>,
+    /// The drawn rows, grouped by leaf.
+    order: Vec<u32>,
+    columns: Vec<usize>,
+    leaves: Vec<Leaf>,
+    /// Leaves by outputs.
+    means: Vec<f64>,
+    /// The leaves that can be split, by priority.
+    open: BinaryHeap<(u64, usize)>,
+    node_weights: Vec<f64>,
+    node_pulls: Vec<f64>,
+}
+
+impl<'a> Grower<'a> {
+    fn new(
+        plan: &'a Plan<'a>,
+        sample: &'a Sample<'a>,
+        splitter: Box<dyn Splitter + 'a>,
+        mut random: Random,
+    ) -> Self {
+        let rows = sample.rows.len();
+        let mut order: Vec<u32> = (0..rows as u32).collect();
+        let draws = share(plan.row_fraction, rows);
+        if plan.bootstrap {
+            order.iter_mut().for_each(|place| *place = random.below(rows) as u32);
+        } else if draws < rows {
+            random.choose(&mut order, draws);
+        }
+        let mut weights = vec![0.0; rows];
+        order[..draws]
+            .iter()
+            .for_each(|&place| weights[place as usize] += sample.weights[place as usize]);
+        Self {
+            plan,
+            sample,
+            splitter,
+            random,
+            order: (0..rows as u32).filter(|&place| weights[place as usize] > 0.0).collect(),
+            weights,
+            columns: (0..sample.readings.len()).collect(),
+            leaves: Vec::new(),
+            means: Vec::new(),
+            open: BinaryHeap::new(),
+            node_weights: Vec::new(),
+            node_pulls: Vec::new(),
+        }
+    }
+
+    fn grow(&mut self) -> Tree {
+        let Sample { matrix, readings, rows, .. } = *self.sample;
+        let mut spare = vec![0; self.order.len()];
+        let mut splits = Vec::new();
+        self.examine(0, 0..self.order.len(), 0);
+        while self.leaves.len() < self.plan.leaves
+            && let Some((_, leaf)) = self.open.pop()
+        {
+            let Choice { column, test, gain } =
+                self.leaves[leaf].choice.take().expect("open leaves have one");
+            let (span, depth) = (self.leaves[leaf].span.clone(), self.leaves[leaf].depth + 1);
+            let goes_left = |place: u32| {
+                test.goes_left(
+                    readings[column].read(matrix.get(rows[place as usize] as usize, column)),
+                )
+            };
+            let middle =
+                span.start + partition(&mut self.order[span.clone()], &mut spare, goes_left);
+            self.examine(leaf, span.start..middle, depth);
+            self.examine(self.leaves.len(), middle..span.end, depth);
+            splits.push(Split { leaf: leaf as u32, column: column as u32, test, gain });
+        }
+        splits.shrink_to_fit();
+        let counts = self.leaves.iter().map(|leaf| leaf.span.len() as u32).collect();
+        Tree { splits, values: self.means.clone(), counts, ..Tree::default() }
+    }
+
+    /// Makes `span` the rows of `leaf`, and finds their means and their split.
+    fn examine(&mut self, leaf: usize, span: Range<usize>, depth: usize) {
+        let Self { plan, sample, .. } = *self;
+        let places = &self.order[span.clone()];
+        self.node_weights.clear();
+        self.node_weights.extend(places.iter().map(|&place| self.weights[place as usize]));
+        let weight: f64 = self.node_weights.iter().sum();
+        self.node_pulls.clear();
+        self.means.resize(self.means.len().max((leaf + 1) * sample.outputs), 0.0);
+        for (output, mean) in
+            self.means[leaf * sample.outputs..][..sample.outputs].iter_mut().enumerate()
+        {
+            let start = self.node_pulls.len();
+            self.node_pulls.extend(
+                places
+                    .iter()
+                    .map(|&place| sample.targets[place as usize * sample.outputs + output]),
+            );
+            let pulls = &mut self.node_pulls[start..];
+            *mean = crate::math::mean(pulls, Some(&self.node_weights));
+            pulls
+                .iter_mut()
+                .zip(&self.node_weights)
+                .for_each(|(pull, weight)| *pull = weight * (*pull - *mean));
+        }
+
+        let mut choice = None;
+        if depth < plan.max_depth
+            && places.len() / 2 >= plan.min_leaf
+            && self.node_pulls.iter().any(|&pull| pull != 0.0)
+        {
+            let node = Node {
+                sample,
+                places,
+                weights: &self.node_weights,
+                weight,
+                pulls: &self.node_pulls,
+                min_leaf: plan.min_leaf,
+            };
+            let wanted = share(plan.max_features, self.columns.len());
+            // If the drawn columns cannot split the node, others get their turn.
+            let mut untried = &mut self.columns[..];
+            while choice.is_none() && !untried.is_empty() {
+                let count = wanted.min(untried.len());
+                if count < untried.len() {
+                    self.random.choose(untried, count);
+                }
+                choice = self.splitter.choose(&node, &untried[..count], &mut self.random);
+                untried = &mut untried[count..];
+            }
+        }
+        if let Some(choice) = &choice {
+            // With no limit on leaves the order is free, and depth first is kindest to the cache.
+            self.open.push((
+                if plan.leaves == usize::MAX { depth as u64 } else { choice.gain.to_bits() },
+                leaf,
+            ));
+        }
+        match (self.leaves.get_mut(leaf), Leaf { span, depth, choice }) {
+            (Some(old), new) => *old = new,
+            (None, new) => self.leaves.push(new),
+        }
+    }
+
+    fn members(&self) -> Members {
+        let mut members = Members { bounds: vec![0], places: Vec::new(), shares: Vec::new() };
+        for Leaf { span, .. } in &self.leaves {
+            let places = &self.order[span.clone()];
+            let weights = places.iter().map(|&place| self.weights[place as usize]);
+            let total: f64 = weights.clone().sum();
+            members
+                .shares
+                .extend(weights.map(|weight| ((weight / total * Members::WHOLE) as u32).max(1)));
+            members.places.extend(places);
+            members.bounds.push(members.places.len() as u32);
+        }
+        members
+    }
+}
+
+/// The test that sends left the rising `levels`. If no row has a missing value, those to come join
+/// the larger side.
+pub(super) fn among(mut levels: Vec<u16>, has_missing: bool, left_is_larger: bool) -> Test {
+    if !has_missing && left_is_larger {
+        levels.push(0);
+    }
+    levels.sort_unstable();
+    levels.dedup();
+    Test::Among(levels.into())
+}
