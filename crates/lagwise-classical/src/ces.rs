@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::checks::{ensure_finite, ensure_positive};
 use crate::decompose::{seasonal_indices, seasonally_adjusted};
 use crate::math::lanes::{Lanes, Real};
-use crate::math::optimise::{Unknown, aicc_penalty, minimise, to_errors};
+use crate::math::optimise::{Unknown, add_priors, aicc_penalty, minimise, to_errors};
 use crate::math::statistics::{deviation, mean, normalised, observed, subtract};
 use crate::method::{Method, Sample, Unfit, one_season, setters};
 use crate::parameters::{Parameters, Recursion, Run, value_at};
@@ -86,13 +86,17 @@ fn fit(
     kind: CesSeasonality,
     indices: &[f64],
 ) -> Option<(f64, CesParameters)> {
+    /// The scale of the prior on α₁ − 1, times the number of steps that it has acted for.
+    const USUAL_GROWTH: f64 = 0.5;
     const REAL_STARTS: Lanes = Lanes([1.02, 1.07, 1.15, 1.25, 1.4, 1.55, 1.75, 1.95]);
     let indices = if kind == CesSeasonality::None { &[] } else { indices };
     let (simple, period) = (kind == CesSeasonality::Simple, indices.len());
     let real = |starts: Lanes| Unknown::within(starts, 1.0, 1.95);
-    // Growth is about (α₁ − 1) ÷ α₀ a step. This bound keeps it from exploding within a history's length.
+    // Growth is about (α₁ − 1) ÷ α₀ a step, so these bounds keep a forecast as long as the history from exploding.
+    let per_history = |lag: usize| lag as f64 / values.len() as f64;
     let imaginary = |lag: usize| {
-        Unknown::within(1.0, 0.5, 1.0 + (2.0 * lag as f64 / values.len() as f64).min(0.1))
+        let room = 3.0 * per_history(lag);
+        Unknown::within(1.0, 1.0 - room.min(0.5), 1.0 + room.min(0.1))
     };
     let unused = Unknown::fixed(1.0);
     let opening = seasonally_adjusted(&values[..values.len().min(period.max(5))], indices, false);
@@ -110,12 +114,17 @@ fn fit(
             4 + period,
         ),
     };
-    let estimated = estimated - (period as f64 * 0.0) as usize;
+
     let mut seasons = vec![[Lanes::default(); 2]; period];
-    let optimum = minimise(&unknowns, (values.len(), count), &mut |point, errors| {
+    let optimum = minimise(&unknowns, (values.len() + 2, count), &mut |point, residuals| {
+        let errors = &mut residuals[..values.len()];
         let level = initial_states(point, simple, indices, &mut seasons);
         smooth([point[0], point[1]], [point[2], point[3]], level, &mut seasons, values, errors);
         to_errors(values, errors);
+        let doubt = |weight: Lanes, lag: usize| {
+            (weight - 1.0.into()) / (USUAL_GROWTH * per_history(lag.max(1))).into()
+        };
+        add_priors(residuals, count, [doubt(point[1], 1), doubt(point[3], period)]);
     })?;
     let (point, mut seasons) = (&optimum.point, vec![[0.0; 2]; period]);
     let level = initial_states(point, simple, indices, &mut seasons);

@@ -32,7 +32,7 @@ impl Mstl {
     }
 
     setters! {
-        /// See [`Stl::seasonal_window`].
+        /// See [`Stl::seasonal_window`]. By default 11 for one season, and 7 for several.
         seasonal_window: usize,
         /// See [`Stl::robust`].
         robust: bool,
@@ -41,7 +41,9 @@ impl Mstl {
     }
 
     fn stl(&self, periods: Vec<usize>) -> Stl {
-        Stl { periods, seasonal_window: self.seasonal_window, robust: self.robust }
+        // Data with several seasons has many short cycles, and its latest ones say most about the next.
+        let seasonal_window = self.seasonal_window.or((periods.len() > 1).then_some(7));
+        Stl { periods, seasonal_window, robust: self.robust }
     }
 }
 

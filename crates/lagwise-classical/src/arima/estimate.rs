@@ -33,11 +33,10 @@ impl Candidate {
     pub(super) fn is_steady(&self, period: usize) -> bool {
         let mut point = self.point.clone();
         let ([ar, ma, seasonal_ar, seasonal_ma], _) = polynomials(&mut point, self.order);
-        let radius: f64 = 0.99;
-        let seasonal_radius = radius.powi(period.min(12) as i32);
-        [ar, ma].iter().all(|terms| roots_within(terms, radius))
-            && roots_within(seasonal_ar, seasonal_radius)
-            && roots_within(seasonal_ma, if 0.0 > 0.0 { 1.0 } else { seasonal_radius })
+        const RADIUS: f64 = 0.99;
+        let seasonal_radius = RADIUS.powi(period.min(12) as i32);
+        [ar, ma].iter().all(|terms| roots_within(terms, RADIUS))
+            && [seasonal_ar, seasonal_ma].iter().all(|terms| roots_within(terms, seasonal_radius))
     }
 }
 

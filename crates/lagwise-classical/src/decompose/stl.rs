@@ -49,7 +49,7 @@ impl Stl {
 
     setters! {
         /// The odd number of cycles that each phase is smoothed over: the more, the slower the pattern changes.
-        /// By default 11 for the shortest period, 15 for the next, and so on.
+        /// It is for the shortest period, and each longer one gets 4 more. By default 11.
         seasonal_window: usize,
         /// Whether outliers are kept out of the trend and the seasons. By default not.
         robust: bool,
@@ -73,7 +73,7 @@ impl Stl {
                 "a season of {period} needs two whole cycles, but the series has {len} steps"
             )));
         }
-        let window = |rank: usize| self.seasonal_window.unwrap_or(11 + 4 * rank);
+        let window = |rank: usize| self.seasonal_window.unwrap_or(11).saturating_add(4 * rank);
         let smoothers: Vec<_> = periods
             .iter()
             .enumerate()

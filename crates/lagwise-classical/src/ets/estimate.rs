@@ -6,13 +6,20 @@ use super::model::{EtsParameters, Gains, count_parameters, smooth};
 use super::{Noise, Seasonality, Trend};
 use crate::decompose::{seasonal_indices, seasonally_adjusted};
 use crate::math::lanes::{GeometricMean, Lanes, Real};
-use crate::math::optimise::{Unknown, aicc_penalty, minimise, to_errors};
+use crate::math::optimise::{Unknown, add_priors, aicc_penalty, minimise, to_errors};
 use crate::math::statistics::{Line, mean, normalised, observed};
 
 /// Keeps every gain off 0 and 1.
 const MARGIN: f64 = 1e-4;
 const ALPHA_STARTS: Lanes = Lanes([0.03, 0.12, 0.25, 0.25, 0.5, 0.5, 0.9, 0.9]);
 const BETA_STARTS: Lanes = Lanes([0.02, 0.02, 0.02, 0.2, 0.02, 0.2, 0.02, 0.2]);
+
+/// The scales of the priors on (1 − α) ÷ α and on β ÷ α. Short series often look as if their level never moved or
+/// their slope turned sharply, and forecasts that believe it do badly.
+const USUAL_MEMORY: f64 = 5.0;
+const USUAL_BETA_SHARE: f64 = 0.06;
+/// The initial states of a longer season stay as a decomposition gives them.
+const LONGEST_REFINED_SEASON: usize = 24;
 
 #[derive(Clone, Copy)]
 pub(super) struct Form {
@@ -22,7 +29,7 @@ pub(super) struct Form {
 }
 
 /// The parameters and initial states that are not to be estimated.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Given<'a> {
     pub(super) alpha: Option<f64>,
     pub(super) beta: Option<f64>,
@@ -44,7 +51,8 @@ pub(super) struct Estimator<'a> {
     scale: f64,
     observed: usize,
     period: usize,
-    given: &'a Given<'a>,
+    /// `None` when forms compete: the gains then have priors, and the seasons stay as a decomposition gives them.
+    given: Option<Given<'a>>,
     /// For each kind of seasonality, once it is needed.
     starts: [Option<Start>; 3],
 }
@@ -57,7 +65,7 @@ struct Start {
 }
 
 impl<'a> Estimator<'a> {
-    pub(super) fn new(values: &[f64], period: usize, given: &'a Given) -> Self {
+    pub(super) fn new(values: &[f64], period: usize, given: Option<Given<'a>>) -> Self {
         let (values, scale) = normalised(values);
         Self {
             observed: observed(&values).count(),
@@ -78,25 +86,39 @@ impl<'a> Estimator<'a> {
     pub(super) fn fit(&mut self, form: Form) -> Option<Candidate> {
         let Form { noise, seasonality, .. } = form;
         let unknowns = self.unknowns(form);
-        let (values, given) = (&self.values, self.given);
+        let (values, given) = (&self.values, &self.given.unwrap_or_default());
         let mut seasons = vec![Lanes::default(); unknowns.len() - 6];
-        let optimum = minimise(&unknowns, (values.len(), self.observed), &mut |point, errors| {
-            seasons.copy_from_slice(&point[6..]);
-            smooth(
-                gains(point, given),
-                [point[4], point[5]],
-                &mut seasons,
-                seasonality,
-                values,
-                errors,
-            );
-            match noise {
-                Noise::Additive => to_errors(values, errors),
-                Noise::Multiplicative => to_relative_errors(values, errors),
-            }
-        })?;
-        let point = &optimum.point;
-        let Gains { alpha, beta, gamma, phi } = gains(point, given);
+
+        let optimum =
+            minimise(&unknowns, (values.len() + 2, self.observed), &mut |point, residuals| {
+                let errors = &mut residuals[..values.len()];
+                seasons.copy_from_slice(&point[6..]);
+                smooth(
+                    gains(point, given),
+                    [point[4], point[5]],
+                    &mut seasons,
+                    seasonality,
+                    values,
+                    errors,
+                );
+                match noise {
+                    Noise::Additive => to_errors(values, errors),
+                    Noise::Multiplicative => to_relative_errors(values, errors),
+                }
+                if self.given.is_none() {
+                    let memory = Lanes::from(1.0) / point[0] - 1.0.into();
+                    add_priors(
+                        residuals,
+                        self.observed,
+                        [memory / USUAL_MEMORY.into(), point[1] / USUAL_BETA_SHARE.into()],
+                    );
+                }
+            })?;
+        let mut point = optimum.point;
+        if given.level.is_none() && given.slope.is_none() && given.seasons.is_none() {
+            centre_seasons(&mut point[4..], seasonality);
+        }
+        let Gains { alpha, beta, gamma, phi } = gains(&point, given);
         let parameters = EtsParameters {
             noise,
             seasonality,
@@ -120,7 +142,7 @@ impl<'a> Estimator<'a> {
 
     /// α, β and γ as shares of their room, φ, level, slope and seasons.
     fn unknowns(&mut self, Form { trend, seasonality, .. }: Form) -> Vec<Unknown> {
-        let (given, scale) = (self.given, self.scale);
+        let (given, scale) = (self.given.unwrap_or_default(), self.scale);
         let start =
             self.starts[seasonality as usize].take().unwrap_or_else(|| self.start(seasonality));
         let share = |starts: Lanes| Unknown::within(starts, MARGIN, 1.0 - MARGIN);
@@ -155,17 +177,19 @@ impl<'a> Estimator<'a> {
             level.unless(given.level.map(|level| level / scale)),
             slope,
         ];
-        let free = 0.0 > 0.0;
-        unknowns.extend(start.seasons.iter().enumerate().map(|(i, &season)| {
-            if free && i > 0 { Unknown::free(season) } else { Unknown::fixed(season) }
-        }));
+        let refined = self.given.is_some()
+            && given.seasons.is_none()
+            && self.period <= LONGEST_REFINED_SEASON;
+        let season =
+            |&start: &f64| if refined { Unknown::free(start) } else { Unknown::fixed(start) };
+        unknowns.extend(start.seasons.iter().map(season));
         self.starts[seasonality as usize] = Some(start);
         unknowns
     }
 
     fn start(&self, seasonality: Seasonality) -> Start {
         let multiplicative = seasonality == Seasonality::Multiplicative;
-        let seasons = match (seasonality, self.given.seasons) {
+        let seasons = match (seasonality, self.given.and_then(|given| given.seasons)) {
             (Seasonality::None, _) => Vec::new(),
             (_, Some(seasons)) => {
                 seasons.iter().map(|season| season / self.season_unit(seasonality)).collect()
@@ -176,6 +200,20 @@ impl<'a> Estimator<'a> {
         let opening = seasonally_adjusted(opening, &seasons, multiplicative);
         Start { mean: mean(observed(&opening).take(5)), line: Line::through(&opening), seasons }
     }
+}
+
+/// Moves the seasons' mean into the level and slope that come before them, which changes no forecast.
+fn centre_seasons(states: &mut [f64], seasonality: Seasonality) {
+    let [level, slope, seasons @ ..] = states else { return };
+    let centre = mean(observed(seasons));
+    match seasonality {
+        Seasonality::None => return,
+        Seasonality::Additive => *level += centre,
+        Seasonality::Multiplicative => (*level, *slope) = (*level * centre, *slope * centre),
+    }
+    let centred =
+        seasonally_adjusted(seasons, &[centre], seasonality == Seasonality::Multiplicative);
+    seasons.copy_from_slice(&centred);
 }
 
 /// Estimated gains obey β ≤ α and γ ≤ 1 − α, which become plain bounds when β and γ are sought as shares.

@@ -179,7 +179,7 @@ impl Method for HoltWinters {
         let Self { alpha, beta, gamma, phi, initial_level: level, initial_slope: slope, .. } =
             *self;
         let given = Given { alpha, beta, gamma, phi, level, slope, seasons };
-        let fitted = Estimator::new(sample.values, period.unwrap_or(1), &given).fit(Form {
+        let fitted = Estimator::new(sample.values, period.unwrap_or(1), Some(given)).fit(Form {
             noise,
             trend,
             seasonality,

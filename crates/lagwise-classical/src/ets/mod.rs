@@ -8,7 +8,7 @@ mod variance;
 use lagwise_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use self::estimate::{Candidate, Estimator, Form, Given};
+use self::estimate::{Candidate, Estimator, Form};
 pub use self::holt_winters::HoltWinters;
 pub use self::model::EtsParameters;
 use crate::checks::ensure_positive;
@@ -50,6 +50,9 @@ pub enum Seasonality {
 }
 
 /// Exponential smoothing whose noise, trend and seasonality are chosen by AICc, among 15 models.
+///
+/// The likelihood has weak priors against a level that never moves and a slope that turns sharply. For plain least
+/// squares, use [`HoltWinters`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Ets {
@@ -78,8 +81,8 @@ impl Ets {
         let period =
             if self.seasonality == Some(Seasonality::None) { None } else { sample.season() };
         let families = self.families(sample, period.is_some());
-        let given = Given::default();
-        let mut estimator = Estimator::new(sample.values, period.unwrap_or(1), &given);
+
+        let mut estimator = Estimator::new(sample.values, period.unwrap_or(1), None);
         let trends = self
             .trend
             .map_or(vec![Trend::Damped, Trend::None, Trend::Additive], |trend| vec![trend]);

@@ -102,6 +102,23 @@ pub(crate) fn to_errors(values: &[f64], predictions: &mut [Lanes]) {
     }
 }
 
+/// Ends `residuals` with terms that add about the square of each of `doubts` to the deviance, as a prior would.
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+pub(crate) fn add_priors(residuals: &mut [Lanes], observed: usize, doubts: [Lanes; 2]) {
+    let Some((errors, priors)) = residuals.split_last_chunk_mut::<2>() else { return };
+    let deviation = (sum_of_squares(errors) / (observed as f64).into()).map(f64::sqrt);
+    *priors = [doubts[0] * deviation, doubts[1] * deviation];
+}
+
+#[inline(always)]
+fn sum_of_squares(errors: &[Lanes]) -> Lanes {
+    let mut sum = Lanes::default();
+    for &error in errors {
+        sum = sum + error * error;
+    }
+    sum
+}
+
 /// The buffers of one search. Slopes are measured per nudge, and so are the steps.
 struct Search<'a> {
     unknowns: &'a [Unknown],
@@ -148,10 +165,7 @@ impl<'a> Search<'a> {
         let mut best = 0;
         if self.lanes.iter().any(|starts| *starts != starts.0[0].into()) {
             (self.residuals)(&self.lanes, &mut self.passes[0]);
-            best = self.passes[0]
-                .iter()
-                .fold(Lanes::default(), |sum, &error| sum + error * error)
-                .least();
+            best = sum_of_squares(&self.passes[0]).least();
         }
         self.lanes.iter().map(|starts| starts.0[best]).collect()
     }
