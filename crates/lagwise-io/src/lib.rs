@@ -22,6 +22,8 @@
 //!
 //! The cargo features `arrow`, `parquet` and `xlsx` add those formats.
 
+#[cfg(feature = "arrow")]
+mod arrow;
 mod cell;
 mod csv;
 mod error;
@@ -32,10 +34,14 @@ mod input;
 pub mod limits;
 mod output;
 mod panel;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod reader;
 mod rows;
 mod summary;
 mod timeline;
+#[cfg(feature = "xlsx")]
+mod xlsx;
 
 pub use cell::number::Decimal;
 pub use cell::time::DateOrder;
@@ -48,3 +54,5 @@ pub use input::Input;
 pub use output::write_output;
 pub use reader::{Aggregate, Gaps, Reader, read_frame, read_panel};
 pub use summary::Summary;
+#[cfg(feature = "arrow")]
+pub use {arrow_array, arrow_schema};

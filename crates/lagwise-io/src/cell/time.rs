@@ -62,6 +62,11 @@ pub(crate) fn is_date(cell: &str) -> bool {
     reads(DateOrder::DayFirst) || reads(DateOrder::MonthFirst)
 }
 
+/// Whether a cell is a time of day with no date.
+pub(crate) fn is_time_of_day(cell: &str) -> bool {
+    at_time_of_day(Date::ZERO, &cell.to_ascii_lowercase()).is_some()
+}
+
 /// The first day of a quarter.
 pub(crate) fn quarter(year: i64, quarter: i64) -> Option<Date> {
     day(year, quarter * 3 - 2, 1)

@@ -15,6 +15,8 @@ use rayon::prelude::*;
 
 pub use dialect::Dialect;
 pub(crate) use write::write;
+#[cfg(feature = "xlsx")]
+pub(crate) use write::write_text;
 
 use self::blocks::Blocks;
 use self::dialect::Header;

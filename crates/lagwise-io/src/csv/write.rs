@@ -57,7 +57,7 @@ fn write_cell(text: &mut String, column: &Column, row: usize) {
 }
 
 /// Adds one cell, in quotes if it would not read back the same without them.
-fn write_text(text: &mut String, cell: &str) {
+pub(crate) fn write_text(text: &mut String, cell: &str) {
     let is_special = |byte| matches!(byte, b',' | b';' | b'\t' | b'|' | b'"' | b'\n' | b'\r');
     if cell.bytes().any(is_special) || cell.trim().len() != cell.len() {
         text.extend(["\"", &cell.replace('"', "\"\""), "\""]);

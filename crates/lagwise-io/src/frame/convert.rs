@@ -95,14 +95,28 @@ impl Frame {
     /// Whether most of a column's cells are dates.
     pub(crate) fn holds_dates(&self, column: usize) -> bool {
         match &self.columns[column] {
-            Column::Numbers(_) => false,
             Column::Times(times) => !matches!(times.kind, Kind::Unknown | Kind::Step),
-            Column::Text(text) => {
-                let some = text.levels.iter().step_by(text.levels.len() / 100 + 1);
-                let filled = some.filter(|cell| !is_missing(cell));
-                filled.map(|cell| if time::is_date(cell) { 1 } else { -1 }).sum::<i32>() > 0
-            }
+            _ => self.holds_text(column, time::is_date),
         }
+    }
+
+    /// Whether a column is text, most of which `accept` holds for.
+    pub(crate) fn holds_text(&self, column: usize, accept: fn(&str) -> bool) -> bool {
+        let Column::Text(text) = &self.columns[column] else { return false };
+        let some = text.levels.iter().step_by(text.levels.len() / 100 + 1);
+        let filled = some.filter(|cell| !is_missing(cell));
+        filled.map(|cell| if accept(cell) { 1 } else { -1 }).sum::<i32>() > 0
+    }
+
+    /// Adds the times of day in one column to the dates in another.
+    pub(crate) fn join_times(&mut self, dates: usize, times_of_day: usize) {
+        let [left, right] = [dates, times_of_day].map(|column| self.take(column));
+        let (left, right) = (left.to_text(), right.to_text());
+        let cells = left
+            .iter()
+            .zip(right.iter())
+            .map(|(date, time)| format!("{} {time}", date.trim_end_matches("T00:00:00")));
+        self.columns[dates] = Column::Text(cells.collect());
     }
 
     /// The cells of a column as times, and the order of their dates' parts if that mattered.
@@ -118,7 +132,7 @@ impl Frame {
             Column::Numbers(numbers) if numbers.iter().all(is_whole) => {
                 let step = |number: f64| if number.is_nan() { MISSING } else { number as i64 };
                 let values = numbers.into_iter().map(step).collect();
-                Ok((Times { kind: Kind::Step, values, offsets: Vec::new() }, None))
+                Ok((Times { kind: Kind::Step, values, ..Times::default() }, None))
             }
             _ => self.parse_times(&cells.to_text(), column, clock),
         }

@@ -3,7 +3,8 @@
 use jiff::civil::{self, DateTime};
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
-use lagwise_core::{Clock, Time};
+use lagwise_core::{Clock, Time, Zone};
+use rayon::prelude::*;
 
 use crate::Result;
 
@@ -41,19 +42,22 @@ impl Kind {
 }
 
 /// A column of times of one kind, to the microsecond.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Times {
     pub(crate) kind: Kind,
     /// Step numbers, or microseconds since 1970: in UTC for instants, else on the wall clock.
     pub(crate) values: Vec<i64>,
     /// Each instant's offset in seconds; empty for other kinds.
     pub(crate) offsets: Vec<i32>,
+    /// The named zone that gave the offsets, if one did.
+    pub(crate) zone: Option<Zone>,
 }
 
 impl Times {
     /// The times of these ticks of a clock.
     pub fn from_ticks(clock: &Clock, ticks: impl IntoIterator<Item = i64>) -> Result<Self> {
-        let mut times = Self::default();
+        let zone = clock.zone().filter(|zone| matches!(zone, Zone::Named(_))).cloned();
+        let mut times = Self { zone, ..Self::default() };
         for tick in ticks {
             // A clock's times are all of one kind, so none is turned down.
             times.push(Some(clock.time(tick)?));
@@ -109,6 +113,14 @@ impl Times {
             self.offsets.extend(&later.offsets);
         }
         Some(())
+    }
+
+    /// Gives instants the offsets that they have in a zone.
+    pub(crate) fn move_to(&mut self, zone: &Zone) {
+        self.offsets.par_iter_mut().zip(&self.values).for_each(|(offset, &instant)| {
+            *offset =
+                Timestamp::from_microsecond(instant).map_or(0, |at| zone.offset(at).seconds());
+        });
     }
 
     /// A row's microseconds since 1970 on the wall clock.

@@ -3,6 +3,7 @@
 use lagwise_core::{Panel, Role};
 
 use super::Purpose;
+use crate::cell::time::is_time_of_day;
 use crate::csv::Want;
 use crate::error::listed;
 use crate::frame::simplified;
@@ -10,6 +11,7 @@ use crate::{ErrorKind, Frame, Reader, Result};
 
 const ID_NAMES: [&str; 2] = ["unique_id", "id"];
 const TIME_NAMES: [&str; 2] = ["time", "ds"];
+const TIME_OF_DAY_NAMES: [&str; 3] = ["time", "timeofday", "hour"];
 const LIKELY_ID_NAMES: [&str; 8] =
     ["series", "seriesname", "item", "sku", "product", "store", "name", "key"];
 const LIKELY_TIME_NAMES: [&str; 11] = [
@@ -33,6 +35,8 @@ pub(super) struct Layout {
     /// Whether the id column is only the likeliest, and stands or falls by the rows.
     pub(super) is_id_guessed: bool,
     pub(super) time: usize,
+    /// A column of times of day that goes with the dates.
+    pub(super) time_of_day: Option<usize>,
     /// One column, or one a series in a wide table; none for future rows.
     pub(super) targets: Vec<usize>,
     pub(super) covariates: Vec<Planned>,
@@ -123,6 +127,12 @@ impl Free<'_> {
         Err(self.frame.fault(kind, format!("{cause}; name it with --{part}{advice}")))
     }
 
+    fn take_time_of_day(&mut self) -> Option<usize> {
+        let named = self.filter(|column| self.named(column, &TIME_OF_DAY_NAMES));
+        let found = named.into_iter().find(|&column| self.frame.holds_text(column, is_time_of_day));
+        found.map(|column| self.take(column))
+    }
+
     fn guess_time(&mut self) -> Result<usize> {
         let dates = self.filter(|column| self.frame.holds_dates(column));
         let named = self.filter(|column| self.named(column, &LIKELY_TIME_NAMES));
@@ -193,6 +203,7 @@ impl Layout {
         }
         // An unnamed index is no data, unless it holds the dates.
         free.columns.retain(|&column| !is_index(&frame.names[column]) || frame.holds_dates(column));
+        let time_of_day = free.take_time_of_day();
         let time = match given_time {
             Some(time) => time,
             None => free.take_usual(None, &TIME_NAMES)?.map_or_else(|| free.guess_time(), Ok)?,
@@ -236,7 +247,7 @@ impl Layout {
                 }
             }
         }
-        let layout = Self { id, is_id_guessed, time, targets, covariates };
+        let layout = Self { id, is_id_guessed, time, time_of_day, targets, covariates };
         Ok((layout.wants(frame.names.len()), layout))
     }
 
@@ -247,7 +258,7 @@ impl Layout {
                 if plan.is_categorical == Some(true) { Want::Text } else { Want::Any };
         }
         self.targets.iter().for_each(|&column| wants[column] = Want::Numbers);
-        self.id.iter().for_each(|&column| wants[column] = Want::Text);
+        self.id.iter().chain(&self.time_of_day).for_each(|&column| wants[column] = Want::Text);
         wants[self.time] = Want::Times;
         wants
     }

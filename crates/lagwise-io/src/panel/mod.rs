@@ -114,6 +114,9 @@ fn sorted_rows(
     gaps: Gaps,
 ) -> Result<Rows> {
     let (history, is_future) = (purpose.history(), matches!(purpose, Purpose::Future(_)));
+    if let Some(time_of_day) = layout.time_of_day {
+        frame.join_times(layout.time, time_of_day);
+    }
     let mut ids = match reader.wide {
         true => ids::lengthen(frame, layout, history.filter(|_| is_future))?,
         false => ids::of_rows(frame, layout, reader, history)?,

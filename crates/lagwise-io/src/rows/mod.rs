@@ -56,7 +56,12 @@ impl Rows {
             .map_err(locate)?;
         let clock = match known {
             Some(clock) => timeline::with_offsets(clock, &times),
-            None => timeline::clock_of(&times, zone, every.as_ref(), rounding),
+            None => timeline::clock_of(
+                &times,
+                zone.or_else(|| times.zone.clone()),
+                every.as_ref(),
+                rounding,
+            ),
         };
         let may_fold =
             (clock.unit(), times.kind, reader.aggregate) == (Unit::Microsecond, Kind::Local, None);

@@ -3,7 +3,6 @@
 mod infer;
 mod numbered;
 
-use jiff::Timestamp;
 use jiff::tz::AmbiguousOffset;
 use lagwise_core::{Clock, Unit, Zone};
 use rayon::prelude::*;
@@ -60,10 +59,7 @@ pub(crate) fn prepare(
         return Err(Fault { kind: ErrorKind::Value, row, cause: cause.into() });
     }
     if let Some(zone @ Zone::Named(_)) = zone {
-        times.offsets.par_iter_mut().zip(&times.values).for_each(|(offset, &instant)| {
-            *offset =
-                Timestamp::from_microsecond(instant).map_or(0, |at| zone.offset(at).seconds());
-        });
+        times.move_to(zone);
     }
     Ok(numbered::to_dates(times, column, clock))
 }

@@ -1,0 +1,141 @@
+//! Frames from and to Arrow record batches.
+
+mod read;
+
+use std::borrow::Borrow;
+use std::sync::Arc;
+
+use arrow_array::{
+    ArrayRef, Date32Array, Float64Array, Int64Array, RecordBatch, StringArray,
+    TimestampMicrosecondArray,
+};
+use arrow_schema::Schema;
+use lagwise_core::Zone;
+use rayon::prelude::*;
+
+use crate::error::quoted;
+use crate::frame::times::{DAY, Kind, MISSING};
+use crate::input::unreadable;
+use crate::{Column, Frame, Result, Times};
+
+impl Frame {
+    /// The rows of Arrow record batches that share a schema. A frame is an [`Input`](crate::Input),
+    /// so this is how a Polars or PyArrow table becomes a panel.
+    ///
+    /// Text, dictionaries, integers, floats, decimals, booleans, dates and timestamps are read.
+    /// Columns of other types, such as lists, are left out.
+    ///
+    /// ```
+    /// use std::sync::Arc;
+    /// use lagwise_io::arrow_array::{ArrayRef, Int32Array, RecordBatch};
+    /// use lagwise_io::{Frame, read_panel};
+    ///
+    /// let column = |cells: [i32; 2]| Arc::new(Int32Array::from(cells.to_vec())) as ArrayRef;
+    /// let batch = RecordBatch::try_from_iter([("time", column([2, 1])), ("y", column([20, 10]))])?;
+    /// assert_eq!(read_panel(Frame::from_arrow([batch])?)?.series(0).values(), [10.0, 20.0]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn from_arrow(batches: impl IntoIterator<Item: Borrow<RecordBatch>>) -> Result<Self> {
+        let batches: Vec<RecordBatch> =
+            batches.into_iter().map(|batch| batch.borrow().clone()).collect();
+        let Some(schema) = batches.first().map(RecordBatch::schema) else {
+            return Ok(Self::default());
+        };
+        let shape = |schema: &Schema| -> Vec<_> {
+            schema
+                .fields()
+                .iter()
+                .map(|field| (field.name().clone(), field.data_type().clone()))
+                .collect()
+        };
+        if batches.iter().any(|batch| shape(batch.schema_ref()) != shape(&schema)) {
+            return Err(unreadable("the record batches differ in their columns or types"));
+        }
+        Self::from_arrays(&schema, |column| {
+            Ok(batches.iter().map(|batch| batch.column(column).clone()).collect())
+        })
+    }
+
+    /// The frame whose columns `arrays` gives in pieces, by their position in `schema`.
+    pub(crate) fn from_arrays(
+        schema: &Schema,
+        arrays: impl Fn(usize) -> Result<Vec<ArrayRef>> + Sync,
+    ) -> Result<Self> {
+        let (kept, others): (Vec<_>, Vec<_>) = schema
+            .fields()
+            .iter()
+            .enumerate()
+            .partition(|(_, field)| read::is_readable(field.data_type()));
+        let columns = kept.into_par_iter().map(|(position, field)| {
+            let column =
+                arrays(position).and_then(|arrays| read::column(field.data_type(), &arrays));
+            Ok((field.name().trim(), column.map_err(|error| error.in_column(field.name()))?))
+        });
+        let mut frame =
+            Self::new(columns.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?)?;
+        frame.source.notes.extend(others.iter().map(|(_, field)| {
+            format!(
+                "the column {} is left out: its type is {}",
+                quoted(field.name()),
+                field.data_type()
+            )
+        }));
+        Ok(frame)
+    }
+
+    /// The table as one record batch of `Float64`, `Utf8`, and `Int64`, `Date32` or microsecond
+    /// `Timestamp` columns. Missing numbers and times are null.
+    pub fn to_arrow(&self) -> Result<RecordBatch> {
+        let array = |column: &Column| -> ArrayRef {
+            match column {
+                Column::Numbers(numbers) => Arc::new(
+                    numbers
+                        .iter()
+                        .map(|&number| (!number.is_nan()).then_some(number))
+                        .collect::<Float64Array>(),
+                ),
+                Column::Text(text) => Arc::new(StringArray::from_iter_values(text.iter())),
+                Column::Times(times) => time_array(times),
+            }
+        };
+        let columns =
+            self.names.iter().zip(&self.columns).map(|(name, column)| (name, array(column), true));
+        RecordBatch::try_from_iter_with_nullable(columns).map_err(unreadable)
+    }
+}
+
+fn time_array(times: &Times) -> ArrayRef {
+    let values = times.values.iter().map(|&value| (value != MISSING).then_some(value));
+    match times.kind {
+        Kind::Unknown | Kind::Step => Arc::new(values.collect::<Int64Array>()),
+        Kind::Date => Arc::new(
+            values.map(|value| Some(value?.div_euclid(DAY) as i32)).collect::<Date32Array>(),
+        ),
+        Kind::Local => Arc::new(values.collect::<TimestampMicrosecondArray>()),
+        Kind::Instant => {
+            Arc::new(values.collect::<TimestampMicrosecondArray>().with_timezone(zone_name(times)))
+        }
+    }
+}
+
+/// An Arrow column has one zone, so offsets that change without a named zone become UTC.
+fn zone_name(times: &Times) -> String {
+    if let Some(Zone::Named(zone)) = &times.zone
+        && let Some(name) = zone.iana_name()
+    {
+        return name.to_owned();
+    }
+    match times
+        .offsets
+        .first()
+        .filter(|&&first| first != 0 && times.offsets.iter().all(|&other| other == first))
+    {
+        Some(seconds) => format!(
+            "{}{:02}:{:02}",
+            if *seconds < 0 { '-' } else { '+' },
+            seconds.abs() / 3600,
+            seconds.abs() / 60 % 60
+        ),
+        None => "UTC".into(),
+    }
+}

@@ -1,0 +1,64 @@
+//! Parquet files, by way of Arrow.
+
+mod pages;
+
+use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use arrow_array::ArrayRef;
+use bytes::Bytes;
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReader};
+use parquet::arrow::{ArrowWriter, ProjectionMask, parquet_to_arrow_field_levels};
+use parquet::basic::Compression;
+use parquet::errors::ParquetError;
+use parquet::file::properties::WriterProperties;
+
+use self::pages::Pages;
+use crate::input::unreadable;
+use crate::{Error, Frame, Result};
+
+const BATCH_ROWS: usize = 1 << 16;
+
+pub(crate) fn read(file: Vec<u8>) -> Result<Frame> {
+    let file = Bytes::from(file);
+    let footer = guarded(|| ArrowReaderMetadata::load(&file, Default::default()))?;
+    let rows = footer.metadata().file_metadata().num_rows().try_into().unwrap_or(usize::MAX);
+    crate::limits::check_shape(rows, footer.schema().fields().len())?;
+    let pages = Pages { file, metadata: footer.metadata().clone(), rows };
+    Frame::from_arrays(footer.schema(), |column| {
+        guarded(|| {
+            let only = ProjectionMask::roots(footer.parquet_schema(), [column]);
+            let levels = parquet_to_arrow_field_levels(
+                footer.parquet_schema(),
+                only,
+                Some(footer.schema().fields()),
+            )?;
+            let batches = ParquetRecordBatchReader::try_new_with_row_groups(
+                &levels, &pages, BATCH_ROWS, None,
+            )?;
+            let arrays =
+                batches.take(rows / BATCH_ROWS + 1).map(|batch| Ok(batch?.column(0).clone()));
+            let arrays: Vec<ArrayRef> = arrays.collect::<Result<_, ParquetError>>()?;
+            if arrays.iter().map(|array| array.len()).sum::<usize>() != rows {
+                return Err(ParquetError::General("the number of rows is not the footer's".into()));
+            }
+            Ok(arrays)
+        })
+    })
+}
+
+/// Runs the decoder, which panics on some kinds of damage.
+fn guarded<T>(decode: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, Error> {
+    let outcome = catch_unwind(AssertUnwindSafe(decode))
+        .map_err(|_| unreadable("the Parquet file is damaged"))?;
+    outcome.map_err(|cause| unreadable(format!("the Parquet file cannot be read: {cause}")))
+}
+
+pub(crate) fn write(frame: &Frame, output: &mut (dyn Write + Send)) -> io::Result<()> {
+    let batch = frame.to_arrow().map_err(io::Error::other)?;
+    let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+    let mut writer = ArrowWriter::try_new(output, batch.schema(), Some(properties))?;
+    writer.write(&batch)?;
+    writer.close()?;
+    Ok(())
+}
