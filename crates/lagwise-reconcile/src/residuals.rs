@@ -22,16 +22,28 @@ pub struct Residual<'a> {
 
 /// The errors as series by occasions, with NaN where a series has none.
 pub(crate) fn line_up(hierarchy: &Hierarchy, residuals: &[Residual<'_>]) -> Result<Array2<f64>> {
-    let mut occasions = BTreeSet::new();
-    occasions.extend(residuals.iter().map(|residual| (residual.origin, residual.time)));
+    let runs = || residuals.chunk_by(|left, right| left.id == right.id);
+    let occasion = |residual: &Residual<'_>| (residual.origin, residual.time);
+    // Most series have the same occasions as the one before, which spares nearly every search.
+    let (mut occasions, mut previous) = (BTreeSet::new(), &residuals[..0]);
+    for run in runs() {
+        if !run.iter().map(occasion).eq(previous.iter().map(occasion)) {
+            occasions.extend(run.iter().map(occasion));
+        }
+        previous = run;
+    }
     let occasions = Vec::from_iter(occasions);
     let cells = hierarchy.len().saturating_mul(occasions.len());
     limits::check("the number of residuals, gaps included,", cells, limits::CELLS)?;
     let mut errors = Array2::from_elem((hierarchy.len(), occasions.len()), f64::NAN);
-    for run in residuals.chunk_by(|left, right| left.id == right.id) {
-        let mut row = errors.row_mut(hierarchy.node(run[0].id)?);
+    for run in runs() {
+        let (mut row, mut column) = (errors.row_mut(hierarchy.node(run[0].id)?), 0);
         for &Residual { id, origin, time, error } in run.iter().filter(|one| !one.error.is_nan()) {
-            let cell = &mut row[occasions.partition_point(|&occasion| occasion < (origin, time))];
+            if occasions.get(column) != Some(&(origin, time)) {
+                column = occasions.partition_point(|&earlier| earlier < (origin, time));
+            }
+            let cell = &mut row[column];
+            column += 1;
             if error.is_infinite() {
                 return Err(Error::series(id, "one of its residuals is infinite"));
             }
