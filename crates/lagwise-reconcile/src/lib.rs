@@ -27,8 +27,15 @@ mod reconciler;
 mod residuals;
 mod sparse;
 mod split;
+mod wrapper;
 
 pub use hierarchy::Hierarchy;
 pub use reconciler::{Method, Reconciler};
 pub use residuals::Residual;
 pub use split::Proportions;
+pub use wrapper::{Reconciled, ReconciledModel};
+
+/// Lets this crate's models be saved and loaded. The wrapped model's type must be registered too.
+pub fn register_models() {
+    lagwise_core::register_model::<ReconciledModel>("reconciled");
+}

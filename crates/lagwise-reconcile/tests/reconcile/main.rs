@@ -3,6 +3,7 @@
 mod hierarchy;
 mod methods;
 mod mint;
+mod wrapper;
 
 use lagwise_core::{Forecast, Panel, Result};
 use lagwise_reconcile::{Hierarchy, Residual};

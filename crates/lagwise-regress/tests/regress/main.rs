@@ -1,5 +1,4 @@
 //! Tests of the learners and the solver.
-#![cfg(feature = "linear")]
 
 mod average;
 #[cfg(feature = "smartcore")]
