@@ -84,19 +84,20 @@ fn monotone_constraints_hold_under_every_loss() {
 #[test]
 fn quantiles_cover_and_never_cross() {
     let sample = Sample::numeric(2000, 4, 100);
-    let levels = [0.1, 0.5, 0.52, 0.9];
-    let predictions =
-        sample.predict(&sample.fit(&small().trees(100).loss(Loss::Quantiles(levels.to_vec()))));
-    assert!(predictions.chunks(4).all(<[f64]>::is_sorted));
+    let predict = |levels: &[f64]| {
+        sample.predict(&sample.fit(&small().trees(60).loss(Loss::Quantiles(levels.to_vec()))))
+    };
+    assert!(predict(&[0.5, 0.51]).chunks(2).all(<[f64]>::is_sorted));
+    let predictions = predict(&[0.1, 0.9]);
     let covered = |output| {
         predictions
-            .chunks(4)
+            .chunks(2)
             .zip(&sample.targets)
             .filter(|(row, target)| **target <= row[output])
             .count() as f64
             / 2000.0
     };
-    assert_close(&[0, 1, 2, 3].map(covered), &levels, 0.05);
+    assert_close(&[0, 1].map(covered), &[0.1, 0.9], 0.02);
 }
 
 #[test]

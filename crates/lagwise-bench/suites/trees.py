@@ -1,0 +1,124 @@
+"""Times the tree learners beside LightGBM, XGBoost, scikit-learn and hessboost, with equal settings.
+
+cargo build --release -p lagwise-bench --features peers --bin trees
+python crates/lagwise-bench/suites/trees.py
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+import numpy as np
+from harness import RELEASE, print_table, run
+from trees_cases import CASES, DEFAULTS, Table
+
+OURS, AVX2 = "lagwise", "lagwise, AVX2"
+PEERS = ["LightGBM", "XGBoost", "scikit-learn", "hessboost"]
+
+# Measurements by case, number of threads and engine.
+Results = dict[tuple[str, int], dict[str, dict[str, Any]]]
+
+
+def write_case(folder: Path, table: Table, settings: dict[str, Any]) -> int:
+    """Writes what every engine reads, and returns the number of training rows."""
+    rows = len(table.targets) * 4 // 5
+    table.values.astype("<f4").tofile(folder / "values")
+    table.targets[:rows].astype("<f8").tofile(folder / "targets")
+    if table.weights is not None:
+        table.weights[:rows].astype("<f8").tofile(folder / "weights")
+    narrow = [column for column in table.categorical if table.values[:, column].max() < 255]
+    shape = {"columns": table.values.shape[1], "categorical": table.categorical, "narrow_categorical": narrow}
+    (folder / "case.json").write_text(json.dumps(settings | shape))
+    return rows
+
+
+def can_fit(engine: str, settings: dict[str, Any]) -> bool:
+    if settings["kind"] == "extra-trees":
+        return engine in (OURS, AVX2, "scikit-learn")
+    return engine != "scikit-learn" or (settings["loss"] != "tweedie" and settings["fraction"] == 1)
+
+
+def held_out_loss(loss: str, actual: Any, predicted: Any) -> float:
+    """Mean squared error, mean absolute error, or mean Tweedie deviance at power 1.5."""
+    if loss == "tweedie":
+        return float(np.mean(4 * (np.sqrt(actual) - np.sqrt(predicted)) ** 2 / np.sqrt(predicted)))
+    return float(np.mean(np.abs(actual - predicted) ** (1 if loss == "l1" else 2)))
+
+
+def measure(engine: str, folder: Path, threads: int) -> dict[str, Any]:
+    env = {"OMP_NUM_THREADS": str(threads), "RAYON_NUM_THREADS": str(threads)}
+    if engine in (OURS, AVX2, "hessboost"):
+        env["LAGWISE_SIMD"] = "avx2" if engine == AVX2 else ""
+        return run(RELEASE / "trees", engine.split(",")[0], folder, env=env)
+    return run(sys.executable, Path(__file__).with_name("trees_peers.py"), engine, folder, threads, env=env)
+
+
+def run_case(name: str, engines: Sequence[str], thread_counts: Sequence[int], quick: bool) -> Results:
+    table, settings = CASES[name].table(), DEFAULTS | CASES[name].settings | ({"trees": 5} if quick else {})
+    results: Results = {}
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        actual = table.targets[write_case(folder, table, settings) :]
+        for threads in thread_counts:
+            for engine in (engine for engine in engines if can_fit(engine, settings)):
+                result = measure(engine, folder, threads)
+                result["loss"] = held_out_loss(settings["loss"], actual, np.fromfile(folder / "predictions", "<f8"))
+                result["added_mb"] = max(result["peak_mb"] - result["loaded_mb"], 0.1)
+                results.setdefault((name, threads), {})[engine] = result
+                print(name, threads, engine, json.dumps(result), file=sys.stderr)
+    return results
+
+
+def report(title: str, results: Results, key: str, show: Callable[[float], str], peers: Sequence[str]) -> None:
+    """Prints our figure and each peer's divided by it; the first peer's also with AVX-512 off."""
+    pairs = [(peer, OURS) for peer in peers] + ([(peers[0], AVX2)] if key in ("fit", "predict") else [])
+    columns: list[list[float]] = [[] for _ in pairs]
+    rows = []
+    for (name, threads), engines in results.items():
+        cells = []
+        for (peer, ours), column in zip(pairs, columns, strict=True):
+            if peer in engines:
+                column.append(engines[peer][key] / engines[ours][key])
+            cells.append(f"{column[-1]:.{3 if key == 'loss' else 2}f}" if peer in engines else "–")
+        rows.append([name, threads, show(engines[OURS][key]), *cells])
+    if any(columns):
+        print(f"### {title}\n")
+        means = [f"**{geometric_mean(column):.3f}**" if column else "–" for column in columns]
+        header = ["case", "threads", OURS, *(f"{peer} ÷ {ours}" for peer, ours in pairs)]
+        print_table(header, [*rows, ["geometric mean", "", "", *means]])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
+    parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
+    parser.add_argument("--quick", action="store_true", help="five trees on two small cases, to check the suite")
+    options = parser.parse_args()
+
+    boosting: Results = {}
+    extra: Results = {}
+    for name in ["california", "extra-california"] if options.quick else options.cases:
+        results = run_case(name, [OURS, AVX2, *options.peers], options.threads, options.quick)
+        (extra if "kind" in CASES[name].settings else boosting).update(results)
+
+    def first_threads(results: Results) -> Results:
+        return {key: engines for key, engines in results.items() if key[1] == options.threads[0]}
+
+    seconds, number = "{:.3g} s".format, "{:.5g}".format
+    report("Boosting: fit, with binning", boosting, "fit", seconds, PEERS)
+    report("Boosting: held-out loss", first_threads(boosting), "loss", number, PEERS)
+    report("Boosting: batch prediction", boosting, "predict", seconds, PEERS)
+    report("Boosting: one row", first_threads(boosting), "row", lambda time: f"{time * 1e6:.2f} µs", ["LightGBM"])
+    report("Boosting: peak memory above the loaded table", boosting, "added_mb", "{:.0f} MB".format, PEERS)
+    report("Extra trees: fit", extra, "fit", seconds, ["scikit-learn"])
+    report("Extra trees: held-out loss", first_threads(extra), "loss", number, ["scikit-learn"])
+
+
+if __name__ == "__main__":
+    main()
