@@ -1,17 +1,17 @@
 //! What can go wrong in fitting or using a regressor.
 
-use std::fmt;
-
 /// A result whose error is this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a regressor could not be fitted or used. Rows and columns count from 0.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// There is no row, or none with a positive weight.
+    #[error("there are no rows with a positive weight to fit on")]
     NoRows,
     /// Two sizes that must agree do not.
+    #[error("expected {expected} {what}, found {found}")]
     Shape {
         /// What was counted, such as `"targets"`.
         what: &'static str,
@@ -21,6 +21,7 @@ pub enum Error {
         found: usize,
     },
     /// A target, weight or category code is not allowed.
+    #[error("the {what} in row {row} is {value}, but must be {rule}")]
     Value {
         /// The kind of value, such as `"weight"`.
         what: &'static str,
@@ -32,6 +33,7 @@ pub enum Error {
         rule: &'static str,
     },
     /// A setting is outside its range.
+    #[error("`{name}` is {value}, but must be {rule}")]
     Setting {
         /// The setting.
         name: &'static str,
@@ -41,34 +43,12 @@ pub enum Error {
         rule: String,
     },
     /// The caller's callback stopped the fit.
+    #[error("the fit was cancelled")]
     Cancelled,
     /// The learner failed for a reason of its own.
+    #[error("{0}")]
     Learner(String),
 }
-
-// Written by hand, so that a program that wants only the trees compiles two crates fewer.
-impl fmt::Display for Error {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NoRows => {
-                formatter.write_str("there are no rows with a positive weight to fit on")
-            }
-            Self::Shape { what, expected, found } => {
-                write!(formatter, "expected {expected} {what}, found {found}")
-            }
-            Self::Value { what, row, value, rule } => {
-                write!(formatter, "the {what} in row {row} is {value}, but must be {rule}")
-            }
-            Self::Setting { name, value, rule } => {
-                write!(formatter, "`{name}` is {value}, but must be {rule}")
-            }
-            Self::Cancelled => formatter.write_str("the fit was cancelled"),
-            Self::Learner(cause) => formatter.write_str(cause),
-        }
-    }
-}
-
-impl std::error::Error for Error {}
 
 impl Error {
     /// An [`Error::Setting`] unless `holds`. State the rule positively, so that NaN breaks it.

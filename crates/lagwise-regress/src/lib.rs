@@ -16,7 +16,8 @@
 //!
 //! | feature | adds |
 //! |---|---|
-//! | `lapack` | the system's OpenBLAS behind [`linalg`], in place of pure Rust |
+//! | `linear` (default) | `Linear` and the module `linalg`, in pure Rust |
+//! | `lapack` | the system's OpenBLAS behind `linalg` |
 //! | `smartcore` | `Smartcore`, an adapter for that crate's regressors; `KMeans` and `Clustered` |
 
 mod average;
@@ -27,17 +28,23 @@ mod error;
 mod foreign;
 #[cfg(feature = "smartcore")]
 mod kmeans;
+#[cfg(feature = "linear")]
 mod levels;
+#[cfg(feature = "linear")]
 pub mod linalg;
+#[cfg(feature = "linear")]
 mod linear;
 mod regressor;
+#[cfg(feature = "linear")]
 mod sample;
+#[cfg(feature = "linear")]
 mod standardise;
 mod table;
 mod targets;
 
 pub use average::{Average, AverageModel};
 pub use error::{Error, Result};
+#[cfg(feature = "linear")]
 pub use linear::{Linear, LinearModel};
 pub use regressor::{Predictor, Prepared, Regressor};
 pub use table::{Matrix, Table};

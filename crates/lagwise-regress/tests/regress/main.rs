@@ -1,4 +1,5 @@
 //! Tests of the learners and the solver.
+#![cfg(feature = "linear")]
 
 mod average;
 #[cfg(feature = "smartcore")]
