@@ -18,6 +18,7 @@
 //! # Ok::<(), lagwise_core::Error>(())
 //! ```
 
+pub mod audit;
 mod feature;
 mod kernel;
 mod layout;

@@ -138,10 +138,16 @@ impl Panel {
         let old = self.covariate(name)?;
         let mut values = Ragged::clone(&old.values);
         self.iter().zip(values.iter_mut()).for_each(|(series, values)| change(series, values));
-        let new = Covariate { values: values.into(), ..old.clone() };
+        self.with_covariate(Covariate { values: values.into(), ..old.clone() })
+    }
+
+    /// A copy with this covariate, in place of any of the same name.
+    pub fn with_covariate(&self, new: Covariate) -> Result<Self> {
+        new.check_count(self.len())?;
         new.check(self)?;
-        let mut panel = self.without_covariate(name);
-        panel.covariates.insert(panel.covariates.partition_point(|other| other.name() < name), new);
+        let mut panel = self.without_covariate(new.name());
+        let place = panel.covariates.partition_point(|other| other.name() < new.name());
+        panel.covariates.insert(place, new);
         Ok(panel)
     }
 

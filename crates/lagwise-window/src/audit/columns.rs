@@ -1,0 +1,155 @@
+//! The audit of a finished table: which explanations are tried on its columns, and in what order.
+
+use lagwise_core::{Covariate, Error, Panel, Result, Role, Series, Task};
+use rayon::prelude::*;
+
+use super::dropped::Dropped;
+use super::running::{Curves, Verdict};
+use super::scaling::Scaling;
+use super::verify::{self, Match};
+use super::view::{self, Cells, Rows, View};
+use super::{Finding, encoding, filter};
+use crate::kernel::EXPANDING;
+
+/// The seasons along which windows are looked for where time is a bare number.
+const COMMON_PERIODS: [usize; 3] = [7, 12, 24];
+
+/// The most columns by whose values rows are grouped, and the most values of one.
+const GROUPING_COLUMNS: usize = 6;
+const GROUPING_LEVELS: usize = 32;
+
+/// What is known of a column so far.
+enum State {
+    Open,
+    /// It is a window that ends by the origin.
+    Honest,
+    Leak(String),
+}
+
+/// Names each column of a table that is computed from the target later than `horizon` steps before
+/// its row, and says how. The panel's covariates are the columns, with one row a target time.
+///
+/// It recognises lags; rolling, expanding and exponential windows; filters; and encodings and
+/// scalings of all the data, also when these are logged, rescaled or rounded and the first rows are
+/// gone. A column that merely predicts the target well is not accused, nor is one that an honest
+/// window explains equally well. The findings are in the order of the columns' names.
+pub fn table(panel: &Panel, horizon: usize) -> Result<Vec<Finding>> {
+    Task::horizon(horizon).check(0)?;
+    let sample = view::sample(panel);
+    if sample.is_empty() {
+        return Err(Error::Data(
+            "the target never changes within a series, so no leak could show".into(),
+        ));
+    }
+    let is_numeric =
+        |column: &&Covariate| column.levels().is_none() && column.role() != Role::Issued;
+    let columns: Vec<&Covariate> = panel.covariates().iter().filter(is_numeric).collect();
+    let view = View::new(&sample, Rows::All, horizon);
+    let windows: Vec<_> =
+        columns.par_iter().map(|column| verify::explain(&view, &view.cells(column))).collect();
+    let dropped = dropped(&view, &columns, &windows);
+
+    let curves = Curves::new(&view);
+    let judge = |(&column, window): (&&Covariate, &Option<Match<'_>>)| {
+        let cells = view.cells(column);
+        let scaling = Scaling { panel, column, precision: cells.precision };
+        match window {
+            Some(found) if found.window.shift < view.safe => State::Leak(found.describe(&view)),
+            Some(found) => scaling.of_window(found, dropped).map_or(State::Honest, State::Leak),
+            None => match curves.judge(&cells) {
+                Some(Verdict::Leak(cause)) => Some(cause),
+                Some(Verdict::Honest) => scaling.of_curve(&sample),
+                None => None,
+            }
+            .or_else(|| encoding::explain(panel, &view, column, dropped))
+            .map_or(State::Open, State::Leak),
+        }
+    };
+    let mut states: Vec<State> = columns.par_iter().zip(&windows).map(judge).collect();
+
+    let is_window = |column: &Covariate| {
+        columns
+            .iter()
+            .zip(&windows)
+            .any(|(other, window)| window.is_some() && other.name() == column.name())
+    };
+    for rows in other_rows(panel, &sample, &view, is_window) {
+        if !states.iter().any(|state| matches!(state, State::Open)) {
+            break;
+        }
+        let view = View::new(&sample, rows, horizon);
+        let curves = Curves::new(&view);
+        let open =
+            columns.par_iter().zip(&mut states).filter(|(_, state)| matches!(state, State::Open));
+        open.for_each(|(column, state)| *state = along(&view, &curves, &view.cells(column)));
+    }
+    let finding = |(column, state): (&Covariate, State)| {
+        let cause = match state {
+            State::Leak(cause) => cause,
+            State::Open => filter::explain(&view, &view.cells(column))?,
+            State::Honest => return None,
+        };
+        Some(Finding { column: column.name().to_owned(), cause })
+    };
+    Ok(columns.into_par_iter().zip(states).filter_map(finding).collect())
+}
+
+/// What a column is as a window along another view's runs.
+fn along(view: &View<'_>, curves: &Curves<'_>, cells: &Cells) -> State {
+    match verify::explain(view, cells) {
+        Some(found) if found.window.shift < view.safe => State::Leak(found.describe(view)),
+        Some(_) => State::Honest,
+        None => match curves.judge(cells) {
+            Some(Verdict::Leak(cause)) => State::Leak(cause),
+            Some(Verdict::Honest) | None => State::Open,
+        },
+    }
+}
+
+/// What the recognised windows tell about dropped rows.
+fn dropped(view: &View<'_>, columns: &[&Covariate], windows: &[Option<Match<'_>>]) -> Dropped {
+    let mut reach = 0;
+    for (column, window) in columns
+        .iter()
+        .zip(windows)
+        .filter_map(|(column, found)| Some((column, found.as_ref()?.window)))
+    {
+        if window.length != EXPANDING {
+            let back = window.length.saturating_add_signed(window.shift - 1);
+            let starts_empty = |run: &view::Run<'_>| {
+                (0..back).all(|row| view::cell(run.series, column, row).is_nan())
+            };
+            if back > 0 && view.runs.iter().all(starts_empty) {
+                return Dropped::None;
+            }
+            reach = reach.max(back);
+        }
+    }
+    Dropped::Likely(reach)
+}
+
+/// The other orders of rows that windows are commonly taken along.
+fn other_rows<'a>(
+    panel: &'a Panel,
+    sample: &[Series<'_>],
+    view: &View<'_>,
+    is_window: impl Fn(&Covariate) -> bool,
+) -> Vec<Rows<'a>> {
+    let has_gaps = sample.iter().any(|series| series.values().iter().any(|value| value.is_nan()));
+    let periods = panel.clock().seasons().unwrap_or_else(|| COMMON_PERIODS.to_vec());
+    let is_grouping = |column: &&Covariate| {
+        let cells = view.cells(column);
+        let varies =
+            cells.runs.iter().any(|run| run.windows(2).any(|pair| (pair[1] - pair[0]).abs() > 0.0));
+        let mut levels: Vec<u64> = cells.runs.iter().flatten().map(|cell| cell.to_bits()).collect();
+        levels.sort_unstable();
+        levels.dedup();
+        varies && cells.precision.is_whole && levels.len() <= GROUPING_LEVELS
+    };
+    let groupings =
+        panel.covariates().iter().filter(|column| !is_window(column)).filter(is_grouping);
+    (has_gaps.then_some(Rows::Present).into_iter())
+        .chain(periods.into_iter().map(Rows::Period))
+        .chain(groupings.take(GROUPING_COLUMNS).map(Rows::Alike))
+        .collect()
+}

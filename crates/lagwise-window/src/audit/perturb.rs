@@ -1,0 +1,238 @@
+//! The audit of code: change what follows an origin, rebuild the table, and see what moved.
+
+use std::collections::BTreeMap;
+
+use lagwise_core::{Covariate, Error, Panel, Ragged, Result, Role, Series, Version};
+
+use super::{Finding, steps};
+use crate::LagTable;
+
+/// Origins are tried until tables of about this many cells in all have been built in each direction.
+const CELL_BUDGET: usize = 4_000_000;
+
+/// A change of less than this share of a column's typical size is rounding.
+const ROUNDING: f64 = 1e-10;
+
+/// Where later values are moved to. A minimum, a maximum and a median each respond to only some.
+#[derive(Clone, Copy, PartialEq)]
+enum Direction {
+    AboveAll,
+    /// Still positive if all were, as a logarithm needs.
+    BelowAll,
+}
+
+/// What is changed: the target, or a covariate that is not known in advance.
+type Source<'a> = Option<&'a Covariate>;
+
+/// Names each column of `build`'s table that changes when values after its row's origin do.
+///
+/// At each of up to 32 origins, it changes the later targets, observed covariates and versions of
+/// issued ones, and compares the rows whose [`origin`](crate::RowKey::origin) is no later. So
+/// `build` must set the rows' keys truly, and give the same table for the same panel.
+pub fn code(panel: &Panel, build: impl Fn(&Panel) -> Result<LagTable>) -> Result<Vec<Finding>> {
+    let audit = Audit::new(panel, build)?;
+    let hidden = |column: &&Covariate| matches!(column.role(), Role::Observed | Role::Issued);
+    let sources: Vec<Source<'_>> =
+        [None].into_iter().chain(panel.covariates().iter().filter(hidden).map(Some)).collect();
+    let Some(&first) = audit.origins.first() else {
+        return Err(Error::Data("the table has no row to audit".into()));
+    };
+    let count =
+        (CELL_BUDGET / audit.table.values.len().max(1)).clamp(4, 32).min(audit.origins.len());
+    // For each column and source, the furthest reach in ticks, and whether it took in the first rows.
+    let mut leaks: BTreeMap<(usize, usize), (i64, bool)> = BTreeMap::new();
+    for place in (0..count).map(|trial| (2 * trial + 1) * audit.origins.len() / (2 * count)) {
+        let origin = audit.origins[place];
+        let moved_by_all = audit.moved(&sources, origin)?;
+        for (index, &source) in sources.iter().enumerate().filter(|_| !moved_by_all.is_empty()) {
+            let moved = if sources.len() == 1 {
+                moved_by_all.clone()
+            } else {
+                audit.moved(&[source], origin)?
+            };
+            for (column, earliest) in moved {
+                let is_global =
+                    2 * place > audit.origins.len() && earliest - first < (origin - first) / 4;
+                let leak = leaks.entry((column, index)).or_default();
+                *leak = (leak.0.max(origin - earliest), leak.1 || is_global);
+            }
+        }
+    }
+
+    let mut causes: BTreeMap<usize, Vec<String>> = BTreeMap::new();
+    for ((column, index), (reach, is_global)) in leaks {
+        let named =
+            |column: &Covariate| format!("the {} covariate {:?}", column.role(), column.name());
+        let source = sources[index].map_or("the target".into(), named);
+        causes.entry(column).or_default().push(if is_global {
+            format!("reads {source} over all the data, as an encoding or a scaling does")
+        } else {
+            format!(
+                "reads {source} up to {} after its origin",
+                steps(reach / panel.clock().stride() + 1)
+            )
+        });
+    }
+    let finding = |(column, causes): (usize, Vec<String>)| Finding {
+        column: audit.table.names[column].clone(),
+        cause: causes.join("; "),
+    };
+    Ok(causes.into_iter().map(finding).collect())
+}
+
+struct Audit<'a, B> {
+    panel: &'a Panel,
+    build: B,
+    table: LagTable,
+    /// The table's rows, in the order of their keys.
+    order: Vec<usize>,
+    origins: Vec<i64>,
+    /// The least change that counts, in each column.
+    tolerances: Vec<f64>,
+}
+
+impl<'a, B: Fn(&Panel) -> Result<LagTable>> Audit<'a, B> {
+    fn new(panel: &'a Panel, build: B) -> Result<Self> {
+        let table = checked(build(panel)?)?;
+        let mut origins: Vec<i64> = table.keys.iter().map(|key| key.origin).collect();
+        origins.sort_unstable();
+        origins.dedup();
+        let tolerance = |column: ndarray::ArrayView1<'_, f64>| {
+            let sizes = column.iter().filter(|value| value.is_finite()).map(|value| value.abs());
+            ROUNDING * sizes.map(|size| size / column.len() as f64).sum::<f64>()
+        };
+        let tolerances = table.values.columns().into_iter().map(tolerance).collect();
+        let audit = Self { panel, build, order: key_order(&table), table, origins, tolerances };
+        match audit.differences(&checked((audit.build)(panel)?)?, i64::MAX).keys().next() {
+            None => Ok(audit),
+            Some(&column) => Err(Error::Data(format!(
+                "the column {:?} differs between two builds from one panel, so it cannot be audited",
+                audit.table.names[column]
+            ))),
+        }
+    }
+
+    /// The columns that move when these sources change after `origin`, with the earliest origin
+    /// of a row in which they do.
+    fn moved(&self, sources: &[Source<'_>], origin: i64) -> Result<BTreeMap<usize, i64>> {
+        let mut moved = BTreeMap::new();
+        for direction in [Direction::AboveAll, Direction::BelowAll] {
+            let change = |panel, &source| changed(&panel, source, origin, direction);
+            let table = match (self.build)(&sources.iter().try_fold(self.panel.clone(), change)?) {
+                // It is within its rights to refuse negative counts.
+                Err(_) if direction == Direction::BelowAll => continue,
+                outcome => checked(outcome?)?,
+            };
+            for (column, earliest) in self.differences(&table, origin) {
+                moved
+                    .entry(column)
+                    .and_modify(|least| *least = earliest.min(*least))
+                    .or_insert(earliest);
+            }
+        }
+        Ok(moved)
+    }
+
+    /// Compares the columns of the same name, in the rows of the same key up to `origin`.
+    fn differences(&self, other: &LagTable, origin: i64) -> BTreeMap<usize, i64> {
+        let table = &self.table;
+        let twin = |(column, name): (usize, &String)| match other.names.get(column) {
+            Some(same) if same == name => Some((column, column)),
+            _ => Some((column, other.names.iter().position(|other| other == name)?)),
+        };
+        let columns: Vec<(usize, usize)> =
+            table.names.iter().enumerate().filter_map(twin).collect();
+        let mut others = key_order(other).into_iter().peekable();
+        let mut earliest = BTreeMap::new();
+        for &row in self.order.iter().filter(|&&row| table.keys[row].origin <= origin) {
+            let key = table.keys[row];
+            while others.next_if(|&twin| other.keys[twin] < key).is_some() {}
+            let Some(twin) = others.next_if(|&twin| other.keys[twin] == key) else { continue };
+            for &(column, twin_column) in &columns {
+                let (old, new) = (table.values[[row, column]], other.values[[twin, twin_column]]);
+                let is_same = match (label(table, column, old), label(other, twin_column, new)) {
+                    (Some(old), Some(new)) => old == new,
+                    _ => {
+                        old == new
+                            || (old - new).abs() <= self.tolerances[column]
+                            || old.is_nan() && new.is_nan()
+                    }
+                };
+                if !is_same {
+                    let least = earliest.entry(column).or_insert(key.origin);
+                    *least = key.origin.min(*least);
+                }
+            }
+        }
+        earliest
+    }
+}
+
+fn checked(table: LagTable) -> Result<LagTable> {
+    if table.values.dim() == (table.keys.len(), table.names.len()) {
+        return Ok(table);
+    }
+    Err(Error::Data("a table needs a key for each row, and a name for each column".into()))
+}
+
+fn key_order(table: &LagTable) -> Vec<usize> {
+    let mut rows: Vec<usize> = (0..table.keys.len()).collect();
+    rows.sort_by_key(|&row| table.keys[row]);
+    rows
+}
+
+fn label(table: &LagTable, column: usize, code: f64) -> Option<&String> {
+    table.levels.get(column)?.as_ref()?.get(code as usize).filter(|_| !code.is_nan())
+}
+
+/// The panel with one source changed after `origin`. Gaps there are filled, since they tell too.
+fn changed(panel: &Panel, source: Source<'_>, origin: i64, direction: Direction) -> Result<Panel> {
+    let change = |series: Series<'_>, values: &mut [f64]| {
+        let replacement = replacements(values, direction);
+        for (position, value) in values.iter_mut().enumerate().skip(series.steps_until(origin)) {
+            *value = match source.and_then(Covariate::levels) {
+                Some([]) => *value,
+                Some(levels) => (value.max(-1.0) + 1.0) % levels.len() as f64,
+                None => replacement(position),
+            };
+        }
+    };
+    match source {
+        None => Ok(panel.map_target(change)),
+        Some(column) if column.role() == Role::Observed => {
+            panel.map_covariate(column.name(), change)
+        }
+        Some(column) => {
+            let reissue = |series: Series<'_>| {
+                let versions = series.versions(column);
+                let values: Vec<f64> = versions.iter().map(|version| version.value).collect();
+                let replacement = replacements(&values, direction);
+                let reissued = |(index, &version): (usize, &Version)| Version {
+                    value: if version.issued > origin { replacement(index) } else { version.value },
+                    ..version
+                };
+                Vec::from_iter(versions.iter().enumerate().map(reissued))
+            };
+            let versions: Ragged<Version> = panel.iter().map(reissue).collect();
+            panel.with_covariate(Covariate::issued(column.name(), versions))
+        }
+    }
+}
+
+/// For each position, an irregular value beyond all of `values`.
+fn replacements(values: &[f64], direction: Direction) -> impl Fn(usize) -> f64 + use<> {
+    let (low, high) = values
+        .iter()
+        .fold((f64::NAN, f64::NAN), |(low, high), value| (value.min(low), value.max(high)));
+    let (low, high) = if low.is_nan() { (0.0, 0.0) } else { (low, high) };
+    let size = if low == 0.0 && high == 0.0 { 1.0 } else { low.abs().max(high.abs()) };
+    move |position| {
+        let stretch = 1.5 + (position as f64 * std::f64::consts::SQRT_2).fract();
+        let value = match direction {
+            Direction::AboveAll => high + size * stretch,
+            Direction::BelowAll if low > 0.0 => low / stretch,
+            Direction::BelowAll => low - size * stretch,
+        };
+        value.clamp(f64::MIN, f64::MAX)
+    }
+}

@@ -1,0 +1,143 @@
+//! A sample of the table as runs of rows, along which a column may be a window of the target.
+
+use std::collections::BTreeMap;
+
+use lagwise_core::{Covariate, Panel, Role, Series};
+
+use super::numbers::{Map, Precision, mean, spread};
+
+/// About how many rows are sampled, and the most from one series.
+const ROWS: usize = 40_000;
+const SERIES_ROWS: usize = 20_000;
+
+/// The most series in the sample, and the most runs that they are cut into.
+const RUNS: usize = 200;
+
+/// The longest season over which the future is checked for being a copy of the past.
+pub(super) const LONGEST_SEASON: usize = 800;
+
+/// Which rows follow one another.
+#[derive(Clone, Copy)]
+pub(super) enum Rows<'a> {
+    /// Every step.
+    All,
+    /// Those with a target, as in a data frame whose gaps were never filled.
+    Present,
+    /// Those a season apart.
+    Period(usize),
+    /// Those with the same value in this column.
+    Alike(&'a Covariate),
+}
+
+pub(super) struct Run<'a> {
+    pub(super) series: Series<'a>,
+    positions: Vec<usize>,
+    /// The target under each of the view's maps.
+    pub(super) targets: Vec<Vec<f64>>,
+    /// The typical rounding error in each of those.
+    pub(super) errors: Vec<f64>,
+}
+
+pub(super) struct View<'a> {
+    pub(super) rows: Rows<'a>,
+    pub(super) runs: Vec<Run<'a>>,
+    /// Those of [`Map::INNER`] that the target allows, of which the first leaves it as it is.
+    pub(super) maps: Vec<Map>,
+    pub(super) horizon: usize,
+    /// The least shift along a run that is no leak.
+    pub(super) safe: isize,
+}
+
+/// A column's cells along each run of a view.
+pub(super) struct Cells {
+    pub(super) runs: Vec<Vec<f64>>,
+    pub(super) precision: Precision,
+    /// How many are not missing.
+    pub(super) count: usize,
+}
+
+/// Series from all over the panel whose target varies, since the others can show nothing.
+pub(super) fn sample(panel: &Panel) -> Vec<Series<'_>> {
+    let varies = |series: &Series<'_>| {
+        let mut known = series.values().iter().filter(|value| !value.is_nan());
+        known.next().is_some_and(|first| known.any(|value| value != first))
+    };
+    let varying: Vec<Series<'_>> = panel.iter().filter(varies).collect();
+    let length = mean(varying.iter().map(|series| series.len() as f64));
+    spread(&varying, ((ROWS as f64 / length) as usize).clamp(3, RUNS)).copied().collect()
+}
+
+/// A column's cell at a position, whatever its role.
+#[inline]
+pub(super) fn cell(series: Series<'_>, column: &Covariate, position: usize) -> f64 {
+    let position = if column.role() == Role::Static { 0 } else { position };
+    series.covariate(column).get(position).copied().unwrap_or(f64::NAN)
+}
+
+impl<'a> View<'a> {
+    pub(super) fn new(sample: &[Series<'a>], rows: Rows<'a>, horizon: usize) -> Self {
+        let values = || sample.iter().flat_map(|series| series.values()).copied();
+        let (least, precision) = (values().fold(f64::INFINITY, f64::min), Precision::of(values()));
+        let maps: Vec<Map> =
+            Map::INNER.into_iter().filter(|map| map.apply(least).is_finite()).collect();
+        let run = |(series, positions): &(Series<'a>, Vec<usize>)| {
+            let values = || positions.iter().map(|&position| series.values()[position]);
+            let error =
+                |map: &Map| mean(values().map(|value| map.error(value, precision.slack(value))));
+            Run {
+                series: *series,
+                positions: positions.clone(),
+                targets: maps
+                    .iter()
+                    .map(|map| values().map(|value| map.apply(value)).collect())
+                    .collect(),
+                errors: maps.iter().map(error).collect(),
+            }
+        };
+        let cut = |&series: &Series<'a>| rows.cut(series).map(move |positions| (series, positions));
+        let runs = spread(&Vec::from_iter(sample.iter().flat_map(cut)), RUNS).map(run).collect();
+        let safe = match rows {
+            Rows::All | Rows::Present => horizon,
+            Rows::Period(period) => horizon.div_ceil(period),
+            // Such rows may be any distance apart, so only the target's own is sure to leak.
+            Rows::Alike(_) => 1,
+        };
+        Self { rows, runs, maps, horizon, safe: safe as isize }
+    }
+
+    pub(super) fn cells(&self, column: &Covariate) -> Cells {
+        let along = |run: &Run<'_>| {
+            Vec::from_iter(run.positions.iter().map(|&at| cell(run.series, column, at)))
+        };
+        let runs: Vec<Vec<f64>> = self.runs.iter().map(along).collect();
+        let count = runs.iter().flatten().filter(|cell| !cell.is_nan()).count();
+        Cells { precision: Precision::of(runs.iter().flatten().copied()), count, runs }
+    }
+
+    /// The length of the longest run.
+    pub(super) fn longest(&self) -> usize {
+        self.runs.iter().map(|run| run.positions.len()).max().unwrap_or(0)
+    }
+}
+
+impl Rows<'_> {
+    /// Whether a run is a whole series.
+    pub(super) fn are_consecutive(self) -> bool {
+        matches!(self, Self::All | Self::Present)
+    }
+
+    /// The positions of each run in a series.
+    fn cut(self, series: Series<'_>) -> impl Iterator<Item = Vec<usize>> + use<> {
+        let mut runs: BTreeMap<u64, Vec<usize>> = BTreeMap::new();
+        for (position, value) in series.values().iter().enumerate().take(SERIES_ROWS) {
+            let key = match self {
+                Self::Present | Self::Alike(_) if value.is_nan() => continue,
+                Self::All | Self::Present => 0,
+                Self::Period(period) => (position % period) as u64,
+                Self::Alike(column) => cell(series, column, position).to_bits(),
+            };
+            runs.entry(key).or_default().push(position);
+        }
+        runs.into_values()
+    }
+}
