@@ -213,7 +213,7 @@ impl Reader {
                     (Want::Text, other @ (Column::Numbers(_) | Column::Times(_))) => {
                         other.to_text().into_owned().into()
                     }
-                    (Want::Any, Column::Text(_)) if frame.census(column).1 == 0 => {
+                    (Want::Any, Column::Text(_)) if frame.holds_numbers(column) => {
                         frame.numbers_at(column)?.into_owned().into()
                     }
                     _ => continue,

@@ -51,6 +51,7 @@ impl Summary {
         let new: Vec<&str> =
             panel.iter().filter(|series| series.is_empty()).map(|series| series.id()).collect();
         notes.extend((!new.is_empty()).then(|| format!("no history in series {}", listed(new))));
+        notes.extend(crate::panel::ids::look_alikes(panel.ids()));
         Self {
             file: source.file,
             rows,

@@ -9,6 +9,7 @@ use crate::limits::ROW_BYTES;
 use crate::{Error, ErrorKind, Place, Result};
 
 const BLOCK_BYTES: usize = 1 << 19;
+const FIRST_LINES: usize = 8;
 
 /// Blocks of text that each end with a line end.
 pub(super) struct Blocks<'a> {
@@ -21,8 +22,18 @@ impl<'a> Blocks<'a> {
         Self { stream, unfinished_line: Vec::new() }
     }
 
-    /// The next block, if any text is left.
-    pub(super) fn next(&mut self) -> Result<Option<Vec<u8>>> {
+    /// The first block, which holds several lines however long they are.
+    pub(super) fn first(&mut self) -> Result<Vec<u8>> {
+        let mut first = Vec::new();
+        while line_ends(&first) < FIRST_LINES
+            && let Some(block) = self.next()?
+        {
+            first.extend(block);
+        }
+        Ok(first)
+    }
+
+    fn next(&mut self) -> Result<Option<Vec<u8>>> {
         let mut block = std::mem::take(&mut self.unfinished_line);
         loop {
             check("the bytes in one row", block.len(), ROW_BYTES)?;

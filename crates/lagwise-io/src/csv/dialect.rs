@@ -158,7 +158,7 @@ fn is_value(cell: &str) -> bool {
     is_number(Decimal::Point) || is_number(Decimal::Comma) || time::is_date(cell)
 }
 
-/// The header is the fullest row of words above the data or, if its names are numbers, the first full row.
+/// The header is the first full row, unless that has values and a nearly full row of words is above it.
 fn header_position(records: &[Record<'_>]) -> usize {
     let (_, width) = usual_width(records);
     // The first name may be empty, as pandas leaves that of its index.
@@ -167,9 +167,12 @@ fn header_position(records: &[Record<'_>]) -> usize {
     };
     let most = records.iter().map(filled).max().unwrap_or(0);
     let wide = || records.iter().enumerate().filter(|(_, record)| 2 * filled(record) > most);
-    let words = wide().take_while(|(_, record)| !record.cells.iter().any(|cell| is_value(cell)));
-    let fullest = words.min_by_key(|(_, record)| most - filled(record));
-    fullest.or_else(|| wide().find(|(_, record)| filled(record) == most)).map_or(0, |found| found.0)
+    let is_words =
+        |(_, record): &(usize, &Record<'_>)| !record.cells.iter().any(|cell| is_value(cell));
+    let first_full = wide().find(|(_, record)| filled(record) == most);
+    let fullest_words =
+        || wide().take_while(is_words).min_by_key(|(_, record)| most - filled(record));
+    first_full.filter(is_words).or_else(fullest_words).or(first_full).map_or(0, |found| found.0)
 }
 
 /// Whether a would-be header is all values, or has a date above a date.

@@ -41,7 +41,7 @@ pub(crate) fn read<'a, T>(
     choose: impl FnOnce(&Frame) -> Result<(Vec<Want>, T)>,
 ) -> Result<(Frame, T)> {
     let mut blocks = Blocks::new(open()?);
-    let mut first = blocks.next()?.unwrap_or_default();
+    let mut first = blocks.first()?;
     let header = Header::find(blocks::text(&first)?, reader)?;
     Frame::new(header.names.iter().map(|name| (name, Column::Numbers(Vec::new()))))
         .map_err(|error| error.at(Place::Line(header.dialect.skipped_lines + 1)))?;
@@ -49,6 +49,9 @@ pub(crate) fn read<'a, T>(
 
     let mut sample = Table::new(&header, &vec![Want::Text; header.names.len()]);
     sample.append(sample.parse(&first, &header, reader.keep_empty_rows))?;
+    if sample.rows == 0 && !sample.unfinished.is_empty() {
+        return Err(sample.open_quote());
+    }
     let sample = sample.finish(&header);
     let (mut wants, choice) = choose(&sample)?;
     for (want, column) in wants.iter_mut().zip(&sample.columns) {
@@ -62,7 +65,7 @@ pub(crate) fn read<'a, T>(
             return Ok((table.finish(&header), choice));
         }
         blocks = Blocks::new(open()?);
-        first = blocks.next()?.unwrap_or_default();
+        first = blocks.first()?;
         first.drain(..header.bytes.min(first.len()));
     }
 }

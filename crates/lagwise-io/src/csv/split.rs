@@ -86,6 +86,9 @@ impl<'a> Records<'a> {
         if memchr::memchr3(b'"', b'\n', b'\r', inner.as_bytes()).is_none() {
             return Ok((Cow::Borrowed(inner), len - 1));
         }
+        if inner.split("\"\"").any(|piece| piece.contains('"')) {
+            return Err(BadQuote::Trailed);
+        }
         self.lines += line_ends(inner.as_bytes());
         Ok((Cow::Owned(inner.replace("\"\"", "\"")), len - 1))
     }

@@ -63,7 +63,7 @@ impl Cells {
 /// The rows of one block, or of all blocks so far.
 pub(super) struct Table {
     columns: Vec<Cells>,
-    rows: usize,
+    pub(super) rows: usize,
     lines: usize,
     /// As [`Source::lines`].
     row_lines: Vec<(usize, usize)>,
@@ -116,7 +116,7 @@ impl Table {
             }
             if cells.get(width..).is_none_or(|extra| extra.iter().any(|cell| !cell.is_empty())) {
                 return Err(fault(format!(
-                    "the row has {} cells, but the header names {width} columns",
+                    "the header names {width} columns, but the row has {}",
                     cells.len()
                 )));
             }

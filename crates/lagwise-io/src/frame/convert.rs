@@ -92,6 +92,12 @@ impl Frame {
         }
     }
 
+    /// Whether a column is numbers, or text that has some and nothing else.
+    pub(crate) fn holds_numbers(&self, column: usize) -> bool {
+        matches!(self.columns[column], Column::Numbers(_))
+            || matches!(self.census(column), (1.., 0))
+    }
+
     /// Whether most of a column's cells are dates.
     pub(crate) fn holds_dates(&self, column: usize) -> bool {
         match &self.columns[column] {
@@ -154,8 +160,16 @@ impl Frame {
         let order_matters = readings.iter().any(|(_, times)| *times != readings[0].1);
         readings.retain(|(_, times)| Some(faults(times)) == fewest);
         if let Some(row) = text.find(|level| is_bad(&readings[0].1, level)) {
-            let cause =
-                format!("{} is not a date, a time or a whole number", quoted(text.get(row)));
+            let cause = match time::is_date(text.get(row)) {
+                true => format!(
+                    "{} is not a {} date, as the others are",
+                    quoted(text.get(row)),
+                    readings[0].0
+                ),
+                false => {
+                    format!("{} is not a date, a time or a whole number", quoted(text.get(row)))
+                }
+            };
             return Err(self.cell_fault(ErrorKind::Value, row, column, cause));
         }
 

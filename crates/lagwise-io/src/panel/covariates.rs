@@ -25,7 +25,7 @@ pub(super) fn read(
     if plan.role.is_none() && plan.is_categorical.is_none() && frame.holds_dates(plan.column) {
         return Ok(Err("it holds dates"));
     }
-    let (values, levels) = match plan.is_categorical.unwrap_or(words > 0) {
+    let (values, levels) = match plan.is_categorical.unwrap_or(!frame.holds_numbers(plan.column)) {
         true => codes(frame, plan),
         false => (super::finite_numbers(frame, plan.column)?, None),
     };

@@ -1,10 +1,10 @@
 //! Each row's series: from one column, several, none, or the header of a wide table.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 use lagwise_core::Panel;
 
-use super::layout::{Layout, Planned};
+use super::layout::{Layout, Planned, is_named_like_id};
 use crate::error::{listed, quoted};
 use crate::{Column, ErrorKind, Frame, Reader, Result, Text};
 
@@ -60,6 +60,15 @@ pub(crate) fn of_column(frame: &Frame, cells: Column, column: usize) -> Result<T
     }
 }
 
+/// A warning of the first two ids that differ only in case or in a last full stop.
+pub(crate) fn look_alikes(ids: &[String]) -> Option<String> {
+    let mut seen = HashMap::default();
+    ids.iter().find_map(|id| {
+        let other = seen.insert(id.trim().trim_end_matches('.').to_lowercase(), id)?;
+        Some(format!("the ids {} and {} look alike, but are two series", quoted(other), quoted(id)))
+    })
+}
+
 /// Each of some ids for `rows` rows in turn.
 pub(crate) fn repeated(ids: impl IntoIterator<Item: AsRef<str>>, rows: usize) -> Text {
     let Text { codes, levels } = ids.into_iter().collect();
@@ -75,7 +84,7 @@ pub(super) fn with_series_of(ids: &Text, history: &Panel) -> Text {
     Text { codes: ids.spread(&all.codes), levels: all.levels }
 }
 
-/// Whether a column looks needed: times repeat without it or, in a log of events, its values do.
+/// Whether a column looks like the id: times repeat without it or, in a log of events, its values do.
 fn tells_series_apart(frame: &Frame, column: usize, time: usize, reader: &Reader) -> bool {
     fn repeats<T: Eq + std::hash::Hash>(values: impl IntoIterator<Item = T>) -> bool {
         let mut seen = HashSet::default();
@@ -83,6 +92,7 @@ fn tells_series_apart(frame: &Frame, column: usize, time: usize, reader: &Reader
     }
     let distinct = frame.columns[column].to_text().levels.len();
     match &frame.columns[time] {
+        _ if distinct == 1 => is_named_like_id(&frame.names[column]),
         _ if reader.aggregate.is_some() => 2 * distinct <= frame.rows,
         Column::Times(times) => repeats(&times.values),
         Column::Text(text) => text.levels.len() < frame.rows,

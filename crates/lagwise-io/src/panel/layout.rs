@@ -87,18 +87,11 @@ impl Free<'_> {
         Ok(self.take(column))
     }
 
-    /// The column of the given name, or else the first that has one of the usual names.
-    fn take_usual(&mut self, given: Option<&str>, usual: &[&str]) -> Result<Option<usize>> {
-        let found = || {
-            usual
-                .iter()
-                .filter_map(|name| self.frame.find(name))
-                .find(|column| self.columns.contains(column))
-        };
-        match given {
-            Some(name) => self.take_named(name).map(Some),
-            None => Ok(found().map(|column| self.take(column))),
-        }
+    /// The first free column that has one of the usual names.
+    fn take_usual(&mut self, names: &[&str]) -> Option<usize> {
+        let mut named = names.iter().filter_map(|name| self.frame.find(name));
+        let column = named.find(|column| self.columns.contains(column))?;
+        Some(self.take(column))
     }
 
     fn filter(&self, accept: impl Fn(usize) -> bool) -> Vec<usize> {
@@ -141,7 +134,9 @@ impl Free<'_> {
     }
 
     fn guess_target(&mut self) -> Result<usize> {
-        let numeric = self.filter(|column| self.is_numeric(column));
+        let numeric = self.filter(|column| {
+            self.is_numeric(column) && !is_named_like_id(&self.frame.names[column])
+        });
         let named = numeric
             .iter()
             .copied()
@@ -150,17 +145,19 @@ impl Free<'_> {
         self.take_only(&[named, numeric], "target", ", or set --wide if each column is a series")
     }
 
-    fn guess_id_by_name(&self) -> Vec<usize> {
-        self.filter(|column| {
-            let name = &self.frame.names[column];
-            let ends_as_id =
-                ["_id", " id", "-id"].iter().any(|end| name.to_lowercase().ends_with(end));
-            let is_camel_id = name
-                .strip_suffix("Id")
-                .or(name.strip_suffix("ID"))
-                .is_some_and(|stem| stem.ends_with(char::is_lowercase));
-            ends_as_id || is_camel_id || self.named(column, &LIKELY_ID_NAMES)
-        })
+    /// The only column that is named like an id or, failing any, the only one of words.
+    fn guess_id(&mut self) -> Option<usize> {
+        let frame = self.frame;
+        let named = self.filter(|column| is_named_like_id(&frame.names[column]));
+        let words = self.filter(|column| {
+            frame.census(column).1 > 0 && !self.is_numeric(column) && !frame.holds_dates(column)
+        });
+        let mut likely = if named.is_empty() { words } else { named };
+        if likely.len() > 1 {
+            likely.retain(|&column| frame.columns[column].to_text().levels.len() > 1);
+        }
+        let [only] = likely[..] else { return None };
+        Some(self.take(only))
     }
 
     fn is_numeric(&self, column: usize) -> bool {
@@ -176,70 +173,44 @@ impl Layout {
         reader: &Reader,
         purpose: Purpose<'_>,
     ) -> Result<(Vec<Want>, Self)> {
-        let is_index = |name: &str| {
-            name.is_empty() || name.starts_with("Unnamed: ") || name.starts_with("__index_level_")
-        };
         let mut free = Free { frame, columns: (0..frame.names.len()).collect() };
+        let is_future = matches!(purpose, Purpose::Future(_));
+
+        // What the options name comes first, so that no guess takes it.
         let mut id: Vec<usize> =
             reader.id.iter().flatten().map(|name| free.take_named(name)).collect::<Result<_>>()?;
-        let given_time = free.take_usual(reader.time.as_deref(), &[])?;
-        let has_target = !reader.wide && !matches!(purpose, Purpose::Future(_));
-        let given_target = free.take_usual(reader.target.as_deref().filter(|_| has_target), &[])?;
+        let time = reader.time.as_deref().map(|name| free.take_named(name)).transpose()?;
+        let target = reader.target.as_deref().filter(|_| !reader.wide && !is_future);
+        let target = target.map(|name| free.take_named(name)).transpose()?;
         let mut covariates = match purpose.history() {
             Some(history) => inherited(&mut free, history, purpose),
             None => declared(&mut free, reader, &id)?,
         };
-        for name in &reader.ignore {
-            let found = if purpose.history().is_some() {
-                frame.find(name)
-            } else {
-                Some(frame.position(name)?)
-            };
-            free.columns.retain(|&column| Some(column) != found);
-        }
-
-        if reader.id.is_none() && !reader.wide {
-            id.extend(free.take_usual(None, &ID_NAMES)?);
-        }
+        let ignored: Vec<usize> =
+            reader.ignore.iter().filter_map(|name| frame.find(name)).collect();
         // An unnamed index is no data, unless it holds the dates.
-        free.columns.retain(|&column| !is_index(&frame.names[column]) || frame.holds_dates(column));
+        let is_idle = |column: usize| is_index(&frame.names[column]) && !frame.holds_dates(column);
+        free.columns.retain(|&column| !ignored.contains(&column) && !is_idle(column));
+
+        let needs_id = reader.id.is_none() && !reader.wide;
+        id.extend(needs_id.then(|| free.take_usual(&ID_NAMES)).flatten());
         let time_of_day = free.take_time_of_day();
-        let time = match given_time {
-            Some(time) => time,
-            None => free.take_usual(None, &TIME_NAMES)?.map_or_else(|| free.guess_time(), Ok)?,
-        };
-        let mut likely_ids = Vec::new();
-        if id.is_empty() && reader.id.is_none() && !reader.wide {
-            likely_ids = free.guess_id_by_name();
-            free.columns.retain(|column| !likely_ids.contains(column));
-        }
-        let targets = match given_target {
+        let time =
+            time.or_else(|| free.take_usual(&TIME_NAMES)).map_or_else(|| free.guess_time(), Ok)?;
+        let target = target.or_else(|| (!reader.wide).then(|| free.take_usual(&["y"])).flatten());
+        let targets = match target {
+            _ if is_future => Vec::new(),
+            _ if reader.wide => std::mem::take(&mut free.columns),
             Some(target) => vec![target],
-            None if has_target => {
-                vec![free.take_usual(None, &["y"])?.map_or_else(|| free.guess_target(), Ok)?]
-            }
-            None if matches!(purpose, Purpose::Future(_)) => Vec::new(),
-            None => std::mem::take(&mut free.columns),
+            None => vec![free.guess_target()?],
         };
-        let is_id_guessed = id.is_empty() && reader.id.is_none() && !reader.wide;
-        if is_id_guessed {
-            free.columns.extend(&likely_ids);
-            let is_target =
-                |column| frame.find(reader.target.as_deref().unwrap_or("y")) == Some(column);
-            let words = free.filter(|column| {
-                frame.census(column).1 > 0
-                    && !free.is_numeric(column)
-                    && !frame.holds_dates(column)
-                    && !is_target(column)
-            });
-            if let [only] = if likely_ids.is_empty() { words } else { likely_ids }[..] {
-                id.push(free.take(only));
-            }
-        }
+        let is_id_guessed = needs_id && id.is_empty();
+        id.extend(is_id_guessed.then(|| free.guess_id()).flatten());
 
         if purpose.history().is_none() {
             let others = free.columns.iter().filter(|_| !reader.only_declared);
             covariates.extend(others.map(|&column| Planned::undeclared(frame, column)));
+            reader.ignore.iter().try_for_each(|name| frame.position(name).map(drop))?;
             for name in &reader.categorical {
                 let column = frame.position(name)?;
                 for plan in covariates.iter_mut().filter(|plan| plan.column == column) {
@@ -262,6 +233,19 @@ impl Layout {
         wants[self.time] = Want::Times;
         wants
     }
+}
+
+/// Whether a name is one such as `store`, `shop_id` or `ShopID`.
+pub(super) fn is_named_like_id(name: &str) -> bool {
+    let stem = name.strip_suffix("Id").or(name.strip_suffix("ID"));
+    stem.is_some_and(|stem| stem.ends_with(char::is_lowercase))
+        || ["_id", " id", "-id"].iter().any(|end| name.to_lowercase().ends_with(end))
+        || LIKELY_ID_NAMES.contains(&simplified(name).as_str())
+}
+
+/// Whether a name is one that pandas gives an index that had none.
+fn is_index(name: &str) -> bool {
+    name.is_empty() || name.starts_with("Unnamed: ") || name.starts_with("__index_level_")
 }
 
 /// The covariates that the options name, and the parts of an id of several columns.

@@ -138,12 +138,16 @@ fn sorted_rows(
         ];
         rows.check_distinct(frame, &advice.concat())?;
     }
+    if let (None, None, &[column]) = (history, &reader.id, &layout.id[..])
+        && rows.are_numbered()
+    {
+        let cause = "each row has an id of its own, so no series has two rows; leave the column out with --ignore, or confirm it with --id";
+        return Err(frame.fault(ErrorKind::Ambiguous, cause).in_column(&frame.names[column]));
+    }
     if history.is_none() && reader.every.is_none() {
         rows.infer_stride(frame)?;
     }
-    if !is_future {
-        rows.check_strays(frame, history)?;
-    }
+    rows.check_strays(frame, history)?;
     rows.check_steps(frame)?;
     Ok(rows)
 }

@@ -95,6 +95,12 @@ impl Rows {
         Err(self.fault(frame, ErrorKind::Duplicate, (series, at), cause))
     }
 
+    /// Whether the ids seem to number the rows: there are many, with one row each, at many times.
+    pub(crate) fn are_numbered(&self) -> bool {
+        let ticks = self.ticks.values();
+        ticks.len() == self.ids.len() && ticks.chunk_by(i64::eq).nth(9).is_some()
+    }
+
     /// The first series in whose ticks `search` finds a position, and that position.
     fn find(&self, search: impl Fn(&[i64]) -> Option<usize> + Sync) -> Option<(usize, usize)> {
         (0..self.ids.len())

@@ -73,9 +73,12 @@ pub(super) fn to_dates(times: &mut Times, column: &str, clock: Option<&Clock>) -
             serial,
         ),
     ];
-    let (name, _, kind, decode) = forms.into_iter().find(|&(_, applies, _, decode)| {
-        applies && times.values.iter().all(|&number| decode(number).is_some())
-    })?;
+    let fits = |decode: Decode| times.values.iter().all(|&number| decode(number).is_some());
+    let found = forms.into_iter().find(|&(_, applies, _, decode)| applies && fits(decode));
+    let Some((name, _, kind, decode)) = found else {
+        let doubt = "the times were read as steps; if they are a spreadsheet's dates, set --every";
+        return fits(serial).then(|| doubt.into());
+    };
     times.kind = kind;
     times.values.iter_mut().for_each(|number| *number = decode(*number).map_or(0, microseconds));
     Some(format!("the times were read as {name}; --every 1 keeps them whole numbers"))
