@@ -200,7 +200,7 @@ impl Recursion for Baseline {
         let errors = subtract(values, &means);
         if observed(&errors).next().is_none() && count > 1.0 {
             // One cycle leaves no residual to judge by, and its own scatter is the next best guide.
-            let scatter = Self::Mean.run(&Series::new(values, &[])?, horizon)?;
+            let scatter = Self::Mean.run(&Series::whole(values), horizon)?;
             return Ok(Run { means, spread: scatter.spread });
         }
         let deviation = deviation(&errors, estimated);

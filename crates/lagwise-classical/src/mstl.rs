@@ -127,10 +127,7 @@ impl Recursion for MstlParameters {
             _ => Cow::Owned(Seasons::of(values, &self.stl)?),
         };
         let rest = subtract(values, &seasons.sum);
-        let mut run = self.adjusted.run(
-            &Series { values: &rest, regressors: Vec::new(), leading: 0, trailing: 0 },
-            horizon,
-        )?;
+        let mut run = self.adjusted.run(&Series::whole(&rest), horizon)?;
         let (past, future) = run.means.split_at_mut(values.len());
         past.iter_mut().zip(&seasons.sum).for_each(|(mean, part)| *mean += part);
         for cycle in &seasons.last_cycles {

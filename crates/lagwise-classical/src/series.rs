@@ -16,6 +16,11 @@ pub(crate) struct Series<'a> {
 }
 
 impl<'a> Series<'a> {
+    /// Values whose first and last are known to be observed.
+    pub(crate) fn whole(values: &'a [f64]) -> Self {
+        Self { values, regressors: Vec::new(), leading: 0, trailing: 0 }
+    }
+
     pub(crate) fn new(values: &'a [f64], regressors: &'a [Vec<f64>]) -> Result<Self> {
         ensure_no_infinity("the series", values)?;
         regressors.iter().try_for_each(|column| ensure_no_infinity("a regressor", column))?;

@@ -112,13 +112,7 @@ fn changes(values: &[f64]) -> Vec<f64> {
     let rank = (sizes.len() - 1) * 9 / 10;
     let large = *sizes.select_nth_unstable_by(rank, f64::total_cmp).1;
     changes.iter_mut().for_each(|change| *change = (*change / large).clamp(-4.0, 4.0));
-
-    let len = changes.len() as f64;
-    let times = || (0..).map(|time| f64::from(time) - (len - 1.0) / 2.0);
-    let mean = changes.iter().sum::<f64>() / len;
-    let moment: f64 = changes.iter().zip(times()).map(|(change, time)| change * time).sum();
-    let slope = moment / (len * (len * len - 1.0) / 12.0);
-    changes.iter_mut().zip(times()).for_each(|(change, time)| *change -= mean + slope * time);
+    remove_pattern(&mut changes, 1);
     // What is left of a straight line is only rounding.
     if changes.iter().all(|change| change.abs() < 1e-6) { Vec::new() } else { changes }
 }
@@ -165,11 +159,19 @@ fn evidence(changes: &[f64], period: usize, found: &[usize], floor: f64) -> f64 
     (1..=HARMONICS.min(period / 2)).filter(is_new).map(surprise).sum()
 }
 
+/// Subtracts each phase's mean and, given four cycles, its trend, since patterns grow and fade.
 fn remove_pattern(changes: &mut [f64], period: usize) {
+    let has_trend = changes.len() >= 4 * period;
     for phase in 0..period {
         let same_phase = changes[phase..].iter().step_by(period);
-        let mean = same_phase.clone().sum::<f64>() / same_phase.len() as f64;
-        changes[phase..].iter_mut().step_by(period).for_each(|change| *change -= mean);
+        let count = same_phase.len() as f64;
+        let times = || (0..).map(|cycle| f64::from(cycle) - (count - 1.0) / 2.0);
+        let mean = same_phase.clone().sum::<f64>() / count;
+        let moment: f64 = same_phase.zip(times()).map(|(change, time)| change * time).sum();
+        let slope = if has_trend { 12.0 * moment / (count * (count * count - 1.0)) } else { 0.0 };
+        for (change, time) in changes[phase..].iter_mut().step_by(period).zip(times()) {
+            *change -= mean + slope * time;
+        }
     }
 }
 

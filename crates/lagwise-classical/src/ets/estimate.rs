@@ -18,8 +18,9 @@ const BETA_STARTS: Lanes = Lanes([0.02, 0.02, 0.02, 0.2, 0.02, 0.2, 0.02, 0.2]);
 /// their slope turned sharply, and forecasts that believe it do badly.
 const USUAL_MEMORY: f64 = 5.0;
 const USUAL_BETA_SHARE: f64 = 0.06;
-/// The initial states of a longer season stay as a decomposition gives them.
+/// The initial states of a longer season, or of one seen more often, stay as a decomposition gives them.
 const LONGEST_REFINED_SEASON: usize = 24;
+const MOST_REFINED_CYCLES: usize = 200;
 
 #[derive(Clone, Copy)]
 pub(super) struct Form {
@@ -179,7 +180,8 @@ impl<'a> Estimator<'a> {
         ];
         let refined = self.given.is_some()
             && given.seasons.is_none()
-            && self.period <= LONGEST_REFINED_SEASON;
+            && self.period <= LONGEST_REFINED_SEASON
+            && self.values.len() <= MOST_REFINED_CYCLES * self.period;
         let season =
             |&start: &f64| if refined { Unknown::free(start) } else { Unknown::fixed(start) };
         unknowns.extend(start.seasons.iter().map(season));

@@ -15,6 +15,9 @@ use crate::checks::ensure_positive;
 use crate::method::{Method, Sample, Unfit, one_season, setters};
 use crate::parameters::Parameters;
 
+/// By how much deviance another trend may beat a damped one of the same family.
+const SLACK: f64 = 3.0;
+
 /// How errors enter an exponential smoothing model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -101,9 +104,9 @@ impl Ets {
                     && let Some(candidate) = estimator.fit(form)
                 {
                     if trend == Trend::Damped {
-                        *hope = candidate.aicc - penalty - Self::SLACK;
+                        *hope = candidate.aicc - penalty - SLACK;
                     }
-                    if candidate.aicc < to_beat {
+                    if candidate.aicc < to_beat && !candidate.parameters.is_erratic(sample.values) {
                         best = Some(candidate);
                     }
                 }
@@ -116,13 +119,11 @@ impl Ets {
                 sample.notes.push(
                     "chose the form by AICc: the series cannot bear the one asked for".into(),
                 );
+                sample.seasons.retain(|&season| Some(season) == period);
                 Self::default().choose(sample)
             }
         }
     }
-
-    /// By how much deviance another trend may beat a damped one of the same family.
-    const SLACK: f64 = 3.0;
 
     /// The kinds of noise and seasonality that the settings and the series allow.
     fn families(&self, sample: &Sample, seasonal: bool) -> Vec<(Noise, Seasonality)> {

@@ -45,6 +45,23 @@ impl EtsParameters {
             _ => Trend::Damped,
         }
     }
+
+    /// The deviation of the one-step errors, which under multiplicative noise are relative.
+    fn sigma(&self, values: &[f64], means: &[f64]) -> f64 {
+        let mut errors = subtract(values, means);
+        if self.noise == Noise::Multiplicative {
+            errors.iter_mut().zip(means).for_each(|(error, mean)| *error /= mean);
+        }
+        deviation(&errors, count_parameters(self.trend(), self.seasons.len()))
+    }
+
+    /// Whether the relative errors are so large that normal ones would often take the series below zero. They
+    /// compound, so such a model's intervals explode.
+    pub(super) fn is_erratic(&self, values: &[f64]) -> bool {
+        let is_tame = |means: Vec<f64>| self.sigma(values, &means) < 0.5;
+        self.noise == Noise::Multiplicative
+            && !self.fitted(&Series::whole(values)).is_ok_and(is_tame)
+    }
 }
 
 /// How many parameters and initial states a model has. `period` is 1 without a season.
@@ -85,11 +102,7 @@ impl Recursion for EtsParameters {
         seasons.rotate_left(phase);
         smooth(gains, state, &mut seasons, seasonality, &[], future);
 
-        let mut errors = subtract(values, past);
-        if self.noise == Noise::Multiplicative {
-            errors.iter_mut().zip(&*past).for_each(|(error, mean)| *error /= mean);
-        }
-        let sigma = deviation(&errors, count_parameters(self.trend(), seasons.len()));
+        let sigma = self.sigma(values, past);
         let spread = match (self.noise, seasonality) {
             (Noise::Additive, _) => {
                 Spread::of_shocks(sigma, variance::shock_weights(self).take(horizon))

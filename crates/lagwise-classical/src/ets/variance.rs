@@ -14,22 +14,31 @@ pub(super) fn shock_weights(model: &EtsParameters) -> impl Iterator<Item = f64> 
 }
 
 /// For multiplicative noise with no season or an additive one.
+///
+/// Each forecast inherits the mean squares of those before it, times their squared [`shock_weights`]. Those weights
+/// are α + βD + γ, where D = φ + … + φ^lag and γ counts only at the same phase, so a few running sums suffice.
 pub(super) fn proportional(model: &EtsParameters, means: &[f64], sigma: f64) -> Vec<f64> {
-    let (scale, noise) = (magnitude(&means[..means.len().min(1)]), sigma * sigma);
-    let weights: Vec<_> = shock_weights(model).skip(1).take(means.len()).collect();
-    let mut mean_squares: Vec<f64> = Vec::with_capacity(means.len());
-    let deviation = |mean: &f64| {
-        let inherited = noise
-            * weights
-                .iter()
-                .zip(mean_squares.iter().rev())
-                .map(|(weight, square)| weight * weight * square)
-                .sum::<f64>();
+    let EtsParameters { alpha, beta, gamma, phi, .. } = *model;
+    let (scale, noise, period) = (magnitude(&[model.level]), sigma * sigma, model.seasons.len());
+    let cycle_damping = phi.powi(period as i32);
+    let cycle_steps = (0..period).fold(0.0, |steps, _| phi * (1.0 + steps));
+    // The earlier mean squares times 1, D and D²; and for each phase, those of that phase times 1 and D.
+    let (mut plain, mut damped, mut squared) = (0.0, 0.0, 0.0);
+    let mut by_phase = vec![(0.0, 0.0); period.max(1)];
+    let deviation = |(step, mean): (usize, &f64)| {
+        let (phase_plain, phase_damped) = &mut by_phase[step % period.max(1)];
+        let of_trend = alpha * alpha * plain + 2.0 * alpha * beta * damped + beta * beta * squared;
+        let of_season = gamma * ((2.0 * alpha + gamma) * *phase_plain + 2.0 * beta * *phase_damped);
+        let inherited = noise * (of_trend + if period > 0 { of_season } else { 0.0 });
         let mean_square = (mean / scale).powi(2) + inherited;
-        mean_squares.push(mean_square);
+        plain += mean_square;
+        squared = phi * phi * (plain + 2.0 * damped + squared);
+        damped = phi * (plain + damped);
+        *phase_plain += mean_square;
+        *phase_damped = cycle_steps * *phase_plain + cycle_damping * *phase_damped;
         scale * (inherited + noise * mean_square).sqrt()
     };
-    means.iter().map(deviation).collect()
+    means.iter().enumerate().map(deviation).collect()
 }
 
 /// For a multiplicative season. `seasons` starts at the first forecast.
