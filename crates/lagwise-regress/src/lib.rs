@@ -23,6 +23,7 @@
 mod average;
 #[cfg(feature = "smartcore")]
 mod clustered;
+mod encoding;
 mod error;
 #[cfg(feature = "smartcore")]
 mod foreign;
@@ -34,6 +35,7 @@ mod levels;
 pub mod linalg;
 #[cfg(feature = "linear")]
 mod linear;
+mod nearby;
 mod regressor;
 #[cfg(feature = "linear")]
 mod sample;
@@ -43,9 +45,11 @@ mod table;
 mod targets;
 
 pub use average::{Average, AverageModel};
+pub use encoding::GroupMeans;
 pub use error::{Error, Result};
 #[cfg(feature = "linear")]
 pub use linear::{Linear, LinearModel};
+pub use nearby::NearbyMeans;
 pub use regressor::{Predictor, Prepared, Regressor};
 pub use table::{Matrix, Table};
 pub use targets::{Goal, Targets, Validation};

@@ -20,6 +20,7 @@ pub struct Plan {
     pub(crate) min_history: usize,
     pub(crate) weights: Option<String>,
     pub(crate) half_life: Option<f64>,
+    pub(crate) weigh_by_scale: Option<f64>,
     /// The tick from which ages count, if not each series' own end.
     pub(crate) end: Option<i64>,
     /// Whether a row whose spread is unusually small for its series counts for less.
@@ -74,6 +75,7 @@ impl Plan {
             min_history,
             weights: recipe.weights.clone(),
             half_life: recipe.half_life,
+            weigh_by_scale: recipe.weigh_by_scale,
             end: survey.end,
             tempers_rows: task.point == lagwise_core::Point::Mean
                 && scale != lagwise_window::Scale::None,

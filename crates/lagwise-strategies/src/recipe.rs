@@ -164,6 +164,8 @@ pub struct Recipe {
     pub weights: Option<String>,
     /// The age in steps at which a target's weight is halved.
     pub half_life: Option<f64>,
+    /// The power of its origin's scale by which each row is weighed.
+    pub weigh_by_scale: Option<f64>,
     /// Times to treat as missing.
     pub masks: Vec<Mask>,
     /// The share of time that is held out for early stopping.
@@ -180,6 +182,8 @@ impl Recipe {
     pub(crate) fn check(&self) -> Result<()> {
         let half_life = self.half_life.unwrap_or(1.0);
         Error::require(half_life > 0.0, "half-life", half_life, "a positive number of steps")?;
+        let power = self.weigh_by_scale.unwrap_or(0.0);
+        Error::require((0.0..=2.0).contains(&power), "weigh-by-scale", power, "from 0 to 2")?;
         let share = self.early_stopping.unwrap_or(0.5);
         Error::require(share > 0.0 && share < 1.0, "early-stopping", share, "between 0 and 1")?;
         Error::require(self.max_rows != Some(0), "max-rows", 0, "at least 1")

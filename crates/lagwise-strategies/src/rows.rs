@@ -120,7 +120,11 @@ impl Rows {
                 .zip(&frames)
                 .zip(positions)
                 .for_each(|((target, frame), position)| *target = frame.apply(actual(position)));
-            if plan.tempers_rows {
+            if let Some(power) = plan.weigh_by_scale {
+                for (weight, frame) in weights.iter_mut().zip(frames.iter().step_by(outputs)) {
+                    *weight = frame.spread.powf(power);
+                }
+            } else if plan.tempers_rows {
                 temper(plan.layout.scale(), frames.iter().step_by(outputs), weights);
             }
             weigh(plan, series, rows, weights)

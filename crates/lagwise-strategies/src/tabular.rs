@@ -78,6 +78,15 @@ impl Tabular {
         self
     }
 
+    /// Weighs each row by this power, from 0 to 2, of the spread that its [`Scale`] divides by.
+    ///
+    /// Scaling makes all series count alike. A power of 1 minimises absolute or pinball loss in
+    /// the target's own units instead, and 2 does so for squared loss.
+    pub fn weigh_by_scale(mut self, power: f64) -> Self {
+        self.recipe.weigh_by_scale = Some(power);
+        self
+    }
+
     /// Treats some times as missing.
     pub fn mask(mut self, mask: Mask) -> Self {
         self.recipe.masks.push(mask);

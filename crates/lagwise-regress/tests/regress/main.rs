@@ -2,6 +2,7 @@
 #![cfg(feature = "linear")]
 
 mod average;
+mod encoding;
 #[cfg(feature = "smartcore")]
 mod foreign;
 mod linalg;

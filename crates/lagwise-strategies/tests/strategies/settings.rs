@@ -145,3 +145,14 @@ fn a_monitor_can_cancel() {
         Err(Error::Cancelled)
     ));
 }
+
+#[test]
+fn rows_can_be_weighed_by_the_scale_at_their_origin() {
+    let spy = Spy::predicting(0.0);
+    let model = Recursive::new(spy.clone())
+        .features([lookback(1)])
+        .transform(Scale::recent_mean(1))
+        .weigh_by_scale(0.5);
+    points(&model, &Panel::from_values([4.0, 9.0, 25.0, 1000.0]).unwrap(), 1);
+    assert_near(&spy.seen().weights, &[2.0, 3.0, 5.0], 1e-12);
+}

@@ -4,6 +4,7 @@
 //! work: its answer for a prefix does not depend on which others it was asked about.
 
 mod quantile;
+mod slice;
 mod slider;
 mod summary;
 
