@@ -43,13 +43,14 @@ mod timeline;
 #[cfg(feature = "xlsx")]
 mod xlsx;
 
+pub use cell::is_missing;
 pub use cell::number::Decimal;
 pub use cell::time::DateOrder;
 pub use csv::Dialect;
 pub use error::{Error, ErrorKind, Place, Result};
 pub use every::Every;
 pub use forecast::{quantile_name, write_forecast};
-pub use frame::{Column, Frame, Text, Times};
+pub use frame::{Column, Frame, Text, Times, is_index};
 pub use input::Input;
 pub use output::write_output;
 pub use reader::{Aggregate, Gaps, Reader, read_frame, read_panel};

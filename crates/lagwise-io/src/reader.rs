@@ -157,6 +157,11 @@ impl Reader {
         Self { keep_empty_rows, ..self }
     }
 
+    /// The column to forecast, if it has been named.
+    pub fn target_name(&self) -> Option<&str> {
+        self.target.as_deref()
+    }
+
     /// Reads a panel, and says what was understood.
     pub fn read(&self, input: impl Into<Input>) -> Result<(Panel, Summary)> {
         let Parsed { panel, mut summary, .. } = panel::read(input.into(), self, Purpose::History)?;
@@ -177,7 +182,8 @@ impl Reader {
     }
 
     /// Reads the rows to forecast, with whichever known and static covariates of `history` they
-    /// carry. No other column is read, least of all a target.
+    /// carry. No other column is read, least of all a target. Values of an observed covariate are
+    /// an error unless it is [declared](Self::observed), since it may be meant as known.
     pub fn read_future(&self, input: impl Into<Input>, history: &Panel) -> Result<Future> {
         let Parsed { panel, ticks, .. } =
             panel::read(input.into(), self, Purpose::Future(history))?;

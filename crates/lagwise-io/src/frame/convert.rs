@@ -38,6 +38,20 @@ impl Frame {
             .map_err(|fault| fault.locate(self, column))
     }
 
+    /// Refuses a column of mostly numbers with a stray word, which would silently become thousands of categories.
+    pub fn check_categorical(&self, name: &str) -> Result<()> {
+        let column = self.position(name)?;
+        let (numbers, words) = self.census(column);
+        if words > 0 && numbers > 2 * words {
+            self.numbers_at(column).map_err(|error| crate::Error {
+                cause: error.cause
+                    + "; correct it, or name the column in --categorical or --ignore",
+                ..error
+            })?;
+        }
+        Ok(())
+    }
+
     pub(crate) fn numbers_at(&self, column: usize) -> Result<Cow<'_, [f64]>> {
         if let Column::Numbers(numbers) = &self.columns[column] {
             return Ok(Cow::Borrowed(numbers));

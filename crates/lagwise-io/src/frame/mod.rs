@@ -209,6 +209,11 @@ impl Frame {
     }
 }
 
+/// Whether a column's name is one that pandas and R give to their row numbers.
+pub fn is_index(name: &str) -> bool {
+    name.is_empty() || name.starts_with("Unnamed: ") || name.starts_with("__index_level_")
+}
+
 /// A name without its case, spaces, hyphens and underscores.
 pub(crate) fn simplified(name: &str) -> String {
     let is_spacing = |sign: char| sign.is_whitespace() || sign == '_' || sign == '-';

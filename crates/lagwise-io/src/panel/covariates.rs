@@ -9,7 +9,7 @@ use super::grid::{self, Grid};
 use super::layout::Planned;
 use crate::cell::is_missing;
 use crate::error::quoted;
-use crate::{Error, ErrorKind, Frame, Reader, Result};
+use crate::{ErrorKind, Frame, Reader, Result};
 
 /// The covariate of a column, or why an undeclared one is left out.
 pub(super) fn read(
@@ -35,12 +35,8 @@ pub(super) fn read(
         None if reader.aggregate.is_some() => return Ok(Err("it varies, and is not declared")),
         None => check_no_future(frame, grid, plan, &values).map(|()| Role::Observed)?,
     };
-    // A measurement with a stray word must not silently become thousands of categories.
-    if role != Role::Static && plan.is_categorical.is_none() && words > 0 && numbers > 2 * words {
-        frame.numbers_at(plan.column).map_err(|error| Error {
-            cause: error.cause + "; correct it, or name the column in --categorical or --ignore",
-            ..error
-        })?;
+    if role != Role::Static && plan.is_categorical.is_none() {
+        frame.check_categorical(&frame.names[plan.column])?;
     }
     let combine = if levels.is_some() { grid::commonest } else { grid::mean };
     let values = match role {

@@ -6,7 +6,7 @@ use super::Purpose;
 use crate::cell::time::is_time_of_day;
 use crate::csv::Want;
 use crate::error::listed;
-use crate::frame::simplified;
+use crate::frame::{is_index, simplified};
 use crate::{ErrorKind, Frame, Reader, Result};
 
 const ID_NAMES: [&str; 2] = ["unique_id", "id"];
@@ -183,7 +183,7 @@ impl Layout {
         let target = reader.target.as_deref().filter(|_| !reader.wide && !is_future);
         let target = target.map(|name| free.take_named(name)).transpose()?;
         let mut covariates = match purpose.history() {
-            Some(history) => inherited(&mut free, history, purpose),
+            Some(history) => inherited(&mut free, history, reader, purpose)?,
             None => declared(&mut free, reader, &id)?,
         };
         let ignored: Vec<usize> =
@@ -279,12 +279,27 @@ fn declared(free: &mut Free<'_>, reader: &Reader, id: &[usize]) -> Result<Vec<Pl
 }
 
 /// Those of a history's covariates that the table has and that its purpose needs.
-fn inherited(free: &mut Free<'_>, history: &Panel, purpose: Purpose<'_>) -> Vec<Planned> {
+fn inherited(
+    free: &mut Free<'_>,
+    history: &Panel,
+    reader: &Reader,
+    purpose: Purpose<'_>,
+) -> Result<Vec<Planned>> {
     let mut plans = Vec::new();
     for covariate in history.covariates() {
         let Some(column) = free.frame.find(covariate.name()).map(|column| free.take(column)) else {
             continue;
         };
+        if matches!((purpose, covariate.role()), (Purpose::Future(_), Role::Observed))
+            && !reader.observed.iter().any(|name| name == covariate.name())
+            && free.frame.census(column) != (0, 0)
+        {
+            let cause = "it has future values, but no role; name it in --known if it is known in advance, or in --observed if not";
+            return Err(free
+                .frame
+                .fault(ErrorKind::Ambiguous, cause)
+                .in_column(&free.frame.names[column]));
+        }
         let is_needed = matches!(
             (purpose, covariate.role()),
             (Purpose::Newer(_), Role::Observed)
@@ -304,5 +319,5 @@ fn inherited(free: &mut Free<'_>, history: &Panel, purpose: Purpose<'_>) -> Vec<
             }
         }));
     }
-    plans
+    Ok(plans)
 }

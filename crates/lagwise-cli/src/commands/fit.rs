@@ -1,0 +1,43 @@
+//! `lagwise fit`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use lagwise::Result;
+use lagwise::workflow::ModelFile;
+
+use crate::files;
+use crate::options::{OneModel, PanelOptions, count};
+use crate::session::{Session, Stage};
+
+/// Fit a model and save it, with its history, for `predict`
+#[derive(Args)]
+#[command(after_help = "Example:
+  lagwise fit sales.csv --horizon 28 --quantiles 0.1,0.9 --output sales.model")]
+pub(crate) struct Fit {
+    #[arg(help = super::DATA_HELP)]
+    data: PathBuf,
+    /// The steps that the model is to forecast
+    #[arg(long, value_name = "H", value_parser = count)]
+    horizon: usize,
+    /// The model file, written whole or not at all
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    #[command(flatten)]
+    model: OneModel,
+    #[command(flatten)]
+    panel: PanelOptions,
+}
+
+impl Fit {
+    pub(super) fn run(&self, session: &mut Session) -> Result<()> {
+        let config = &self.model.options.config;
+        let inputs = [Some(&self.data), config.events.as_ref(), config.file.as_ref()];
+        files::check(&inputs, &[Some(&self.output)])?;
+        let spec = self.model.spec(&self.panel.format)?;
+        let data = self.panel.read(&self.data, session)?;
+        let task = self.model.options.task(self.horizon, session.seed);
+        let pipeline = session.time(Stage::Fit, || spec.fit(&data, &task))?;
+        session.time(Stage::Write, || pipeline.save(&self.output))
+    }
+}

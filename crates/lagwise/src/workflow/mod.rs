@@ -1,0 +1,42 @@
+//! Whole jobs from names and tables, and model files. The `lagwise` command is a thin layer over this.
+//!
+//! ```
+//! use lagwise::Task;
+//! use lagwise::io::{Input, Reader};
+//! use lagwise::workflow::{Dataset, ModelFile, ModelSpec, Pipeline, Request};
+//!
+//! let sales = Input::bytes("sales.csv", "day,sales\n2024-03-01,3\n2024-03-02,5\n");
+//! let data = Dataset::read(&Reader::default(), sales)?;
+//! let spec = ModelSpec::from_toml("model = 'drift'")?;
+//! let file = spec.fit(&data, &Task::horizon(1))?.to_bytes()?;
+//!
+//! let mut pipeline = Pipeline::from_bytes(&file)?;
+//! pipeline.update(Input::bytes("newer.csv", "day,sales\n2024-03-03,10\n"))?;
+//! assert_eq!(pipeline.predict(&Request::Steps(2))?.points(), [12.0, 14.0]);
+//! # Ok::<(), lagwise::Error>(())
+//! ```
+
+mod dataset;
+mod events;
+mod features;
+mod hierarchy;
+mod model_file;
+mod name;
+mod notes;
+mod pipeline;
+mod scores;
+mod settings;
+mod spec;
+mod trees;
+
+pub use dataset::Dataset;
+pub use events::read_events;
+pub use features::FeatureSpec;
+pub use hierarchy::{Residuals, read_hierarchy};
+pub use model_file::{FileError, FileFault, ModelFile, register_models};
+pub use name::ModelName;
+pub use notes::summarise_notes;
+pub use pipeline::{Pipeline, Request};
+pub use scores::{backtest_rows, score_rows};
+pub use spec::ModelSpec;
+pub use trees::{LossName, TreeKind, TreeModel, TreeSpec};

@@ -1,0 +1,225 @@
+//! Model files: a header, a CBOR body and a checksum.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::{fmt, io};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{Pipeline, TreeModel};
+use crate::io::{Reader, write_output};
+use crate::{Error, Fitted, Result};
+
+/// Its first byte is not text, so that no table starts with it.
+const MAGIC: &[u8; 8] = b"\x89LAGWISE";
+const VERSION: u32 = 1;
+
+/// Names every built-in model and learner. Saving and loading a [`ModelFile`] does so itself; call
+/// this before you serialise a [`Fitted`] in a way of your own.
+pub fn register_models() {
+    crate::auto::register_models();
+    crate::eval::register_models();
+    crate::reconcile::register_models();
+    crate::strategies::register_predictor::<crate::trees::ForestModel>("forest");
+}
+
+/// Why a model could not be saved or loaded. It converts into the crate's [`Error`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct FileError {
+    /// The file, if there is one.
+    pub file: Option<String>,
+    /// What is wrong.
+    pub fault: FileFault,
+}
+
+/// The kinds of [`FileError`].
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum FileFault {
+    /// The system could not read or write the file.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// The file does not start as a model file does.
+    #[error("this is not a lagwise model file")]
+    NotAModel,
+    /// The file has this format version, which is later than any that can be read.
+    #[error(
+        "the model file has format version {0}, but this lagwise reads up to {VERSION}; a newer one wrote it"
+    )]
+    Newer(u32),
+    /// The file ends early.
+    #[error("the model file is truncated")]
+    Truncated,
+    /// The checksum does not match.
+    #[error("the model file is damaged: its checksum does not match")]
+    Altered,
+    /// The file holds a forecaster.
+    #[error("the file holds a forecaster, not a tree model; `lagwise predict` reads it")]
+    HoldsForecaster,
+    /// The file holds a tree model.
+    #[error("the file holds a tree model, not a forecaster; `lagwise trees predict` reads it")]
+    HoldsTrees,
+    /// The content is not a valid model, or holds a type that is not registered.
+    #[error("the model cannot be loaded: {0}")]
+    Invalid(String),
+    /// Part of the model has no registered name.
+    #[error("the model cannot be saved: {0}")]
+    Unnamed(String),
+}
+
+impl fmt::Display for FileError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.file.iter().try_for_each(|file| write!(formatter, "{file}: "))?;
+        self.fault.fmt(formatter)
+    }
+}
+
+impl std::error::Error for FileError {}
+
+impl From<FileFault> for FileError {
+    fn from(fault: FileFault) -> Self {
+        Self { file: None, fault }
+    }
+}
+
+impl From<FileError> for Error {
+    fn from(error: FileError) -> Self {
+        Self::other(error)
+    }
+}
+
+/// What a model file can hold: a [`Fitted`] (see [`Fitted::boxed`]), a [`Pipeline`] or a [`TreeModel`].
+pub trait ModelFile: Sized {
+    /// The content of the file.
+    fn to_bytes(&self) -> Result<Vec<u8>, FileError>;
+
+    /// Reads the content of a file.
+    fn from_bytes(bytes: &[u8]) -> Result<Self, FileError>;
+
+    /// Writes the file whole or not at all; `-` is standard output.
+    fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let bytes = self.to_bytes()?;
+        Ok(write_output(path, |output| output.write_all(&bytes))?)
+    }
+
+    /// Reads a file; `-` is standard input.
+    fn load(path: impl AsRef<Path>) -> Result<Self, FileError> {
+        let path = path.as_ref();
+        let model = read(path).map_err(|error| FileFault::Io(error).into());
+        let model = model.and_then(|bytes| Self::from_bytes(&bytes));
+        model.map_err(|error| FileError { file: Some(path.display().to_string()), ..error })
+    }
+}
+
+/// The whole file, or only its start if that shows it to be something else.
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let mut input: Box<dyn Read> =
+        if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let mut bytes = Vec::new();
+    input.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes)?;
+    if bytes == MAGIC {
+        input.read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Forecaster = 1,
+    Trees = 2,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ForecasterBody<F, R> {
+    fitted: F,
+    reader: R,
+}
+
+impl ModelFile for Pipeline {
+    fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
+        Ok(encode(
+            Kind::Forecaster,
+            &ForecasterBody { fitted: &self.fitted, reader: &self.reader },
+        )?)
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
+        let ForecasterBody { fitted, reader } = decode(Kind::Forecaster, bytes)?;
+        Ok(Self { fitted, reader })
+    }
+}
+
+impl ModelFile for Fitted {
+    fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
+        Pipeline { fitted: self.clone(), reader: Reader::default() }.to_bytes()
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
+        Ok(Pipeline::from_bytes(bytes)?.fitted)
+    }
+}
+
+impl ModelFile for TreeModel {
+    fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
+        Ok(encode(Kind::Trees, self)?)
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
+        Ok(decode(Kind::Trees, bytes)?)
+    }
+}
+
+fn encode(kind: Kind, body: &impl Serialize) -> Result<Vec<u8>, FileFault> {
+    register_models();
+    let mut bytes =
+        [&MAGIC[..], &VERSION.to_le_bytes(), &(kind as u32).to_le_bytes(), &[0; 8]].concat();
+    let start = bytes.len();
+    ciborium::into_writer(body, &mut bytes).map_err(|error| match error {
+        ciborium::ser::Error::Value(cause) => FileFault::Unnamed(cause),
+        ciborium::ser::Error::Io(error) => FileFault::Io(error),
+    })?;
+    let length = (bytes.len() - start) as u64;
+    bytes[start - 8..start].copy_from_slice(&length.to_le_bytes());
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    Ok(bytes)
+}
+
+fn decode<T: DeserializeOwned>(kind: Kind, bytes: &[u8]) -> Result<T, FileFault> {
+    fn take<const N: usize>(rest: &mut &[u8]) -> Result<[u8; N], FileFault> {
+        let (field, later) = rest.split_first_chunk().ok_or(FileFault::Truncated)?;
+        *rest = later;
+        Ok(*field)
+    }
+    let is_start = !bytes.is_empty() && MAGIC.starts_with(bytes);
+    let unknown = if is_start { FileFault::Truncated } else { FileFault::NotAModel };
+    let mut rest = bytes.strip_prefix(MAGIC).ok_or(unknown)?;
+    // The version comes first, since a later format may lay out the rest in another way.
+    let version = u32::from_le_bytes(take(&mut rest)?);
+    if version > VERSION {
+        return Err(FileFault::Newer(version));
+    }
+    let found = u32::from_le_bytes(take(&mut rest)?);
+    let length = u64::from_le_bytes(take(&mut rest)?);
+    let (body, checksum) = rest.split_last_chunk::<4>().ok_or(FileFault::Truncated)?;
+    if (body.len() as u64) < length {
+        return Err(FileFault::Truncated);
+    }
+    if crc32fast::hash(&bytes[..bytes.len() - checksum.len()]) != u32::from_le_bytes(*checksum) {
+        return Err(FileFault::Altered);
+    }
+    if found != kind as u32 {
+        return Err(match found {
+            1 => FileFault::HoldsForecaster,
+            2 => FileFault::HoldsTrees,
+            _ => FileFault::Invalid(format!("its kind, {found}, is unknown")),
+        });
+    }
+    register_models();
+    ciborium::from_reader(body).map_err(|error| match error {
+        ciborium::de::Error::Semantic(_, cause) => FileFault::Invalid(cause),
+        _ => FileFault::Invalid("its body is not well-formed CBOR".into()),
+    })
+}

@@ -1,0 +1,64 @@
+//! A fitted forecaster that reads its own tables.
+
+use super::dataset::read_like;
+use crate::io::{Input, Reader};
+use crate::{Fitted, Forecast, Future, Panel, Result};
+
+/// What to forecast.
+#[derive(Debug, Clone)]
+pub enum Request {
+    /// So many steps after each series' last value.
+    Steps(usize),
+    /// Exactly these rows.
+    Rows(Box<Future>),
+}
+
+impl Request {
+    /// The horizon that a model of `history` must be fitted for.
+    pub fn horizon(&self, history: &Panel) -> Result<usize> {
+        match self {
+            Self::Steps(steps) => Ok(*steps),
+            Self::Rows(future) => Ok(future.extend(history)?.1),
+        }
+    }
+}
+
+impl From<Future> for Request {
+    fn from(future: Future) -> Self {
+        Self::Rows(Box::new(future))
+    }
+}
+
+/// A fitted forecaster, with the options that its table was read with. It is a [`ModelFile`](super::ModelFile).
+#[derive(Debug, Clone)]
+pub struct Pipeline {
+    /// The model and its history.
+    pub fitted: Fitted,
+    /// How newer rows and future rows are read.
+    pub reader: Reader,
+}
+
+impl Pipeline {
+    /// Adds a table of newer or corrected rows to the history, with no refit.
+    pub fn update(&mut self, input: impl Into<Input>) -> Result<()> {
+        let history = self.fitted.history();
+        let newer =
+            read_like(&self.reader, input, |reader, input| reader.read_newer(input, history))?;
+        self.fitted.update(&newer)
+    }
+
+    /// Reads the rows to forecast.
+    pub fn read_future(&self, input: impl Into<Input>) -> Result<Future> {
+        read_like(&self.reader, input, |reader, input| {
+            reader.read_future(input, self.fitted.history())
+        })
+    }
+
+    /// Forecasts.
+    pub fn predict(&self, request: &Request) -> Result<Forecast> {
+        match request {
+            Request::Steps(steps) => self.fitted.predict_steps(*steps),
+            Request::Rows(future) => self.fitted.predict_at(future),
+        }
+    }
+}
