@@ -46,7 +46,10 @@ fn run(cli: &Cli) -> Result<ExitCode> {
     let threads = cli.threads.map_or(0, usize::from);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
     let mut session = Session::new(cli.seed);
-    pool.build().map_err(Error::other)?.install(|| cli.command.run(&mut session))?;
+    match pool.build().map_err(Error::other)?.install(|| cli.command.run(&mut session)) {
+        Err(error) if !is_broken_pipe(&error) => return Err(error),
+        _ => {}
+    }
     if cli.timings {
         tell(session.timings());
     }
@@ -59,12 +62,8 @@ fn is_broken_pipe(error: &Error) -> bool {
 }
 
 fn main() -> ExitCode {
-    match run(&Cli::parse()) {
-        Ok(code) => code,
-        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
-        Err(error) => {
-            tell(format_args!("error: {error}"));
-            ExitCode::from(FAILURE)
-        }
-    }
+    run(&Cli::parse()).unwrap_or_else(|error| {
+        tell(format_args!("error: {error}"));
+        ExitCode::from(FAILURE)
+    })
 }

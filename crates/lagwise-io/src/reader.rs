@@ -43,6 +43,7 @@ pub struct Reader {
     pub(crate) categorical: Vec<String>,
     pub(crate) ignore: Vec<String>,
     pub(crate) only_declared: bool,
+    pub(crate) assume_observed: bool,
     pub(crate) issued: Option<PathBuf>,
     pub(crate) wide: bool,
     pub(crate) zone: Option<String>,
@@ -104,6 +105,11 @@ impl Reader {
     /// Leaves out of a panel every covariate that has not been given a role.
     pub fn only_declared(self, only_declared: bool) -> Self {
         Self { only_declared, ..self }
+    }
+
+    /// Takes a column with no role as observed even if it has future values, which is otherwise an error.
+    pub fn assume_observed(self, assume_observed: bool) -> Self {
+        Self { assume_observed, ..self }
     }
 
     /// A table of [issued](lagwise_core::Role::Issued) covariates: `time`, `issued`, a column for

@@ -1,5 +1,6 @@
 //! The subcommands, one a module.
 
+mod audit;
 mod backtest;
 mod features;
 mod fit;
@@ -26,6 +27,7 @@ pub(crate) enum Command {
     Predict(predict::Predict),
     Score(score::Score),
     Features(features::Features),
+    Audit(audit::Audit),
     Reconcile(reconcile::Reconcile),
     #[command(subcommand)]
     Trees(trees::Trees),
@@ -46,7 +48,8 @@ impl Command {
             Self::Predict(command) => command.run(session),
             Self::Score(command) => command.run(session),
             Self::Features(command) => command.run(session),
-            Self::Reconcile(command) => command.run(session),
+            Self::Audit(command) => command.run(session),
+ Self::Reconcile(command) => command.run(session),
             Self::Trees(command) => command.run(session),
             Self::Completions { shell } => {
                 // The generator panics if its output fails, so it gets a buffer.

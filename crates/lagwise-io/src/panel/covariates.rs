@@ -33,6 +33,7 @@ pub(super) fn read(
         Some(role) => role,
         None if is_constant(grid, &values) => Role::Static,
         None if reader.aggregate.is_some() => return Ok(Err("it varies, and is not declared")),
+        None if reader.assume_observed => Role::Observed,
         None => check_no_future(frame, grid, plan, &values).map(|()| Role::Observed)?,
     };
     if role != Role::Static && plan.is_categorical.is_none() {

@@ -291,6 +291,7 @@ fn inherited(
             continue;
         };
         if matches!((purpose, covariate.role()), (Purpose::Future(_), Role::Observed))
+            && !reader.assume_observed
             && !reader.observed.iter().any(|name| name == covariate.name())
             && free.frame.census(column) != (0, 0)
         {
