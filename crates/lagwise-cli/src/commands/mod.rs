@@ -49,7 +49,7 @@ impl Command {
             Self::Score(command) => command.run(session),
             Self::Features(command) => command.run(session),
             Self::Audit(command) => command.run(session),
- Self::Reconcile(command) => command.run(session),
+            Self::Reconcile(command) => command.run(session),
             Self::Trees(command) => command.run(session),
             Self::Completions { shell } => {
                 // The generator panics if its output fails, so it gets a buffer.

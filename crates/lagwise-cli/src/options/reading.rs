@@ -152,7 +152,12 @@ impl PanelOptions {
         self.read_with(&self.reader().only_declared(true), path, session)
     }
 
-    pub(crate) fn read_with(&self, reader: &Reader, path: &Path, session: &mut Session) -> Result<Dataset> {
+    pub(crate) fn read_with(
+        &self,
+        reader: &Reader,
+        path: &Path,
+        session: &mut Session,
+    ) -> Result<Dataset> {
         let mut data = session.time(Stage::Read, || Dataset::read(reader, path))?;
         data.panel = set_if(data.panel, self.timing.season.clone(), lagwise::Panel::with_seasons);
         // Describing the panel finds its seasons, which is work for the model.

@@ -45,13 +45,17 @@ fn a_fold_equals_a_forecast_from_the_rows_before_it() {
     let folder = Folder::new(&data).with("earlier.csv", earlier.collect::<Vec<_>>().join("\n"));
     folder.run("backtest data.csv --horizon 2 --model gbm --windows 1 --forecasts rows.csv");
     let by_hand = folder.run("forecast earlier.csv --horizon 2 --model gbm");
-    assert_eq!(cells(&rows_of(&folder.read("rows.csv"), "gbm"), "forecast"), cells(&by_hand, "forecast"));
+    assert_eq!(
+        cells(&rows_of(&folder.read("rows.csv"), "gbm"), "forecast"),
+        cells(&by_hand, "forecast")
+    );
 }
 
 #[test]
 fn origins_are_shared_or_counted_back_from_each_end() {
     let folder = Folder::new("id,time,y\na,1,1\na,2,2\na,3,4\nb,1,1\nb,2,3\nb,3,4\nb,4,8\n");
-    for (choice, origins) in [("from-end", ["1", "1", "2", "2"].as_slice()), ("shared", &["2"; 3])] {
+    for (choice, origins) in [("from-end", ["1", "1", "2", "2"].as_slice()), ("shared", &["2"; 3])]
+    {
         let line = "backtest data.csv --horizon 2 --model naive --forecasts rows.csv --origins";
         folder.run(&format!("{line} {choice}"));
         assert_eq!(cells(&rows_of(&folder.read("rows.csv"), "naive"), "origin"), origins);
@@ -84,7 +88,8 @@ fn scores_match_a_worked_example() {
         .run(&format!("{SCORE} --season 2"));
     // The changes over a season are 2 and 4, and the pinball losses 0, 0.2, 9 and 3.
     let expected = [10.0 / 3.0, 20f64.sqrt(), 100.0, 2.0 * 12.2 / 4.0 / 3.0, 0.5];
-    let found = ["mase", "rmsse", "smape", "scaled_pinball", "coverage_80"].map(|key| metric(&scores, key));
+    let found =
+        ["mase", "rmsse", "smape", "scaled_pinball", "coverage_80"].map(|key| metric(&scores, key));
     assert_near(&found, &expected, 1e-6);
 }
 

@@ -29,7 +29,8 @@ fn local_midnights_are_daily_only_in_their_zone() {
 fn business_days_skip_weekends() {
     let days = (0..26).filter(|day| day % 7 < 5 && *day != 14);
     let days: Vec<String> = days.map(|day| (date(2024, 1, 1) + day.days()).to_string()).collect();
-    let (forecast, messages) = timed(&days.iter().map(String::as_str).collect::<Vec<_>>()).exits(0, NEXT);
+    let (forecast, messages) =
+        timed(&days.iter().map(String::as_str).collect::<Vec<_>>()).exits(0, NEXT);
     assert_eq!(cells(&forecast, "time"), ["2024-01-29"]);
     assert!(messages.contains("business") && messages.contains("1 without a row"), "{messages}");
 }
@@ -51,7 +52,8 @@ fn the_whole_column_decides_the_order_of_a_date() {
     let days: Vec<String> = (3..=13).map(|day| format!("{day:02}/04/2024")).collect();
     let forecast = timed(&days.iter().map(String::as_str).collect::<Vec<_>>()).run(NEXT);
     assert_eq!(cells(&forecast, "time"), ["2024-04-14"]);
-    timed(&["03/04/2024", "04/04/2024", "05/04/2024"]).refuses(NEXT, &["ambiguous", "--date-order"]);
+    timed(&["03/04/2024", "04/04/2024", "05/04/2024"])
+        .refuses(NEXT, &["ambiguous", "--date-order"]);
 }
 
 #[test]
@@ -66,7 +68,10 @@ fn a_known_flag_is_used_under_every_strategy() {
         let options = format!("--known p --model linear --strategy {strategy}");
         let forecast = folder.run(&format!("forecast data.csv --future future.csv {options}"));
         assert_near(&numbers(&forecast, "forecast"), &[10.0, 15.0, 10.0], 0.05);
-        folder.refuses(&format!("forecast short.csv --horizon 2 {options}"), &["\"y\"", "62", "\"p\""]);
+        folder.refuses(
+            &format!("forecast short.csv --horizon 2 {options}"),
+            &["\"y\"", "62", "\"p\""],
+        );
     }
 }
 
@@ -86,7 +91,11 @@ fn an_observed_covariate_is_never_read_after_the_origin() {
 #[test]
 fn transforms_are_undone() {
     let logged = Folder::new(series([50; 6])).with("log.toml", "transforms = ['log']");
-    assert_near(&numbers(&logged.run(&format!("{NEXT} --config log.toml")), "forecast"), &[50.0], 1e-9);
+    assert_near(
+        &numbers(&logged.run(&format!("{NEXT} --config log.toml")), "forecast"),
+        &[50.0],
+        1e-9,
+    );
 }
 
 #[test]
@@ -99,11 +108,16 @@ fn seasonal_naive_with_no_whole_season_falls_back_and_says_so() {
 
 #[test]
 fn zeros_give_zero_and_sparse_counts_something_finite() {
-    let folder = Folder::new(series([0; 12])).with("sparse.csv", series([0, 0, 4, 0, 0, 0, 1, 0, 0, 0, 2, 0]));
+    let folder = Folder::new(series([0; 12]))
+        .with("sparse.csv", series([0, 0, 4, 0, 0, 0, 1, 0, 0, 0, 2, 0]));
     for model in lagwise::workflow::ModelName::NAMES {
-        let run = |file| folder.run(&format!("forecast {file} --horizon 2 --season 4 --model {model}"));
+        let run =
+            |file| folder.run(&format!("forecast {file} --horizon 2 --season 4 --model {model}"));
         assert_eq!(numbers(&run("data.csv"), "forecast"), [0.0, 0.0], "{model}");
-        assert!(numbers(&run("sparse.csv"), "forecast").iter().all(|value| value.abs() < 10.0), "{model}");
+        assert!(
+            numbers(&run("sparse.csv"), "forecast").iter().all(|value| value.abs() < 10.0),
+            "{model}"
+        );
     }
 }
 
@@ -126,9 +140,17 @@ fn holt_winters_follows_its_worked_example() {
 #[test]
 fn drift_goes_below_zero_but_the_default_does_not() {
     let folder = Folder::new(series([9, 6, 3]));
-    assert_eq!(numbers(&folder.run("forecast data.csv --horizon 2 --model drift"), "forecast"), [0.0, -3.0]);
+    assert_eq!(
+        numbers(&folder.run("forecast data.csv --horizon 2 --model drift"), "forecast"),
+        [0.0, -3.0]
+    );
     let forecast = folder.run("forecast data.csv --horizon 2 --quantiles 0.1");
-    assert!(["forecast", "q0.1"].iter().flat_map(|name| numbers(&forecast, name)).all(|value| value >= 0.0));
+    assert!(
+        ["forecast", "q0.1"]
+            .iter()
+            .flat_map(|name| numbers(&forecast, name))
+            .all(|value| value >= 0.0)
+    );
     let lifted = folder.run("forecast data.csv --horizon 2 --quantiles 0.1 --allow-negative");
     assert!(numbers(&lifted, "q0.1")[1] < 0.0, "{lifted}");
 }

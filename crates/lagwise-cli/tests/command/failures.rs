@@ -16,7 +16,8 @@ fn a_bad_file_is_named_with_its_line_and_cause() {
         (b"id,time,y\ncaf\xe9,1,2\n", &["--encoding"]),
     ];
     for (data, parts) in cases {
-        Folder::new(data).refuses("forecast data.csv --horizon 1", &[parts, &["data.csv"]].concat());
+        Folder::new(data)
+            .refuses("forecast data.csv --horizon 1", &[parts, &["data.csv"]].concat());
     }
 }
 

@@ -49,7 +49,8 @@ fn threads_and_row_order_change_no_byte() {
 
 #[test]
 fn ids_come_back_as_spelled_and_numbers_in_their_shortest_form() {
-    let folder = Folder::new("id,time,y\n007,1,0.10\n7,1,3.0\nNA,1,1e-7\n\"a,b\",1,0.30000000000000004\n");
+    let folder =
+        Folder::new("id,time,y\n007,1,0.10\n7,1,3.0\nNA,1,1e-7\n\"a,b\",1,0.30000000000000004\n");
     let forecast = folder.run("forecast data.csv --horizon 1 --model naive");
     let rows = ["7,2,3", "007,2,0.1", "NA,2,1e-7", "\"a,b\",2,0.30000000000000004"];
     assert_eq!(forecast.lines().skip(1).collect::<Vec<_>>(), rows);
@@ -103,13 +104,21 @@ fn reading_options_reach_the_reader() {
         (b"time;y\n1;1.250\n", "--decimal comma", "y,2,1250"),
         (b"time,y\n01/02/2024,1\n02/02/2024,2\n", "--date-order month-first", "y,2024-03-02,2"),
         (b"time,north,south\n1,2,3\n", "--wide", "north,2,2\nsouth,2,3"),
-        (b"time,y\n2024-01-01 09:00,2\n2024-01-01 17:30,3\n", "--every day --aggregate sum", "y,2024-01-02,5"),
+        (
+            b"time,y\n2024-01-01 09:00,2\n2024-01-01 17:30,3\n",
+            "--every day --aggregate sum",
+            "y,2024-01-02,5",
+        ),
         (b"id,time,y\na,1,2\nb,1,3\nb,2,4\n", "--gaps zero", "a,3,0\nb,3,4"),
         (b"s,i,t,u,v\nx,1,1,2,3\n", "--id s,i --time t --target v", "x/1,2,3"),
     ];
     for (data, options, rows) in cases {
         let line = format!("forecast data.csv --horizon 1 --model naive {options}");
-        assert_eq!(Folder::new(data).run(&line), format!("id,time,forecast\n{rows}\n"), "{options}");
+        assert_eq!(
+            Folder::new(data).run(&line),
+            format!("id,time,forecast\n{rows}\n"),
+            "{options}"
+        );
     }
 }
 
@@ -117,8 +126,10 @@ fn reading_options_reach_the_reader() {
 fn events_let_a_model_foresee_a_holiday() {
     let is_holiday = |day: i64| [5, 18, 27, 44, 52, 71, 83, 91].contains(&day);
     let day_of = |day: i64| date(2024, 1, 1) + day.days();
-    let sales = (0..90).map(|day| format!("{},{}\n", day_of(day), if is_holiday(day) { 30 } else { 10 }));
-    let events = (0..99).filter(|&day| is_holiday(day)).map(|day| format!("fair,{}\n", day_of(day)));
+    let sales =
+        (0..90).map(|day| format!("{},{}\n", day_of(day), if is_holiday(day) { 30 } else { 10 }));
+    let events =
+        (0..99).filter(|&day| is_holiday(day)).map(|day| format!("fair,{}\n", day_of(day)));
     let folder = Folder::new("time,y\n".to_owned() + &sales.collect::<String>())
         .with("events.csv", "Holiday,Date\n".to_owned() + &events.collect::<String>());
     let forecast = folder.run("forecast data.csv --horizon 3 --model linear --events events.csv");
@@ -140,7 +151,10 @@ fn a_configuration_file_describes_a_model_and_options_override_it() {
     let folder = Folder::new(series([10, 11, 13, 12, 14, 16, 15, 17])).with("stump.toml", config);
     let forecast = folder.run("forecast data.csv --horizon 3 --config stump.toml");
     assert_near(&numbers(&forecast, "forecast"), &[16.0; 3], 1e-6);
-    assert_ne!(forecast, folder.run("forecast data.csv --horizon 3 --config stump.toml --strategy direct"));
+    assert_ne!(
+        forecast,
+        folder.run("forecast data.csv --horizon 3 --config stump.toml --strategy direct")
+    );
 }
 
 #[test]
@@ -160,8 +174,12 @@ fn a_masked_period_is_written_with_plain_dates() {
 
 #[test]
 fn standard_error_says_what_was_understood_and_ends_with_the_timings() {
-    let (_, messages) = Folder::new(shops(20)).exits(0, "forecast data.csv --horizon 1 -m naive --timings");
-    assert!(messages.contains("3 series, every day") && messages.contains("seasons: 7"), "{messages}");
+    let (_, messages) =
+        Folder::new(shops(20)).exits(0, "forecast data.csv --horizon 1 -m naive --timings");
+    assert!(
+        messages.contains("3 series, every day") && messages.contains("seasons: 7"),
+        "{messages}"
+    );
     let fields = messages.lines().last().unwrap().trim_matches(['{', '}']).split(", ");
     let key = |field: &str| {
         let (key, seconds) = field.split_once(": ").unwrap();
@@ -183,16 +201,23 @@ fn many_fallbacks_make_one_line() {
 #[test]
 fn the_report_holds_the_forecast_and_a_backtest_with_ids_as_text() {
     let folder = Folder::new(shops(42).replace("a,", "<b>a,"));
-    folder.run("forecast data.csv --horizon 3 --model linear --quantiles 0.1,0.9 --report report.html");
+    folder.run(
+        "forecast data.csv --horizon 3 --model linear --quantiles 0.1,0.9 --report report.html",
+    );
     let page = folder.read("report.html");
-    assert!(["<svg", "seasonal-naive", "&lt;b&gt;a", "every day"].iter().all(|part| page.contains(part)));
+    assert!(
+        ["<svg", "seasonal-naive", "&lt;b&gt;a", "every day"]
+            .iter()
+            .all(|part| page.contains(part))
+    );
     assert!(!page.contains("<b>a"));
 }
 
 #[test]
 fn help_has_an_example_for_each_subcommand_and_shells_get_completions() {
     let folder = Folder::new("");
-    let subcommands = "forecast,backtest,fit,predict,score,features,audit,reconcile,trees fit,trees predict";
+    let subcommands =
+        "forecast,backtest,fit,predict,score,features,audit,reconcile,trees fit,trees predict";
     for subcommand in subcommands.split(',') {
         let help = folder.run(&format!("{subcommand} --help"));
         let parts = [&format!("  lagwise {subcommand} "), "--threads", "--seed", "--timings"];

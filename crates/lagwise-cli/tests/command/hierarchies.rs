@@ -45,5 +45,7 @@ fn a_backtest_gives_the_residuals() {
     assert_eq!(header(&coherent), "id,time,forecast,q0.1,q0.9");
     folder.refuses(line, &["--residuals"]);
     folder.refuses(&format!("{line} --residuals errors.csv --model ets"), &["ets", "theta"]);
-    folder.with("tree.csv", "id,parent\na,b\nb,c\nc,a\n").refuses(&format!("{line} --residuals errors.csv"), &["cycle"]);
+    folder
+        .with("tree.csv", "id,parent\na,b\nb,c\nc,a\n")
+        .refuses(&format!("{line} --residuals errors.csv"), &["cycle"]);
 }

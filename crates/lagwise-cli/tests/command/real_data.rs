@@ -7,7 +7,9 @@ fn scores(set: &str, season: &str, model: &str) -> String {
     let data = PathBuf::from(std::env::var_os("LAGWISE_DATA").unwrap()).join(set);
     let copy = |name: &str| fs::read(data.join(name)).unwrap();
     let folder = Folder::new(copy("train.csv.gz")).with("test.csv", copy("test.csv.gz"));
-    folder.run(&format!("forecast data.csv --future test.csv --season {season} {model} --output out.csv"));
+    folder.run(&format!(
+        "forecast data.csv --future test.csv --season {season} {model} --output out.csv"
+    ));
     folder.run(&format!("score out.csv --actual test.csv --history data.csv --season {season}"))
 }
 

@@ -10,17 +10,24 @@ fn a_saved_model_predicts_what_forecast_does() {
     for model in ModelName::NAMES {
         let options = format!("data.csv --horizon 2 --quantiles 0.2,0.8 --model {model}");
         folder.run(&format!("fit {options} --output saved"));
-        assert_eq!(folder.run("predict saved"), folder.run(&format!("forecast {options}")), "{model}");
+        assert_eq!(
+            folder.run("predict saved"),
+            folder.run(&format!("forecast {options}")),
+            "{model}"
+        );
     }
 }
 
 #[test]
 fn newer_rows_are_read_as_the_first_were() {
-    let folder = Folder::new("Tag;Menge;Lager\n13.01.2024;10;1\n14.01.2024;12;2\n15.01.2024;14,0;3\n")
-        .with("newer.csv", "Tag;Lager;Menge\n16.01.2024;4;20,5\n")
-        .with("future.csv", "Tag\n18.01.2024\n")
-        .with("repeat.toml", "transforms = [{ difference = 1 }]");
-    folder.run("fit data.csv --target menge --horizon 1 --model naive --config repeat.toml --output saved");
+    let folder =
+        Folder::new("Tag;Menge;Lager\n13.01.2024;10;1\n14.01.2024;12;2\n15.01.2024;14,0;3\n")
+            .with("newer.csv", "Tag;Lager;Menge\n16.01.2024;4;20,5\n")
+            .with("future.csv", "Tag\n18.01.2024\n")
+            .with("repeat.toml", "transforms = [{ difference = 1 }]");
+    folder.run(
+        "fit data.csv --target menge --horizon 1 --model naive --config repeat.toml --output saved",
+    );
     let before = fs::read(folder.path("saved")).unwrap();
     assert_eq!(folder.run("predict saved --data newer.csv"), "id,time,forecast\ny,2024-01-17,27\n");
     let later = folder.run("predict saved --data newer.csv --future future.csv");
@@ -43,7 +50,8 @@ fn a_damaged_or_wrong_file_is_refused() {
     folder.run("trees fit data.csv --target y --output trees");
     let bytes = fs::read(folder.path("saved")).unwrap();
     let changed = |at: usize| [&bytes[..at], &[bytes[at] ^ 2], &bytes[at + 1..]].concat();
-    let folder = folder.with("cut", &bytes[..99]).with("altered", changed(99)).with("newer", changed(8));
+    let folder =
+        folder.with("cut", &bytes[..99]).with("altered", changed(99)).with("newer", changed(8));
     for (file, cause) in [
         ("cut", "truncated"),
         ("altered", "checksum"),

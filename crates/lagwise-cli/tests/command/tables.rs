@@ -19,7 +19,8 @@ fn lag_tables_match_worked_examples() {
 
 #[test]
 fn a_gap_is_missing_and_spoils_no_later_window() {
-    let table = Folder::new("time,y\n1,10\n2,20\n4,40\n").run("features data.csv --horizon 1 --lags 1");
+    let table =
+        Folder::new("time,y\n1,10\n2,20\n4,40\n").run("features data.csv --horizon 1 --lags 1");
     assert_eq!(table, "id,time,lag_1,y\ny,2,10,20\ny,4,,40\n");
     let folder = Folder::new(series([2.0, 4.0, f64::NAN, 6.0, 8.0, 10.0, 0.0]));
     let table = folder.run("features data.csv --horizon 1 --rolling 2");
@@ -31,7 +32,8 @@ fn a_lag_of_a_day_follows_the_wall_clock_in_a_zone() {
     // The clocks go forward in the night to 2024-03-10. Each value is its hour on the wall clock.
     let hours = (9..=11).flat_map(|day| (0..24).map(move |hour| (day, hour)));
     let rows = hours.filter(|&time| time != (10, 2));
-    let rows: String = rows.map(|(day, hour)| format!("2024-03-{day:02} {hour:02}:00,{hour}\n")).collect();
+    let rows: String =
+        rows.map(|(day, hour)| format!("2024-03-{day:02} {hour:02}:00,{hour}\n")).collect();
     let folder = Folder::new(format!("time,y\n{rows}"));
     let line = "features data.csv --zone America/New_York --lookback 2 --lags 24";
     let table = folder.run(&format!("{line} --horizon 1"));
@@ -47,7 +49,9 @@ fn the_default_table_has_covariates_keeps_most_rows_and_passes_the_audit() {
     let folder = Folder::new(data.replacen(",x\n", "\n", 1));
     folder.run("features data.csv --horizon 7 --output table.csv");
     let table = folder.read("table.csv");
-    assert!(header(&table).starts_with("id,time,last_1,") && header(&table).ends_with(",region,sales"));
+    assert!(
+        header(&table).starts_with("id,time,last_1,") && header(&table).ends_with(",region,sales")
+    );
     assert!(cells(&table, "region").len() > 240);
     assert_eq!(folder.run("audit table.csv --horizon 7 --target sales"), "");
 }
@@ -59,7 +63,8 @@ fn the_audit_names_each_leak_and_exits_with_1() {
     assert_eq!(folder.run("audit table.csv --horizon 1"), "");
     // A last row with no target yet is no reason to ask for roles.
     let table = folder.read("table.csv") + "c,2024-04-30,1,2,3,\n";
-    let (findings, messages) = folder.with("table.csv", table).exits(1, "audit table.csv --horizon 2 --timings");
+    let (findings, messages) =
+        folder.with("table.csv", table).exits(1, "audit table.csv --horizon 2 --timings");
     let columns: Vec<&str> = findings.lines().map(|line| line.split(':').next().unwrap()).collect();
     assert_eq!(columns, ["lag_1", "rolling_mean_5"]);
     assert!(messages.ends_with("}\n"));

@@ -24,21 +24,30 @@ fn stumps_match_worked_examples() {
 
 #[test]
 fn weights_count_as_repeats_and_are_no_input() {
-    assert_eq!(predictions("x,y,w\n1,10,1\n1,20,1\n1,30,5\n", "--loss l1 --weight w", "x\n1\n"), [30.0]);
+    assert_eq!(
+        predictions("x,y,w\n1,10,1\n1,20,1\n1,30,5\n", "--loss l1 --weight w", "x\n1\n"),
+        [30.0]
+    );
 }
 
 #[test]
 fn categories_are_matched_by_spelling_and_unseen_ones_are_missing() {
-    let training = |[low, high]: [&str; 2]| format!("c,y\n{}", format!("{low},1\n{high},9\n,9\n").repeat(20));
+    let training =
+        |[low, high]: [&str; 2]| format!("c,y\n{}", format!("{low},1\n{high},9\n,9\n").repeat(20));
     let found = predictions(&training(["b", "a"]), STUMP, "y,c\n0,new\n0,b\n0,\n");
     assert_near(&found, &[9.0, 1.0, 9.0], 1e-6);
     let options = format!("{STUMP} --categorical c");
-    assert_near(&predictions(&training(["-1.0", "4.0"]), &options, "c\n-1\n-2\n"), &[1.0, 9.0], 1e-6);
+    assert_near(
+        &predictions(&training(["-1.0", "4.0"]), &options, "c\n-1\n-2\n"),
+        &[1.0, 9.0],
+        1e-6,
+    );
 }
 
 #[test]
 fn every_kind_and_loss_fits_a_step_with_columns_in_any_order() {
-    let rows: String = (0..120).map(|x| format!("{x},{},{}\n", x % 7, if x < 60 { 2 } else { 6 })).collect();
+    let rows: String =
+        (0..120).map(|x| format!("{x},{},{}\n", x % 7, if x < 60 { 2 } else { 6 })).collect();
     let losses = ["l2", "l1", "huber", "quantile:0.5", "poisson", "tweedie:1.2"];
     let losses = losses.map(|loss| format!("--loss {loss}"));
     let kinds = ["--kind extra-trees --max-features 2", "--kind forest --loss l1"];
@@ -51,7 +60,8 @@ fn every_kind_and_loss_fits_a_step_with_columns_in_any_order() {
 #[test]
 fn tweedie_with_power_1_is_poisson() {
     let rows: String = (0..80).map(|x| format!("{x},{}\n", x * x % 5)).collect();
-    let run = |loss: &str| predictions(&format!("x,y\n{rows}"), &format!("--loss {loss}"), "x\n3\n50\n");
+    let run =
+        |loss: &str| predictions(&format!("x,y\n{rows}"), &format!("--loss {loss}"), "x\n3\n50\n");
     assert_eq!(run("tweedie:1"), run("poisson"));
 }
 
@@ -76,7 +86,8 @@ fn bad_tables_and_settings_name_their_cause() {
         (good, "--max-features 2", ["max-features", "up to 1"]),
         (good, "--kind forest --learning-rate 0.1", ["forest", "learning"]),
     ] {
-        Folder::new(data).refuses(&format!("trees fit data.csv --target y --output saved {options}"), &parts);
+        Folder::new(data)
+            .refuses(&format!("trees fit data.csv --target y --output saved {options}"), &parts);
     }
     let folder = Folder::new("price,y\n1,2\n").with("new.csv", "prise\n1\n");
     folder.run("trees fit data.csv --target y --output saved");

@@ -243,11 +243,6 @@ pub(super) fn is_named_like_id(name: &str) -> bool {
         || LIKELY_ID_NAMES.contains(&simplified(name).as_str())
 }
 
-/// Whether a name is one that pandas gives an index that had none.
-fn is_index(name: &str) -> bool {
-    name.is_empty() || name.starts_with("Unnamed: ") || name.starts_with("__index_level_")
-}
-
 /// The covariates that the options name, and the parts of an id of several columns.
 fn declared(free: &mut Free<'_>, reader: &Reader, id: &[usize]) -> Result<Vec<Planned>> {
     let frame = free.frame;
