@@ -1,5 +1,6 @@
 """Writes references.json: what statsmodels and statsforecast give for one generated series."""
 
+import importlib
 import json
 import warnings
 from collections.abc import Iterator
@@ -9,9 +10,11 @@ from typing import Any
 import numpy as np
 import statsmodels.api as sm
 from scipy.stats import norm
-from statsforecast import ces, ets, models, theta
 from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 from statsmodels.tsa.seasonal import MSTL
+
+# Imported by name, since the inner functions that take fixed parameters have no types to check.
+ces, ets, models, theta = (importlib.import_module(f"statsforecast.{name}") for name in "ces ets models theta".split())
 
 Case = dict[str, Any]
 LENGTH, HORIZON, PERIOD = 62, 10, 4
@@ -63,7 +66,7 @@ def smoothing() -> Iterator[Case]:
     multiplicative season from the new level, and simulates the bounds of multiplicative noise.
     """
     kinds = {"N": "none", "A": "additive", "M": "multiplicative"}
-    for noise, season in ["AN", "AA", "MN", "MA", "MM"]:
+    for noise, season in zip("AAMMM", "NANAM", strict=True):
         for trend, phi in [("N", 0.0), ("A", 1.0), ("A", 0.9)]:
             sloped, damped, seasonal = phi > 0, 0 < phi < 1, season != "N"
             gains = {"alpha": 0.4, "beta": 0.1 * sloped, "gamma": 0.3 * seasonal, "phi": phi}
