@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use lagwise::eval::Backtest as Folds;
 use lagwise::workflow::{ModelName, backtest_rows};
-use lagwise::{Alignment, Model, Panel, Result};
+use lagwise::{Alignment, Forecaster, Model, Panel, Result};
 
 use crate::files;
 use crate::options::{ModelOptions, PanelOptions, count, one_of, set_if};
@@ -60,9 +60,8 @@ pub(crate) struct Backtest {
 
 impl Backtest {
     pub(super) fn run(&self, session: &mut Session) -> Result<()> {
-        let config = &self.options.config;
         files::check(
-            &[Some(&self.data), config.events.as_ref(), config.file.as_ref()],
+            &self.options.config.inputs(&[Some(&self.data), self.panel.columns.issued.as_ref()]),
             &[Some(&self.output), self.forecasts.as_ref(), self.report.as_ref()],
         )?;
         let spec = self.options.spec(&self.model, &self.panel.format)?;
@@ -82,10 +81,10 @@ impl Backtest {
 
         if let Some(path) = &self.report {
             // Importance and blend weights belong to a fitted model, which a backtest does not keep.
-            let learn = || lagwise::Forecaster::learn(&models[0], panel, &task.point_only());
+            let learn = || models[0].learn(panel, &task.point_only());
             let explanation = session.time(Stage::Fit, learn)?.explain();
             let report = super::forecast::report(&data).backtest(&scores);
-            let report = report.model(names[0].to_string(), explanation);
+            let report = report.model(models[0].name(), explanation);
             session.time(Stage::Write, || files::write_text(path, report))?;
         }
         session.time(Stage::Write, || {

@@ -44,7 +44,7 @@ pub(crate) struct Features {
 
 impl Features {
     pub(super) fn run(&self, session: &mut Session) -> Result<()> {
-        let inputs = [Some(&self.data), self.config.events.as_ref(), self.config.file.as_ref()];
+        let inputs = self.config.inputs(&[Some(&self.data), self.panel.columns.issued.as_ref()]);
         files::check(&inputs, &[Some(&self.output.path)])?;
         let model = self.config.spec(&self.panel.format)?;
         let data = self.panel.read(&self.data, session)?;

@@ -32,7 +32,7 @@ pub(crate) struct Fit {
 impl Fit {
     pub(super) fn run(&self, session: &mut Session) -> Result<()> {
         let config = &self.model.options.config;
-        let inputs = [Some(&self.data), config.events.as_ref(), config.file.as_ref()];
+        let inputs = config.inputs(&[Some(&self.data), self.panel.columns.issued.as_ref()]);
         files::check(&inputs, &[Some(&self.output)])?;
         let spec = self.model.spec(&self.panel.format)?;
         let data = self.panel.read(&self.data, session)?;

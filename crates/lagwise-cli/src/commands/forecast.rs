@@ -41,9 +41,9 @@ pub(crate) struct Forecast {
 
 impl Forecast {
     pub(super) fn run(&self, session: &mut Session) -> Result<()> {
-        let config = &self.model.options.config;
+        let tables = [Some(&self.data), self.future.as_ref(), self.panel.columns.issued.as_ref()];
         files::check(
-            &[Some(&self.data), self.future.as_ref(), config.events.as_ref(), config.file.as_ref()],
+            &self.model.options.config.inputs(&tables),
             &[Some(&self.output.path), self.report.as_ref()],
         )?;
         let spec = self.model.spec(&self.panel.format)?;

@@ -37,7 +37,12 @@ pub(crate) struct Predict {
 
 impl Predict {
     pub(super) fn run(&self, session: &mut Session) -> Result<()> {
-        let inputs = [Some(&self.model), self.data.as_ref(), self.future.as_ref()];
+        let inputs = [
+            Some(&self.model),
+            self.data.as_ref(),
+            self.future.as_ref(),
+            self.columns.issued.as_ref(),
+        ];
         files::check(&inputs, &[Some(&self.output.path)])?;
         let (pipeline, request) = session.time(Stage::Read, || self.read())?;
         let (name, history) = (pipeline.fitted.name(), pipeline.fitted.history());

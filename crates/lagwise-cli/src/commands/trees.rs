@@ -91,9 +91,7 @@ impl Fit {
         let model = session.time(Stage::Fit, || spec.fit(&table, &monitor))?;
         let categorical = model.columns().filter(|column| column.1).count();
         let (file, rows, inputs) = (self.data.display(), table.len(), model.columns().count());
-        tell(format_args!(
-            "{file}: {rows} rows, {inputs} input columns, {categorical} of them categorical"
-        ));
+        tell(format_args!("{file}: {rows} rows\n  inputs: {inputs} ({categorical} categorical)"));
         session.time(Stage::Write, || model.save(&self.output))
     }
 

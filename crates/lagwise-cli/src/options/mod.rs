@@ -42,7 +42,7 @@ pub(crate) fn set_if<T, O>(value: T, option: Option<O>, set: impl FnOnce(T, O) -
 pub(crate) struct Output {
     /// Where the result goes, whole or not at all; .gz and .parquet choose those formats [default: standard output]
     #[arg(
-        short,
+        short = 'o',
         long = "output",
         value_name = "FILE",
         default_value = "-",

@@ -16,13 +16,17 @@ use crate::session::{show_progress, tell};
 pub(crate) struct Config {
     /// Dated holidays and events: a table of date,name
     #[arg(long, value_name = "FILE")]
-    pub(crate) events: Option<PathBuf>,
+    events: Option<PathBuf>,
     /// A whole model in TOML: features, transforms, learner settings, weights and masks
     #[arg(long = "config", value_name = "FILE")]
-    pub(crate) file: Option<PathBuf>,
+    file: Option<PathBuf>,
 }
 
 impl Config {
+    /// The files that these options read, with `others`.
+    pub(crate) fn inputs<'a>(&'a self, others: &[Option<&'a PathBuf>]) -> Vec<Option<&'a PathBuf>> {
+        [others, &[self.events.as_ref(), self.file.as_ref()]].concat()
+    }
     pub(crate) fn spec(&self, format: &Format) -> Result<ModelSpec> {
         let configured = self.file.as_ref().map(|path| files::parse(path, ModelSpec::from_toml));
         let mut spec = configured.transpose()?.unwrap_or_default();

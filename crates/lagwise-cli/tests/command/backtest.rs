@@ -63,6 +63,18 @@ fn origins_are_shared_or_counted_back_from_each_end() {
 }
 
 #[test]
+fn a_configured_benchmark_does_not_stand_in_for_the_plain_one() {
+    let folder =
+        Folder::new(series(1..=10)).with("change.toml", "transforms = [{ difference = 1 }]");
+    folder.run(
+        "backtest data.csv --horizon 1 --model naive --config change.toml --output scores.csv",
+    );
+    let scores = folder.read("scores.csv");
+    assert_eq!(cells(&scores, "model"), ["configured-naive", "naive", "seasonal-naive"]);
+    assert_eq!(numbers(&scores, "mae"), [0.0, 1.0, 1.0]);
+}
+
+#[test]
 fn a_backtest_longer_than_the_history_is_refused() {
     let folder = Folder::new(series(1..=10));
     folder.refuses("backtest data.csv --horizon 4 --windows 3", &["does not fit", "12", "10"]);

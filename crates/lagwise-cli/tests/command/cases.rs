@@ -58,9 +58,10 @@ fn the_whole_column_decides_the_order_of_a_date() {
 
 #[test]
 fn a_known_flag_is_used_under_every_strategy() {
-    let flag = |time: u32| u32::from(time * time % 7 < 2);
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(3);
+    let flags = (1..=60).map(|time| (time, random.random_range(0..2)));
     let rows: String =
-        (1..=60).map(|time| format!("{time},{},{}\n", 10 + 5 * flag(time), flag(time))).collect();
+        flags.map(|(time, flag)| format!("{time},{},{flag}\n", 10 + 5 * flag)).collect();
     let folder = Folder::new(format!("time,y,p\n{rows}"))
         .with("future.csv", "time,p\n61,0\n62,1\n63,0\n")
         .with("short.csv", format!("time,y,p\n{rows}61,,0\n"));
@@ -151,6 +152,13 @@ fn drift_goes_below_zero_but_the_default_does_not() {
             .flat_map(|name| numbers(&forecast, name))
             .all(|value| value >= 0.0)
     );
-    let lifted = folder.run("forecast data.csv --horizon 2 --quantiles 0.1 --allow-negative");
-    assert!(numbers(&lifted, "q0.1")[1] < 0.0, "{lifted}");
+}
+
+#[test]
+fn the_floor_at_zero_can_be_lifted() {
+    let folder = Folder::new(series((1..=30).rev()));
+    let run =
+        |option| folder.run(&format!("forecast data.csv --horizon 3 --model linear {option}"));
+    assert_near(&numbers(&run(""), "forecast"), &[0.0; 3], 1e-6);
+    assert_near(&numbers(&run("--allow-negative"), "forecast"), &[0.0, -1.0, -2.0], 1e-6);
 }

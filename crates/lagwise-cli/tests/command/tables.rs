@@ -69,3 +69,11 @@ fn the_audit_names_each_leak_and_exits_with_1() {
     assert_eq!(columns, ["lag_1", "rolling_mean_5"]);
     assert!(messages.ends_with("}\n"));
 }
+
+#[test]
+fn a_window_of_equal_values_has_no_spread_even_after_an_outlier() {
+    let table = Folder::new(series([0.1, 0.7, 1e6, 0.0, 0.0, 0.0, 5.0]))
+        .with("spread.toml", "features = [{ kind = 'rolling', stat = 'std', window = 3 }]")
+        .run("features data.csv --horizon 1 --config spread.toml");
+    assert_eq!(table.lines().last(), Some("y,7,0,5"));
+}

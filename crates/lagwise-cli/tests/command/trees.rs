@@ -93,3 +93,16 @@ fn bad_tables_and_settings_name_their_cause() {
     folder.run("trees fit data.csv --target y --output saved");
     folder.refuses("trees predict saved new.csv", &["new.csv", "price", "did you mean"]);
 }
+
+#[test]
+fn other_settings_come_from_a_file() {
+    let folder = Folder::new("x,y\n1,5\n2,5\n")
+        .with("few.toml", "row-fraction = 0.1")
+        .with("bad.toml", "row-fraction = 2");
+    folder.run("trees fit data.csv --target y --config few.toml --output saved");
+    assert_eq!(folder.run("trees predict saved data.csv"), "prediction\n5\n5\n");
+    folder.refuses(
+        "trees fit data.csv --target y --config bad.toml --output saved",
+        &["fraction", "2"],
+    );
+}

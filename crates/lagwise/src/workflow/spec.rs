@@ -129,6 +129,10 @@ impl ModelSpec {
             ModelName::Gbm => self.tabular(name, self.learner::<Gbm>(name)?),
             ModelName::ExtraTrees => self.tabular(name, self.extra_trees()?),
         }?;
+        // A backtest would otherwise take a changed benchmark for the plain one.
+        let is_benchmark = matches!(name, ModelName::Naive | ModelName::SeasonalNaive);
+        let is_plain = self.learner.is_empty() && self.recipe.is_empty();
+        let name = format!("{}{name}", if is_benchmark && !is_plain { "configured-" } else { "" });
         Ok(Named { name, inner }.boxed())
     }
 
@@ -151,8 +155,16 @@ impl ModelSpec {
     }
 
     fn auto(&self) -> Result<AnyForecaster> {
-        self.refuse_learner(ModelName::Auto)?;
-        let auto: Auto = typed(joined_by("-", &self.recipe)?, ModelName::Auto)?;
+        let recipe = joined_by("-", &self.recipe)?;
+        let others = recipe.keys().filter(|&key| key != "extra-features");
+        if let Some(key) = others.chain(self.learner.keys()).next() {
+            return Err(Error::other(format!(
+                "`{key}` is no setting of auto, which takes `effort`, `allow-negative`, `events` and \
+                 `extra-features`; to choose features or a learner's settings, name another `model`"
+            )));
+        }
+
+        let auto: Auto = typed(recipe, ModelName::Auto)?;
         let auto = auto.effort(self.effort.unwrap_or_default());
         let auto = self.event_feature().into_iter().fold(auto, Auto::feature);
         Ok(if self.allow_negative { auto.allow_negative() } else { auto }.boxed())
@@ -183,7 +195,7 @@ impl ModelSpec {
 
 /// A forecaster under the name that it was asked for by.
 struct Named {
-    name: ModelName,
+    name: String,
     inner: AnyForecaster,
 }
 
@@ -191,7 +203,7 @@ impl Forecaster for Named {
     type Model = AnyModel;
 
     fn name(&self) -> String {
-        self.name.to_string()
+        self.name.clone()
     }
 
     fn learn(&self, history: &Panel, task: &Task) -> Result<AnyModel> {

@@ -1,0 +1,22 @@
+//! Writes the sample data, and each model fixture that does not exist yet.
+//!
+//! A fixture stands for the files that users already have, so delete one only before its format is released.
+
+use std::fs;
+
+use lagwise_tests::{fixtures, in_repository, sample};
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    fs::write(in_repository(sample::PATH), sample::sales())?;
+    fs::create_dir_all(fixtures::folder())?;
+    for (name, bytes) in fixtures::fit_all()? {
+        let path = fixtures::folder().join(&name).with_extension("model");
+        if !path.exists() {
+            let lines =
+                fixtures::predict(&name, &bytes)?.into_iter().map(|value| format!("{value}\n"));
+            fs::write(path.with_extension("txt"), lines.collect::<String>())?;
+            fs::write(path, bytes)?;
+        }
+    }
+    Ok(())
+}

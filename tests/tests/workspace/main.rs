@@ -1,0 +1,28 @@
+//! Tests that cross crates.
+
+mod model_files;
+
+use lagwise::prelude::*;
+use lagwise_tests::{in_repository, sample};
+
+#[test]
+fn the_sample_is_what_its_generator_makes() {
+    let kept = std::fs::read_to_string(in_repository(sample::PATH)).unwrap();
+    assert!(kept.lines().eq(sample::sales().lines()));
+}
+
+#[test]
+fn the_prelude_is_enough_for_the_main_job() -> lagwise::Result<()> {
+    let sales = read_panel(in_repository(sample::PATH))?;
+    let model = Direct::new(Gbm::default().loss(Loss::Tweedie(1.2)).trees(30))
+        .features([lookback(7), rolling_mean(7), day_of_week()])
+        .transform(Scale::recent_mean(28));
+    let task = Task::horizon(7).quantiles([0.1, 0.9]);
+    let scores = Backtest::rolling(2).run(&model, &sales, &task)?;
+    let forecast = model.fit(&sales, &task)?.predict()?;
+
+    let [naive, _] = scores.benchmarks();
+    assert!(scores.score(Metric::Mase).value < naive.score(Metric::Mase).value);
+    assert_eq!((forecast.points().len(), forecast.quantiles().len()), (28, 56));
+    Ok(())
+}
