@@ -17,6 +17,11 @@ pub(crate) fn integer_to_float(bits: u64) -> f64 {
     f64::from_bits(bits.wrapping_add(ROUNDER.to_bits())) - ROUNDER
 }
 
+/// Maps a float's bits to an integer of the same order, and back.
+pub(crate) fn sortable(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) as u64 >> 1) as i64
+}
+
 /// The whole part of the base-2 logarithm of a positive `value`.
 pub(crate) fn exponent(value: f64) -> i32 {
     (value.to_bits() >> 52 & 0x7ff) as i32 - 1023

@@ -1,8 +1,8 @@
 //! Runs code with the widest instructions that the processor has.
 //!
-//! Calling a function compiled for an instruction set is `unsafe` until the processor is known to
-//! have it, and that is all this module needs `unsafe` for. Rust never fuses or reorders float
-//! operations, so every level computes the same bits.
+//! `unsafe` is needed to call a function compiled for an instruction set, once the processor is
+//! known to have it, and to load and store vectors. Rust never fuses or reorders float operations,
+//! so every level computes the same bits.
 #![allow(unsafe_code)]
 
 #[cfg(target_arch = "x86_64")]
@@ -27,4 +27,24 @@ pub(crate) fn prefetch<T>(items: &[T], index: usize) {
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
     }
+}
+
+/// Takes a row for each flag from `rows[first..]`. Flagged rows go to `rows[left..]`, and the others
+/// to `spare[first - left..]`. Returns the new `left`.
+pub(crate) fn distribute(
+    flags: &[bool],
+    rows: &mut [u32],
+    first: usize,
+    left: usize,
+    spare: &mut [u32],
+) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    let (done, left) = x86::distribute(flags, rows, first, left, spare);
+    #[cfg(not(target_arch = "x86_64"))]
+    let done = 0;
+    flags[done..].iter().zip(first + done..).fold(left, |left, (&flag, at)| {
+        // Writing to both sides is cheaper than a branch that cannot be predicted.
+        (rows[left], spare[at - left]) = (rows[at], rows[at]);
+        left + usize::from(flag)
+    })
 }

@@ -95,8 +95,8 @@ pub(crate) struct Binned {
 impl Binned {
     /// Learns bins from `rows` of `table`, and applies them.
     pub(crate) fn learn(table: Table<'_>, rows: Vec<u32>, binning: Binning) -> Result<Self> {
-        let sample = sample(&rows, 100_000.max(16 * binning.max_bins));
-        let codings = by_column_group(table.matrix, sample.len(), |group| {
+        let sample = sample(&rows, 60_000.max(16 * binning.max_bins));
+        let codings = by_column_group(table.matrix, sample.len(), 8, |group| {
             let mut samples = vec![Vec::with_capacity(sample.len()); group.len()];
             read_tiles(table.matrix, group, &sample, |slot, tile| {
                 samples[slot].extend_from_slice(tile)
@@ -115,7 +115,7 @@ impl Binned {
 
     /// Applies known bins to `rows` of `matrix`.
     pub(crate) fn apply(codings: Arc<[Coding]>, matrix: Matrix<'_>, rows: Vec<u32>) -> Self {
-        let columns = by_column_group(matrix, rows.len(), |group| {
+        let columns = by_column_group(matrix, rows.len(), 32, |group| {
             let empty = |&column: &usize| Codes::with_capacity(codings[column].bins(), rows.len());
             let mut columns: Vec<Codes> = group.iter().map(empty).collect();
             let mut bins = [0; TILE];
@@ -165,14 +165,15 @@ fn sample(rows: &[u32], size: usize) -> Vec<u32> {
     (0..size).map(|at| rows[start(at) + random.below(start(at + 1) - start(at))]).collect()
 }
 
-/// One result a column, computed in parallel for groups of neighbouring columns.
+/// One result a column, computed in parallel for groups of up to `most` neighbouring columns.
 fn by_column_group<R: Send>(
     matrix: Matrix<'_>,
     rows: usize,
+    most: usize,
     work: impl Fn(&[usize]) -> Vec<R> + Sync,
 ) -> Vec<R> {
     let columns: Vec<usize> = (0..matrix.columns()).collect();
-    let groups = columns.len().div_ceil(8).next_multiple_of(rayon::current_num_threads());
+    let groups = columns.len().div_ceil(most).next_multiple_of(rayon::current_num_threads());
     let start = |group: usize| group * columns.len() / groups;
     let cycles = rows.saturating_mul(columns.len());
     let results =

@@ -1,37 +1,48 @@
 //! The bins of a numeric column.
 
-use std::hint::select_unpredictable;
+use crate::math::sortable;
+use crate::simd;
+
+/// The thresholds compared at once.
+const FAN: usize = 16;
 
 /// Rising thresholds. Bin 0 is for missing values, and bin `b` ends at the `b`th threshold.
 #[derive(Debug, Clone)]
 pub(crate) struct Cuts {
-    /// Padded with at least one infinity to a power of two, for a search without branches.
-    padded: Vec<f64>,
+    /// A search tree. The first layer is the thresholds, padded with at least one infinity, and
+    /// each further layer has the last of each group of the one before.
+    layers: Vec<Vec<[f64; FAN]>>,
     count: usize,
 }
 
 impl Cuts {
     pub(crate) fn new(mut thresholds: Vec<f64>) -> Self {
-        let count = thresholds.len();
-        thresholds.resize((count + 1).next_power_of_two(), f64::INFINITY);
-        Self { padded: thresholds, count }
+        let (count, mut layers) = (thresholds.len(), Vec::new());
+        thresholds.push(f64::INFINITY);
+        while layers.is_empty() || thresholds.len() > 1 {
+            thresholds.resize(thresholds.len().next_multiple_of(FAN), f64::INFINITY);
+            let groups = thresholds.as_chunks::<FAN>().0.to_vec();
+            thresholds = groups.iter().map(|group| group[FAN - 1]).collect();
+            layers.push(groups);
+        }
+        Self { layers, count }
     }
 
     /// At most `max_bins` bins with about equal shares of `sample`. A value that is common enough
-    /// to fill a bin gets its own.
+    /// to fill a bin gets its own, as does zero, which often means something else than a small amount.
     pub(crate) fn learn(sample: &[f64], max_bins: usize) -> Self {
         let present = sample.iter().filter(|value| !value.is_nan());
         let mut keys: Vec<i64> =
             present.map(|value| sortable((value + 0.0).to_bits() as i64)).collect();
         keys.sort_unstable();
         let runs = || keys.chunk_by(|a, b| a == b);
-        let is_common = |run: &[i64]| run.len() * max_bins >= keys.len();
+        let is_common = |run: &[i64]| run[0] == 0 || run.len() * max_bins >= keys.len();
         let (mut distinct_left, mut rows_left, mut bins_left) = (0, keys.len(), max_bins);
         for run in runs() {
             distinct_left += 1;
             if is_common(run) {
                 rows_left -= run.len();
-                bins_left -= 1;
+                bins_left = bins_left.max(2) - 1;
             }
         }
 
@@ -43,7 +54,12 @@ impl Cuts {
             filled += if is_common(run) { 0 } else { run.len() };
             let room = max_bins - 1 - thresholds.len();
             let fullness = filled * bins_left * if is_common(next) { 2 } else { 1 };
-            if room > 0 && (distinct_left <= room || is_common(run) || fullness >= rows_left) {
+            if room > 0
+                && (distinct_left <= room
+                    || is_common(run)
+                    || next[0] == 0
+                    || fullness >= rows_left)
+            {
                 let [low, high] = [run[0], next[0]].map(|key| f64::from_bits(sortable(key) as u64));
                 thresholds.push(between(low, high));
                 bins_left = bins_left.saturating_sub(usize::from(!is_common(run))).max(1);
@@ -60,38 +76,30 @@ impl Cuts {
 
     /// The largest value in `bin`.
     pub(crate) fn upper(&self, bin: usize) -> f64 {
-        self.padded[bin - 1]
+        self.layers[0].as_flattened()[bin - 1]
     }
 
     /// Writes the bin of each value.
     pub(crate) fn encode(&self, values: &[f64], bins: &mut [u32]) {
-        // Several searches side by side hide each other's waits for memory.
-        let (groups, rest) = values.as_chunks::<8>();
-        let (group_bins, rest_bins) = bins[..values.len()].as_chunks_mut::<8>();
-        groups.iter().zip(group_bins).for_each(|(values, bins)| *bins = self.search(values));
-        rest.iter().zip(rest_bins).for_each(|(&value, bin)| [*bin] = self.search(&[value]));
+        bins.fill(0);
+        simd::vectorised(
+            #[inline(always)]
+            || {
+                for layer in self.layers.iter().rev() {
+                    for (below, &value) in bins.iter_mut().zip(values) {
+                        let (group, mut passed) = (&layer[*below as usize], 0_u16);
+                        for place in 0..FAN {
+                            passed |= u16::from(group[place] < value) << place;
+                        }
+                        *below = *below * FAN as u32 + passed.count_ones();
+                    }
+                }
+                bins.iter_mut()
+                    .zip(values)
+                    .for_each(|(bin, value)| *bin += u32::from(!value.is_nan()));
+            },
+        );
     }
-
-    #[inline(always)]
-    fn search<const N: usize>(&self, values: &[f64; N]) -> [u32; N] {
-        let last = self.padded.len() - 1;
-        let padded = &self.padded[..=last];
-        let mut below = [0; N];
-        let mut step = padded.len() / 2;
-        while step > 0 {
-            for (below, &value) in below.iter_mut().zip(values) {
-                let passed = padded[(*below + step - 1) & last] < value;
-                *below = select_unpredictable(passed, *below + step, *below);
-            }
-            step /= 2;
-        }
-        std::array::from_fn(|lane| below[lane] as u32 + u32::from(!values[lane].is_nan()))
-    }
-}
-
-/// Maps a float's bits to an integer of the same order, and back.
-fn sortable(bits: i64) -> i64 {
-    bits ^ ((bits >> 63) as u64 >> 1) as i64
 }
 
 /// A threshold that `low` is at most and `high` is above.

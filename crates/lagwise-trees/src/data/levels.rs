@@ -25,7 +25,8 @@ impl Levels {
     ) -> Result<Self> {
         let mut values = vec![0.0; rows.len()];
         super::read_column(matrix, column, rows.iter().map(|&row| row as usize), &mut values);
-        let is_bad = |value: f64| !value.is_nan() && value.fract() != 0.0;
+        let is_bad =
+            |value: f64| !value.is_nan() && value != value as i64 as f64 && value.fract() != 0.0;
         let bad = rows.iter().zip(&values).filter(|pair| is_bad(*pair.1)).min_by_key(|pair| pair.0);
         if let Some((&row, &value)) = bad {
             let (what, rule) = ("category code", "a whole number");

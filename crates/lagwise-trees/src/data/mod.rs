@@ -3,12 +3,14 @@
 mod binned;
 mod cuts;
 mod levels;
+mod partition;
 
 pub(crate) use binned::{Binned, Binning, Codes, Coding};
 pub(crate) use cuts::Cuts;
 use lagwise_regress::{Error, Matrix, Result};
 pub(crate) use levels::Levels;
 use ndarray::ArrayView2;
+pub(crate) use partition::{MARKS, partition};
 
 /// The most rows in a table: a count and a sum of gradients must share 64 bits.
 const MAX_ROWS: usize = 1 << 28;
@@ -50,22 +52,14 @@ pub(crate) fn read_column<'a>(
     }
 }
 
-/// Moves the rows that go left to the front, keeping each side's order, and counts them.
-#[inline]
-pub(crate) fn partition(
-    rows: &mut [u32],
-    spare: &mut [u32],
-    goes_left: impl Fn(u32) -> bool,
-) -> usize {
-    let mut left = 0;
-    for at in 0..rows.len() {
-        // Writing to both sides is cheaper than a branch that cannot be predicted.
-        let row = rows[at];
-        rows[left] = row;
-        spare[at - left] = row;
-        left += usize::from(goes_left(row));
+/// Fills the start of `into` with what `look_up` finds for each of `rows`.
+#[inline(always)]
+pub(crate) fn gather_into<T>(rows: &[u32], into: &mut [T], look_up: impl Fn(usize) -> T) {
+    // The compiler does not unroll a loop that checks bounds.
+    let (groups, rest) = rows.as_chunks::<8>();
+    let (into_groups, into_rest) = into[..rows.len()].as_chunks_mut::<8>();
+    for (into, rows) in into_groups.iter_mut().zip(groups) {
+        into.iter_mut().zip(rows).for_each(|(into, &row)| *into = look_up(row as usize));
     }
-    let right = rows.len() - left;
-    rows[left..].copy_from_slice(&spare[..right]);
-    left
+    into_rest.iter_mut().zip(rest).for_each(|(into, &row)| *into = look_up(row as usize));
 }

@@ -8,7 +8,7 @@ use lagwise_regress::{Error, Matrix, Result, Targets};
 
 use super::ForestModel;
 use super::model::{Kept, Members};
-use crate::data::{gather, partition};
+use crate::data::{gather, gather_into, partition};
 use crate::model::{Ensemble, Reading, Split, Test, Tree};
 use crate::random::{Random, share};
 use crate::{Loss, parallel};
@@ -209,13 +209,13 @@ impl<'a> Grower<'a> {
             let Choice { column, test, gain } =
                 self.leaves[leaf].choice.take().expect("open leaves have one");
             let (span, depth) = (self.leaves[leaf].span.clone(), self.leaves[leaf].depth + 1);
-            let goes_left = |place: u32| {
-                test.goes_left(
-                    readings[column].read(matrix.get(rows[place as usize] as usize, column)),
-                )
+            let goes_left = |place: usize| {
+                test.goes_left(readings[column].read(matrix.get(rows[place] as usize, column)))
             };
-            let middle =
-                span.start + partition(&mut self.order[span.clone()], &mut spare, goes_left);
+            let middle = span.start
+                + partition(&mut self.order[span.clone()], &mut spare, |places, flags| {
+                    gather_into(places, flags, goes_left)
+                });
             self.examine(leaf, span.start..middle, depth);
             self.examine(self.leaves.len(), middle..span.end, depth);
             splits.push(Split { leaf: leaf as u32, column: column as u32, test, gain });

@@ -9,12 +9,50 @@ use crate::simd;
 /// The most columns in a block.
 pub(super) const WIDTH: usize = 8;
 /// How many rows ahead a row's bins are fetched.
-const LOOKAHEAD: usize = 32;
+pub(super) const LOOKAHEAD: usize = 32;
+
+/// One row's bins in a block. A wide column's bin is the first two bytes.
+pub(super) type Word = [u8; WIDTH];
 
 /// One bin of each column of a block, or eight bins of a wide column.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 pub(super) struct Line<const L: usize>(pub(super) [Cell<L>; WIDTH]);
+
+/// Where the cells of some rows are.
+#[derive(Clone, Copy)]
+pub(super) enum Cells<'a, const L: usize> {
+    OfAllRows(&'a [Cell<L>]),
+    /// One for each of the rows.
+    InOrder(&'a [Cell<L>]),
+}
+
+impl<const L: usize> Cells<'_, L> {
+    /// Passes `visit` the word and the cell of each of `rows`.
+    #[inline(always)]
+    fn for_each(self, words: &[Word], rows: &[u32], mut visit: impl FnMut(&Word, Cell<L>)) {
+        let later = &rows[LOOKAHEAD.min(rows.len())..];
+        let last = later.len()..rows.len();
+        match self {
+            Self::OfAllRows(cells) => {
+                let cells = &cells[..words.len()];
+                for (&row, &later) in rows.iter().zip(later) {
+                    simd::prefetch(words, later as usize);
+                    simd::prefetch(cells, later as usize);
+                    visit(&words[row as usize], cells[row as usize]);
+                }
+                rows[last].iter().for_each(|&row| visit(&words[row as usize], cells[row as usize]));
+            }
+            Self::InOrder(cells) => {
+                for ((&row, &cell), &later) in rows.iter().zip(cells).zip(later) {
+                    simd::prefetch(words, later as usize);
+                    visit(&words[row as usize], cell);
+                }
+                last.for_each(|at| visit(&words[rows[at] as usize], cells[at]));
+            }
+        }
+    }
+}
 
 /// Up to eight columns of byte-sized bins, or one wide column.
 pub(super) struct Block {
@@ -62,8 +100,8 @@ impl Block {
     }
 
     /// Stores the bins of `span` by row, so that one load serves every column.
-    pub(super) fn pack(&self, data: &Binned, span: Range<usize>, words: &mut Vec<u64>) {
-        words.resize(span.len(), 0);
+    pub(super) fn pack(&self, data: &Binned, span: Range<usize>, words: &mut Vec<Word>) {
+        words.resize(span.len(), [0; WIDTH]);
         let mut lanes: [&[u8]; WIDTH] = [&[]; WIDTH];
         for (lane, &column) in lanes.iter_mut().zip(self.columns.iter().cycle()) {
             match &data.columns[column] {
@@ -72,7 +110,7 @@ impl Block {
                     return words
                         .iter_mut()
                         .zip(&codes[span])
-                        .for_each(|(word, &bin)| *word = bin.into());
+                        .for_each(|(word, &bin)| *word = u64::from(bin).to_le_bytes());
                 }
             }
         }
@@ -81,7 +119,7 @@ impl Block {
             || {
                 let lanes = lanes.map(|lane| &lane[..words.len()]);
                 for (row, word) in words.iter_mut().enumerate() {
-                    *word = u64::from_le_bytes(lanes.map(|lane| lane[row]));
+                    *word = std::array::from_fn(|lane| lanes[lane][row]);
                 }
             },
         );
@@ -90,17 +128,16 @@ impl Block {
     /// Adds `cells`, which belong to `rows`, to the bins in those rows' `words`.
     pub(super) fn accumulate<const L: usize>(
         &self,
-        words: &[u64],
+        words: &[Word],
         rows: &[u32],
-        cells: &[Cell<L>],
+        cells: Cells<'_, L>,
         histogram: &mut [Line<L>],
     ) {
         if self.is_wide() {
-            for (&row, &cell) in rows.iter().zip(cells) {
-                let bin = words[row as usize] as usize;
+            return cells.for_each(words, rows, |word, cell| {
+                let bin = usize::from(u16::from_le_bytes([word[0], word[1]]));
                 histogram[bin / WIDTH].0[bin % WIDTH] += cell;
-            }
-            return;
+            });
         }
         let histogram = histogram.first_chunk_mut().expect("cleared before use");
         match self.columns.len() {
@@ -110,6 +147,7 @@ impl Block {
             4 => accumulate::<L, 4>(words, rows, cells, histogram),
             5 => accumulate::<L, 5>(words, rows, cells, histogram),
             6 => accumulate::<L, 6>(words, rows, cells, histogram),
+            7 => accumulate::<L, 7>(words, rows, cells, histogram),
             _ => accumulate::<L, WIDTH>(words, rows, cells, histogram),
         }
     }
@@ -117,18 +155,19 @@ impl Block {
 
 #[inline(never)]
 fn accumulate<const L: usize, const COLUMNS: usize>(
-    words: &[u64],
+    words: &[Word],
     rows: &[u32],
-    cells: &[Cell<L>],
+    cells: Cells<'_, L>,
     histogram: &mut [Line<L>; 256],
 ) {
-    for (at, (&row, &cell)) in rows.iter().zip(cells).enumerate() {
-        if let Some(&later) = rows.get(at + LOOKAHEAD) {
-            simd::prefetch(words, later as usize);
-        }
-        let bins = words[row as usize].to_le_bytes();
-        for lane in 0..COLUMNS {
-            histogram[usize::from(bins[lane])].0[lane] += cell;
-        }
-    }
+    cells.for_each(
+        words,
+        rows,
+        #[inline(always)]
+        |bins, cell| {
+            for lane in 0..COLUMNS {
+                histogram[usize::from(bins[lane])].0[lane] += cell;
+            }
+        },
+    );
 }

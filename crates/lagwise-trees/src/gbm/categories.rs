@@ -6,10 +6,11 @@
 use super::cell::Sums;
 use super::partition::Route;
 use super::split::{Candidate, Leaf, Rules};
+use crate::math::sortable;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Level {
-    rank: f64,
+    rank: i64,
     bin: u16,
 }
 
@@ -29,11 +30,16 @@ pub(super) fn search(
     let (min_rows, min_group) = (min_rows.max(1) as f64, min_group as f64);
 
     let smoothing = min_rows * rules.row_hessian;
-    let mut levels = Vec::with_capacity(bins);
-    for (bin, sums) in (0..bins).map(|bin| (bin as u16, sums(bin))) {
-        if sums.count >= min_rows {
-            levels.push(Level { rank: sums.gradient / (sums.hessian + smoothing), bin });
-        }
+    let (mut levels, mut ranked) = (vec![Level { rank: 0, bin: 0 }; bins], 0);
+    for bin in 0..bins {
+        // Whether a level has enough rows is too hard to predict for a branch.
+        levels[ranked].bin = bin as u16;
+        ranked += usize::from(sums(bin).count >= min_rows);
+    }
+    levels.truncate(ranked);
+    for level in &mut levels {
+        let sums = sums(level.bin.into());
+        level.rank = sortable((sums.gradient / (sums.hessian + smoothing)).to_bits() as i64);
     }
     let reach = limits.max_set.min(levels.len().div_ceil(2));
     sort_ends(&mut levels, reach);
@@ -80,11 +86,10 @@ pub(super) fn search(
 
 /// Puts the `reach` lowest and the `reach` highest levels in order at either end.
 fn sort_ends(levels: &mut [Level], reach: usize) {
-    let order = |a: &Level, b: &Level| a.rank.total_cmp(&b.rank).then(a.bin.cmp(&b.bin));
     if levels.len() <= 4 * reach {
-        return levels.sort_unstable_by(order);
+        return levels.sort_unstable();
     }
-    let (lowest, _, rest) = levels.select_nth_unstable_by(reach, order);
-    lowest.sort_unstable_by(order);
-    rest.select_nth_unstable_by(rest.len() - reach - 1, order).2.sort_unstable_by(order);
+    let (lowest, _, rest) = levels.select_nth_unstable(reach);
+    lowest.sort_unstable();
+    rest.select_nth_unstable(rest.len() - reach - 1).2.sort_unstable();
 }

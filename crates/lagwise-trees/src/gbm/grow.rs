@@ -2,8 +2,8 @@
 
 use super::Gbm;
 use super::block::{Block, Line, WIDTH};
-use super::cell::Cell;
-use super::shard::Shard;
+use super::cell::{Cell, Packing};
+use super::shard::{Shard, Source};
 use super::split::{Candidate, Leaf, Rules};
 use crate::{parallel, simd};
 
@@ -17,11 +17,24 @@ pub(super) struct Grown {
     pub(super) leaves: Vec<Leaf>,
 }
 
+/// Whether a tree's root histogram starts from the last tree's. Building it afresh is about a
+/// third of the work, and since the sums are exact, either way gives the same.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Carry {
+    Nothing,
+    /// Only the rows whose gradients changed are added again. That is few, if gradients are signs.
+    Root,
+    /// Under L2, all the gradients in a leaf move by its value, so its counts tell how the root's
+    /// histogram moves. Only the rows that round differently are then added again.
+    RootAndLeaves,
+}
+
 /// One block's histograms.
 #[derive(Default)]
 struct Store<const L: usize> {
     block: usize,
     slots: Vec<Vec<Line<L>>>,
+    root: Vec<Line<L>>,
     /// The best splits of the smaller and the larger child.
     found: [Option<Candidate>; 2],
 }
@@ -43,6 +56,7 @@ struct Child {
 
 pub(super) struct Grower<'a, const L: usize> {
     settings: &'a Gbm,
+    pub(super) carry: Carry,
     pub(super) shards: Vec<Shard<'a, L>>,
     blocks: Vec<Block>,
     stores: Vec<Store<L>>,
@@ -50,12 +64,16 @@ pub(super) struct Grower<'a, const L: usize> {
     open: Vec<Open>,
     free_slots: Vec<usize>,
     slots: usize,
+    /// The slot that each leaf's histograms were put in.
+    leaf_slots: Vec<usize>,
 }
 
 impl<'a, const L: usize> Grower<'a, L> {
-    pub(super) fn new(settings: &'a Gbm, shards: Vec<Shard<'a, L>>) -> Self {
+    pub(super) fn new(settings: &'a Gbm, carry: Carry, shards: Vec<Shard<'a, L>>) -> Self {
         Self {
             settings,
+            carry,
+            leaf_slots: Vec::new(),
             shards,
             blocks: Vec::new(),
             stores: Vec::new(),
@@ -76,7 +94,10 @@ impl<'a, const L: usize> Grower<'a, L> {
         });
     }
 
-    pub(super) fn grow(&mut self, rules: &Rules<'_>) -> Grown {
+    /// Grows a tree whose root histogram is built from `source`.
+    pub(super) fn grow(&mut self, rules: &Rules<'_>, source: Source) -> Grown {
+        self.free_slots.clear();
+        self.slots = 0;
         let mut total = Cell::<L>::ZERO;
         self.shards.iter().for_each(|shard| total += shard.total);
         let bounds = [f64::NEG_INFINITY, f64::INFINITY];
@@ -84,7 +105,7 @@ impl<'a, const L: usize> Grower<'a, L> {
         let mut tree = Grown { splits: Vec::new(), leaves: vec![root] };
         if self.can_split(rules, &tree, 0) {
             let root = Child { leaf: 0, slot: self.take_slot(), can_split: true };
-            self.examine(rules, &tree.leaves, root, None, |_| ());
+            self.examine(rules, &tree.leaves, source, root, None, |_| ());
         }
         while let Some(Open { leaf, slot, candidate }) = self.open.pop() {
             let mut children = [leaf, tree.leaves.len()];
@@ -108,9 +129,16 @@ impl<'a, const L: usize> Grower<'a, L> {
             let child =
                 |leaf, slot| Child { leaf, slot, can_split: self.can_split(rules, &tree, leaf) };
             let (smaller, larger) = (child(children[0], 0), child(children[1], slot));
-            if smaller.can_split || larger.can_split {
+            if smaller.can_split || larger.can_split || self.carry == Carry::RootAndLeaves {
                 let smaller = Child { slot: self.take_slot(), ..smaller };
-                self.examine(rules, &tree.leaves, smaller, Some(larger), partition);
+                self.examine(
+                    rules,
+                    &tree.leaves,
+                    Source::Leaf(smaller.leaf),
+                    smaller,
+                    Some(larger),
+                    partition,
+                );
             } else {
                 self.free_slots.push(slot);
                 parallel::for_each(
@@ -128,6 +156,17 @@ impl<'a, const L: usize> Grower<'a, L> {
         tree
     }
 
+    /// Adds each leaf's shift to the gradients of its rows in the root histogram.
+    pub(super) fn shift_root(&mut self, packing: Packing, shifts: &[i64]) {
+        parallel::for_each(&mut self.stores, 1000 * shifts.len() * self.blocks.len(), |store| {
+            for (&slot, &shift) in self.leaf_slots.iter().zip(shifts) {
+                combine(&mut store.root, &store.slots[slot], |root, leaf| {
+                    *root += packing.shifted(leaf, shift)
+                });
+            }
+        });
+    }
+
     fn can_split(&self, rules: &Rules<'_>, tree: &Grown, leaf: usize) -> bool {
         let Leaf { sums, depth, .. } = tree.leaves[leaf];
         tree.leaves.len() < self.settings.leaves
@@ -137,7 +176,7 @@ impl<'a, const L: usize> Grower<'a, L> {
     }
 
     fn take_slot(&mut self) -> usize {
-        self.free_slots.pop().unwrap_or_else(|| {
+        self.free_slots.pop().filter(|_| self.carry != Carry::RootAndLeaves).unwrap_or_else(|| {
             self.slots += 1;
             self.slots - 1
         })
@@ -148,23 +187,28 @@ impl<'a, const L: usize> Grower<'a, L> {
         &mut self,
         rules: &Rules<'_>,
         leaves: &[Leaf],
+        source: Source,
         smaller: Child,
         larger: Option<Child>,
         partition: impl Fn(&mut Shard<'_, L>) + Sync,
     ) {
-        let Self { shards, blocks, stores, slots, .. } = self;
+        let Self { shards, blocks, stores, slots, carry, .. } = self;
         let count = |child: Child| leaves[child.leaf].sums.count as usize;
-        let build_cycles = count(smaller) * blocks.len() * WIDTH;
-        let by_shard = shards.len() > 1 && count(smaller) >= ROWS_WORTH_MERGING * shards.len();
-        let partition_cycles = 2 * (count(smaller) + larger.map_or(0, count));
+        let rows = match source {
+            Source::Leaf(_) => count(smaller),
+            Source::Changes => shards.iter().map(|shard| shard.changed.len()).sum(),
+        };
+        let build_cycles = rows * blocks.len() * WIDTH;
+        let by_shard = shards.len() > 1 && rows >= ROWS_WORTH_MERGING * shards.len();
+        let partition_cycles = 2 * (rows + larger.map_or(0, count));
         parallel::for_each(
             shards,
             partition_cycles + if by_shard { build_cycles } else { 0 },
             |shard| {
                 partition(shard);
-                shard.gather(smaller.leaf);
+                shard.gather(source);
                 if by_shard {
-                    shard.build_parts(smaller.leaf, blocks);
+                    shard.build_parts(source, blocks);
                 }
             },
         );
@@ -175,9 +219,12 @@ impl<'a, const L: usize> Grower<'a, L> {
             search_cycles + if by_shard { 0 } else { build_cycles },
             |store| {
                 let block = &blocks[store.block];
-                store.slots.resize_with(*slots, Vec::new);
+                store.slots.resize_with(store.slots.len().max(*slots), Vec::new);
                 let mut built = std::mem::take(&mut store.slots[smaller.slot]);
                 block.clear(&mut built);
+                if source == Source::Changes {
+                    built[..block.lines()].copy_from_slice(&store.root);
+                }
                 for shard in &*shards {
                     if by_shard {
                         combine(
@@ -186,7 +233,7 @@ impl<'a, const L: usize> Grower<'a, L> {
                             |sum, part| *sum += part,
                         );
                     } else {
-                        shard.accumulate(smaller.leaf, store.block, block, &mut built);
+                        shard.accumulate(source, store.block, block, &mut built);
                     }
                 }
                 if let Some(larger) = larger {
@@ -195,6 +242,8 @@ impl<'a, const L: usize> Grower<'a, L> {
                         &built,
                         |rest, part| *rest = *rest - part,
                     );
+                } else if *carry != Carry::Nothing {
+                    built[..block.lines()].clone_into(&mut store.root);
                 }
                 store.slots[smaller.slot] = built;
                 store.found = [Some(smaller), larger].map(|child| {
@@ -204,7 +253,9 @@ impl<'a, const L: usize> Grower<'a, L> {
             },
         );
 
+        self.leaf_slots.resize(leaves.len(), 0);
         for (side, Child { leaf, slot, .. }) in [smaller].into_iter().chain(larger).enumerate() {
+            self.leaf_slots[leaf] = slot;
             match self
                 .stores
                 .iter_mut()

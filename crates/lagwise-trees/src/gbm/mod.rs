@@ -2,6 +2,7 @@
 
 mod block;
 mod boost;
+mod booster;
 mod categories;
 mod cell;
 mod criterion;
@@ -11,6 +12,8 @@ mod lightgbm;
 mod linear;
 mod model;
 mod partition;
+mod rows;
+mod scan;
 mod shard;
 mod split;
 
@@ -131,9 +134,13 @@ impl Gbm {
         self.loss.as_ref().map_or(Ok(()), Loss::check)
     }
 
+    fn is_random(&self) -> bool {
+        self.max_features < 1.0 || self.row_fraction < 1.0
+    }
+
     fn bin(&self, table: Table<'_>, weights: Option<&[f64]>) -> Result<Binned> {
         self.check(table)?;
-        let rows = shard::interleave(&active_rows(table.matrix, weights)?);
+        let rows = rows::interleave(&active_rows(table.matrix, weights)?);
         let binning =
             Binning { max_bins: self.max_bins, min_level_rows: self.categories.smoothing };
         Binned::learn(table, rows, binning)

@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use crate::data::{Codes, partition};
+use crate::data::{Codes, MARKS, gather_into, partition};
+use crate::simd;
+
+/// The rows whose scores and cells fit a core's own cache.
+const STRETCH: usize = 1 << 15;
 
 /// Which bins go left.
 #[derive(Debug, Clone)]
@@ -22,31 +26,62 @@ pub(super) struct Partition {
 }
 
 impl Partition {
-    /// Puts in leaf 0 the rows below `rows` that `keep` accepts.
+    /// Puts `rows`, and no others, in leaf 0.
     #[inline(always)]
-    pub(super) fn reset(&mut self, rows: usize, keep: impl Fn(usize) -> bool) {
-        self.order.resize(rows, 0);
-        let mut kept = 0;
-        for row in 0..rows {
-            self.order[kept] = row as u32;
-            kept += usize::from(keep(row));
+    pub(super) fn reset(&mut self, rows: impl Iterator<Item = u32>) {
+        self.order.clear();
+        self.order.extend(rows);
+        if self.spare.len() < self.order.len() {
+            self.spare = vec![0; self.order.len()];
         }
-        self.spare.resize(rows, 0);
         self.spans.clear();
-        self.spans.push(0..kept);
+        self.spans.push(0..self.order.len());
+    }
+
+    /// Keeps in leaf 0, the only one, the rows that `keep` accepts, and returns the others.
+    #[inline(always)]
+    pub(super) fn retain(&mut self, keep: impl Fn(u32) -> bool) -> &[u32] {
+        let kept = partition(
+            &mut self.order,
+            &mut self.spare,
+            #[inline(always)]
+            |rows, flags| flags.iter_mut().zip(rows).for_each(|(flag, &row)| *flag = keep(row)),
+        );
+        self.spans[0].end = kept;
+        &self.order[kept..]
     }
 
     pub(super) fn rows(&self, leaf: usize) -> &[u32] {
         self.spans.get(leaf).map_or(&[], |span| &self.order[span.clone()])
     }
 
+    /// Passes `visit` every leaf's rows in pieces, one stretch of the table after another, so that
+    /// whatever it keeps for each row stays in the cache.
+    pub(super) fn sweep(&self, mut visit: impl FnMut(usize, &[u32])) {
+        let stretch = STRETCH.max(64 * self.spans.len());
+        let mut unvisited: Vec<&[u32]> =
+            (0..self.spans.len()).map(|leaf| self.rows(leaf)).collect();
+        for end in (1..).map(|index| index * stretch) {
+            for (leaf, rows) in unvisited.iter_mut().enumerate() {
+                let piece;
+                (piece, *rows) = rows.split_at(
+                    rows[..stretch.min(rows.len())].partition_point(|&row| (row as usize) < end),
+                );
+                visit(leaf, piece);
+            }
+            if unvisited.iter().all(|rows| rows.is_empty()) {
+                break;
+            }
+        }
+    }
+
     /// Moves the rows of `leaf` that go right to a new leaf. Row 0 is at `first` in `codes`.
     pub(super) fn split(&mut self, leaf: usize, codes: &Codes, first: usize, route: &Route) {
         let span = self.spans[leaf].clone();
-        let (rows, spare) = (&mut self.order[span.clone()], &mut self.spare[..span.len()]);
+        let rows = &mut self.order[span.clone()];
         let left = match codes {
-            Codes::Narrow(codes) => route.divide(rows, spare, &codes[first..]),
-            Codes::Wide(codes) => route.divide(rows, spare, &codes[first..]),
+            Codes::Narrow(codes) => route.divide(rows, &mut self.spare, &codes[first..]),
+            Codes::Wide(codes) => route.divide(rows, &mut self.spare, &codes[first..]),
         };
         self.spans[leaf].end = span.start + left;
         self.spans.push(span.start + left..span.end);
@@ -54,25 +89,39 @@ impl Partition {
 }
 
 impl Route {
-    fn divide<T: Copy + Into<usize>>(
+    fn divide<T: Copy + Default + Into<u16>>(
         &self,
         rows: &mut [u32],
         spare: &mut [u32],
         codes: &[T],
     ) -> usize {
-        let bin = |row: u32| codes[row as usize].into();
         match *self {
             Self::UpTo { last, missing_left } => {
-                let first = usize::from(!missing_left);
-                partition(rows, spare, |row| {
-                    bin(row).wrapping_sub(first) <= usize::from(last) - first
+                let (first, mut gathered) = (u16::from(!missing_left), [T::default(); MARKS]);
+                partition(rows, spare, |rows, flags| {
+                    let mut bins = &codes[rows[0] as usize..=rows[rows.len() - 1] as usize];
+                    if bins.len() > rows.len() {
+                        gather_into(rows, &mut gathered, |row| codes[row]);
+                        bins = &gathered;
+                    }
+                    let pairs = flags.iter_mut().zip(bins);
+                    simd::vectorised(
+                        #[inline(always)]
+                        move || {
+                            pairs.for_each(|(flag, &bin)| {
+                                *flag = bin.into().wrapping_sub(first) <= last - first
+                            })
+                        },
+                    );
                 })
             }
             Self::Among(ref bins) => {
-                let beyond = bins.last().map_or(0, |&last| usize::from(last) + 1);
-                let mut is_left = vec![false; beyond + 1];
+                let beyond =
+                    bins.last().map_or(0, |&last| usize::from(last) + 1).max(u8::MAX.into());
+                let is_left = &mut vec![false; beyond + 1][..=beyond];
                 bins.iter().for_each(|&bin| is_left[usize::from(bin)] = true);
-                partition(rows, spare, |row| is_left[bin(row).min(beyond)])
+                let look_up = |row: usize| is_left[usize::from(codes[row].into()).min(beyond)];
+                partition(rows, spare, |rows, flags| gather_into(rows, flags, look_up))
             }
         }
     }

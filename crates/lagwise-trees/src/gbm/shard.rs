@@ -1,74 +1,23 @@
 //! A stretch of rows, with everything that one thread keeps for them.
 
-use std::ops::Range;
-
-use lagwise_regress::Matrix;
-
-use super::block::{Block, Line};
+use super::block::{Block, Cells, LOOKAHEAD, Line, Word};
 use super::cell::{Cell, Packing};
 use super::criterion::Criterion;
-use super::partition::{Partition, Route};
-use crate::data::Binned;
-use crate::model::Tree;
+use super::partition::Partition;
+use super::rows::Cohort;
+use crate::data::{MARKS, partition};
 use crate::random::Random;
 use crate::simd;
 
 /// Floats are summed a tile at a time and shards end on tiles, so threads do not change the sums.
-pub(super) const TILE: usize = 512;
+pub(super) const TILE: usize = MARKS;
 
-/// Deals tiles of `rows` into piles. Every shard then holds rows from all over the table, and so
-/// gets its share of every leaf even if the table is sorted.
-pub(super) fn interleave(rows: &[u32]) -> Vec<u32> {
-    const PILES: usize = 16;
-    (0..PILES)
-        .flat_map(|pile| rows.chunks(TILE).skip(pile).step_by(PILES))
-        .flatten()
-        .copied()
-        .collect()
-}
-
-/// Rows of a binned table with their targets and scores.
-pub(super) struct Cohort<'a> {
-    pub(super) matrix: Matrix<'a>,
-    pub(super) data: &'a Binned,
-    /// Where these rows are in `data`.
-    pub(super) span: Range<usize>,
-    pub(super) targets: &'a [f64],
-    pub(super) weights: Option<&'a [f64]>,
-    pub(super) scores: Vec<f64>,
-    /// The rows that have no say in the current tree.
-    pub(super) followers: Partition,
-}
-
-impl Cohort<'_> {
-    /// The original value of one of these rows.
-    pub(super) fn value(&self, row: u32, column: usize) -> f64 {
-        self.matrix.get(self.data.rows[self.span.start + row as usize] as usize, column)
-    }
-
-    /// Adds a finished `tree`, whose splits have these `routes`, to the scores of the followers and
-    /// of the rows that `placed` already has in their leaves.
-    pub(super) fn add(&mut self, tree: &Tree, routes: &[Route], placed: &Partition) {
-        if !self.followers.rows(0).is_empty() {
-            for (split, route) in tree.splits.iter().zip(routes) {
-                let codes = &self.data.columns[split.column as usize];
-                self.followers.split(split.leaf as usize, codes, self.span.start, route);
-            }
-        }
-        let mut scores = std::mem::take(&mut self.scores);
-        for (leaf, &constant) in tree.values.iter().enumerate() {
-            for rows in [placed.rows(leaf), self.followers.rows(leaf)] {
-                if tree.lines.is_empty() {
-                    rows.iter().for_each(|&row| scores[row as usize] += constant);
-                } else {
-                    rows.iter().for_each(|&row| {
-                        scores[row as usize] += tree.value(leaf, |column| self.value(row, column))
-                    });
-                }
-            }
-        }
-        self.scores = scores;
-    }
+/// What a histogram is built from.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Source {
+    Leaf(usize),
+    /// The changes in the cells since the last tree.
+    Changes,
 }
 
 pub(super) struct Shard<'a, const L: usize> {
@@ -82,10 +31,12 @@ pub(super) struct Shard<'a, const L: usize> {
     /// For each block, this shard's part of a histogram.
     pub(super) parts: Vec<Vec<Line<L>>>,
     cells: Vec<Cell<L>>,
-    /// The cells of one leaf's rows, in order.
+    /// The rows whose cells differ from the last tree's.
+    pub(super) changed: Vec<u32>,
+    /// The cells of one [`Source`], in order; empty if they are read in place.
     gathered: Vec<Cell<L>>,
     /// For each block, the bins of each row.
-    words: Vec<Vec<u64>>,
+    words: Vec<Vec<Word>>,
 }
 
 impl<'a, const L: usize> Shard<'a, L> {
@@ -97,6 +48,7 @@ impl<'a, const L: usize> Shard<'a, L> {
             tile_sizes: Vec::new(),
             total: Cell::ZERO,
             parts: Vec::new(),
+            changed: Vec::new(),
             gathered: Vec::new(),
             words: Vec::new(),
         }
@@ -110,11 +62,22 @@ impl<'a, const L: usize> Shard<'a, L> {
         }
     }
 
-    /// Leaves the weighted derivatives in the cells as floats, until their scale is known.
-    pub(super) fn differentiate(&mut self, criterion: Criterion<'_>) {
+    /// Computes every row's cell. If `since_last`, also gathers how they have changed.
+    pub(super) fn differentiate(
+        &mut self,
+        criterion: Criterion<'_>,
+        packing: Packing,
+        scales: [f64; 2],
+        since_last: bool,
+    ) {
         let Cohort { targets, weights, ref scores, .. } = self.cohort;
         self.tile_sizes.clear();
-        let (mut gradients, mut hessians) = ([0.0; TILE], [0.0; TILE]);
+        self.changed.clear();
+        self.gathered.clear();
+        self.total = Cell::ZERO;
+        let (mut gradients, mut hessians, mut fresh) =
+            ([0.0; TILE], [0.0; TILE], [Cell::ZERO; TILE]);
+        let (mut places, mut spare) = ([0; TILE], [0; TILE]);
         simd::vectorised(
             #[inline(always)]
             || {
@@ -132,81 +95,116 @@ impl<'a, const L: usize> Shard<'a, L> {
                     }
                     let hessian = if L == 1 { cells.len() as f64 } else { total_size(hessians) };
                     self.tile_sizes.push([total_size(gradients), hessian]);
-                    for ((cell, gradient), hessian) in cells.iter_mut().zip(gradients).zip(hessians)
+
+                    let (fresh, mut total) = (&mut fresh[..cells.len()], self.total);
+                    for ((cell, &gradient), &hessian) in
+                        fresh.iter_mut().zip(&*gradients).zip(&*hessians)
                     {
-                        cell.0[L - 1] = hessian.abs().to_bits();
-                        cell.0[0] = gradient.to_bits();
+                        *cell = packing.pack(gradient * scales[0], hessian.abs() * scales[1]);
+                        total += *cell;
                     }
+                    self.total = total;
+                    if since_last && fresh != cells {
+                        let places = &mut places[..cells.len()];
+                        places.iter_mut().zip(0..).for_each(|(place, index)| *place = index);
+                        let count = partition(
+                            places,
+                            &mut spare,
+                            #[inline(always)]
+                            |_, flags| {
+                                flags
+                                    .iter_mut()
+                                    .zip(fresh.iter().zip(&*cells))
+                                    .for_each(|(flag, (new, old))| *flag = new != old)
+                            },
+                        );
+                        self.changed
+                            .extend(places[..count].iter().map(|place| first as u32 + place));
+                        self.gathered.extend(
+                            places[..count]
+                                .iter()
+                                .map(|&place| fresh[place as usize] - cells[place as usize]),
+                        );
+                    }
+                    cells.copy_from_slice(fresh);
                 }
             },
         );
     }
 
-    /// Turns the derivatives into integers, and draws each row with the chance `fraction`.
-    pub(super) fn start_tree(
-        &mut self,
-        packing: Packing,
-        scales: [f64; 2],
-        fraction: f64,
-        random: Random,
-    ) {
-        let (first, rows) = (self.cohort.span.start, self.cells.len());
+    /// Draws each row for the next tree with the chance `fraction`.
+    pub(super) fn draw(&mut self, fraction: f64, random: Random) {
+        let (first, limit) = (self.cohort.span.start as u64, (fraction * u64::MAX as f64) as u64);
         simd::vectorised(
             #[inline(always)]
             || {
-                let mut total = Cell::ZERO;
-                for cell in &mut self.cells {
-                    *cell = packing.pack(
-                        f64::from_bits(cell.0[0]) * scales[0],
-                        f64::from_bits(cell.0[L - 1]) * scales[1],
-                    );
-                    total += *cell;
-                }
+                self.drawn.reset(0..self.cells.len() as u32);
                 if fraction < 1.0 {
-                    let limit = (fraction * u64::MAX as f64) as u64;
-                    let is_drawn = |row: usize| random.at((first + row) as u64) < limit;
-                    self.drawn.reset(rows, is_drawn);
-                    self.cohort.followers.reset(rows, |row| !is_drawn(row));
-                    self.cohort
-                        .followers
-                        .rows(0)
+                    let others = self.drawn.retain(|row| random.at(first + u64::from(row)) < limit);
+                    self.total = others
                         .iter()
-                        .for_each(|&row| total = total - self.cells[row as usize]);
-                } else {
-                    self.drawn.reset(rows, |_| true);
+                        .fold(self.total, |total, &row| total - self.cells[row as usize]);
+                    self.cohort.followers.reset(others.iter().copied());
                 }
-                self.total = total;
             },
         );
     }
 
-    /// Readies `leaf` for [`accumulate`](Self::accumulate).
-    pub(super) fn gather(&mut self, leaf: usize) {
-        let rows = self.drawn.rows(leaf);
-        self.gathered.clear();
-        if rows.len() < self.cells.len() {
-            self.gathered.extend(rows.iter().map(|&row| self.cells[row as usize]));
+    /// Adds each leaf's shift to its rows' gradients.
+    pub(super) fn shift(&mut self, shifts: &[i64]) {
+        self.drawn.sweep(|leaf, rows| {
+            let (cells, shift) = (&mut self.cells[..], shifts[leaf]);
+            for &row in rows {
+                let gradient = &mut cells[row as usize].0[0];
+                *gradient = gradient.wrapping_add_signed(shift);
+            }
+        });
+    }
+
+    /// Readies `source` for [`accumulate`](Self::accumulate).
+    pub(super) fn gather(&mut self, source: Source) {
+        if let Source::Leaf(leaf) = source {
+            let rows = self.drawn.rows(leaf);
+            self.gathered.clear();
+            // Lining the cells up pays only if several blocks will read them.
+            if rows.len() < self.cells.len() && self.words.len() > 2 {
+                self.gathered.extend(rows.iter().enumerate().map(|(at, &row)| {
+                    simd::prefetch(
+                        &self.cells,
+                        rows[(at + LOOKAHEAD).min(rows.len() - 1)] as usize,
+                    );
+                    self.cells[row as usize]
+                }));
+            }
         }
     }
 
-    /// Adds the rows of the gathered `leaf` to the histogram of the block at `index`.
+    /// Adds the gathered `source` to the histogram of the block at `index`.
     pub(super) fn accumulate(
         &self,
-        leaf: usize,
+        source: Source,
         index: usize,
         block: &Block,
         histogram: &mut [Line<L>],
     ) {
-        let cells = if self.gathered.is_empty() { &self.cells } else { &self.gathered };
-        block.accumulate(&self.words[index], self.drawn.rows(leaf), cells, histogram);
+        let rows = match source {
+            Source::Leaf(leaf) => self.drawn.rows(leaf),
+            Source::Changes => &self.changed,
+        };
+        let cells = if self.gathered.is_empty() {
+            Cells::OfAllRows(&self.cells)
+        } else {
+            Cells::InOrder(&self.gathered)
+        };
+        block.accumulate(&self.words[index], rows, cells, histogram);
     }
 
-    /// Builds this shard's part of every histogram of the gathered `leaf`.
-    pub(super) fn build_parts(&mut self, leaf: usize, blocks: &[Block]) {
+    /// Builds this shard's part of every histogram of the gathered `source`.
+    pub(super) fn build_parts(&mut self, source: Source, blocks: &[Block]) {
         let mut parts = std::mem::take(&mut self.parts);
         for (index, (block, part)) in blocks.iter().zip(&mut parts).enumerate() {
             block.clear(part);
-            self.accumulate(leaf, index, block, part);
+            self.accumulate(source, index, block, part);
         }
         self.parts = parts;
     }

@@ -1,11 +1,13 @@
 //! The best split of a leaf, from its histogram. Everything here is in the cells' integer units.
 
-use super::block::{Block, Line, WIDTH};
+use std::array::from_fn;
+
+use super::block::{Block, Line};
 use super::cell::{Cell, Packing, Sums};
 use super::partition::Route;
+use super::scan::{Cut, Scan};
 use super::{CategoryRules, categories};
 use crate::data::Coding;
-use crate::simd;
 
 /// A leaf of the growing tree.
 #[derive(Clone, Copy)]
@@ -106,94 +108,27 @@ impl Rules<'_> {
         // A gain within the rounding error of its terms is no gain.
         let needed = unsplit + self.min_gain.max(unsplit.abs() * 1e-14);
         let sums = |lane, bin| self.packing.unpack(block.cell(histogram, lane, bin));
-        let is_numeric =
-            |lane: usize| matches!(self.codings[block.columns[lane]], Coding::Numbers(_));
-        let lanes = 0..block.columns.len();
+        let is_numeric = |lane: usize| {
+            block
+                .columns
+                .get(lane)
+                .is_some_and(|&column| matches!(self.codings[column], Coding::Numbers(_)))
+        };
 
-        let mut best: Option<Cut> = None;
-        for missing_left in [false, true] {
-            let mut lanes = lanes
-                .clone()
-                .filter(|&lane| is_numeric(lane) && (!missing_left || sums(lane, 0).count > 0.0))
-                .peekable();
-            if lanes.peek().is_none() {
-                continue;
-            }
-            let (worths, lasts) = self.scan_block(leaf, block, histogram, missing_left);
-            for lane in lanes {
-                let cut =
-                    Cut { worth: worths[lane], lane, last: lasts[lane] as usize, missing_left };
-                let beats = |best: Cut| {
-                    (cut.worth, block.columns[best.lane]) > (best.worth, block.columns[lane])
-                };
-                if cut.worth > needed.max(0.0) && best.is_none_or(beats) {
-                    best = Some(cut);
-                }
-            }
-        }
-        let numeric = best.map(|cut| self.settle(leaf, block, histogram, cut));
-        let sets = lanes.filter(|&lane| !is_numeric(lane)).map(|lane| {
+        let cuts = [false, true].into_iter().filter_map(|missing_left| {
+            let lanes =
+                from_fn(|lane| is_numeric(lane) && (!missing_left || sums(lane, 0).count > 0.0));
+            Scan { rules: *self, leaf: *leaf, needed: needed.max(0.0), lanes, missing_left }
+                .best_cut(block, histogram)
+        });
+        let numeric =
+            cuts.max_by_key(|cut| cut.merit).map(|cut| self.settle(leaf, block, histogram, cut));
+        let sets = (0..block.columns.len()).filter(|&lane| !is_numeric(lane)).map(|lane| {
             categories::search(self, leaf, block.columns[lane], |bin| sums(lane, bin))
                 .filter(|set| set.gain > needed)
         });
         sets.fold(numeric, Candidate::better)
             .map(|best| Candidate { gain: best.gain - unsplit, ..best })
-    }
-
-    /// For each column, the worth of its best cut and the last bin left of it.
-    fn scan_block<const L: usize>(
-        &self,
-        leaf: &Leaf,
-        block: &Block,
-        histogram: &[Line<L>],
-        missing_left: bool,
-    ) -> ([f64; WIDTH], [u64; WIDTH]) {
-        let mut directions = [0.0; WIDTH];
-        directions
-            .iter_mut()
-            .zip(&block.columns)
-            .for_each(|(lane, &column)| *lane = self.direction(column));
-        let lines = &histogram[..block.lines()];
-        if block.is_wide() {
-            let cells = lines.iter().flat_map(|line| &line.0).map(std::array::from_ref);
-            let ([worth], [last]) =
-                self.scan::<L, 1, false>(leaf, cells, missing_left, [directions[0]]);
-            return ([worth; WIDTH], [last; WIDTH]);
-        }
-        let lines = lines.iter().map(|line| &line.0);
-        simd::vectorised(
-            #[inline(always)]
-            || {
-                if self.l1 == 0.0 && self.directions.is_empty() {
-                    self.scan::<L, WIDTH, true>(leaf, lines, missing_left, directions)
-                } else {
-                    self.scan::<L, WIDTH, false>(leaf, lines, missing_left, directions)
-                }
-            },
-        )
-    }
-
-    /// Tries every cut of `N` columns at once, one to a vector lane.
-    #[inline(always)]
-    fn scan<'a, const L: usize, const N: usize, const PLAIN: bool>(
-        self,
-        &leaf: &Leaf,
-        mut bins: impl Iterator<Item = &'a [Cell<L>; N]>,
-        missing_left: bool,
-        directions: [f64; N],
-    ) -> ([f64; N], [u64; N]) {
-        let mut left = bins.next().copied().filter(|_| missing_left).unwrap_or([Cell::ZERO; N]);
-        let (mut best, mut lasts) = ([0.0; N], [0; N]);
-        for (cells, bin) in bins.zip(1..) {
-            for lane in 0..N {
-                left[lane] += cells[lane];
-                let worth =
-                    self.worth::<PLAIN>(&leaf, self.packing.unpack(left[lane]), directions[lane]);
-                lasts[lane] = if worth > best[lane] { bin } else { lasts[lane] };
-                best[lane] = if worth > best[lane] { worth } else { best[lane] };
-            }
-        }
-        (best, lasts)
     }
 
     /// Completes `cut` with what the leaf's rows leave open: it goes in the middle of any empty
@@ -207,9 +142,7 @@ impl Rules<'_> {
     ) -> Candidate {
         let column = block.columns[cut.lane];
         let cell = |bin| block.cell(histogram, cut.lane, bin);
-        let mut left = Cell::ZERO;
-        (usize::from(!cut.missing_left)..=cut.last).for_each(|bin| left += cell(bin));
-        let left = self.packing.unpack(left);
+        let left = cut.left;
         let bins = self.codings[column].bins();
         let next_filled = (cut.last + 1..bins).find(|&bin| cell(bin) != Cell::ZERO);
         let last = next_filled.map_or(bins - 1, |next| (cut.last + next - 1) / 2) as u16;
@@ -218,21 +151,7 @@ impl Rules<'_> {
         } else {
             cut.missing_left
         };
-        Candidate {
-            gain: cut.worth,
-            column,
-            route: Route::UpTo { last, missing_left },
-            left,
-            l2: self.l2,
-        }
+        let gain = self.worth::<false>(leaf, left, 0.0);
+        Candidate { gain, column, route: Route::UpTo { last, missing_left }, left, l2: self.l2 }
     }
-}
-
-/// A numeric split, before it is known to be the best of its block.
-#[derive(Clone, Copy)]
-struct Cut {
-    worth: f64,
-    lane: usize,
-    last: usize,
-    missing_left: bool,
 }

@@ -1,5 +1,6 @@
 //! A sum of trees.
 
+use std::array::from_fn;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -11,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::replay::{BLOCK, Replay};
 use super::walk::{LANES, Walker};
 use super::{Reading, Tree};
-use crate::{parallel, simd};
+use crate::parallel;
 
 /// Fewer rows than this are walked one by one, which beats replaying a mostly empty block.
 const MIN_REPLAY_ROWS: usize = 6;
@@ -24,6 +25,9 @@ pub(crate) struct Ensemble {
     /// One an output.
     pub(super) starts: Vec<f64>,
     pub(super) trees: Vec<Tree>,
+    /// Whether there is one output, and every leaf is a constant.
+    #[serde(skip)]
+    is_simple: bool,
     #[serde(skip)]
     walker: Walker,
     #[serde(skip)]
@@ -44,7 +48,8 @@ impl Ensemble {
         let leaves: usize = trees.iter().map(Tree::leaves).sum();
         Error::require(leaves < 1 << 31, "leaves", leaves, "below 2^31 in the whole model")?;
         let walker = Walker::new(&trees, &readings);
-        Ok(Self { readings, starts, trees, walker, replay: OnceLock::new() })
+        let is_simple = starts.len() == 1 && trees.iter().all(|tree| tree.lines.is_empty());
+        Ok(Self { readings, starts, trees, is_simple, walker, replay: OnceLock::new() })
     }
 
     pub(crate) fn columns(&self) -> usize {
@@ -66,12 +71,11 @@ impl Ensemble {
         row: impl Fn(usize) -> f64,
         mut visit: impl FnMut(usize, usize),
     ) {
-        let count = self.trees.len();
-        for first in (0..count).step_by(LANES) {
-            let trees = std::array::from_fn(|lane| (first + lane).min(count - 1));
+        for first in (0..self.trees.len()).step_by(LANES) {
+            let count = LANES.min(self.trees.len() - first);
             let leaves =
-                self.walker.descend((&self.trees, &self.readings), trees, |_, column| row(column));
-            (first..count).zip(leaves).for_each(|(tree, leaf)| visit(tree, leaf));
+                self.walker.descend(self, count, |lane| first + lane, |_, column| row(column));
+            (first..first + count).zip(leaves).for_each(|(tree, leaf)| visit(tree, leaf as usize));
         }
     }
 
@@ -81,7 +85,14 @@ impl Ensemble {
         Error::same_size("outputs", self.outputs(), sums.len())?;
         sums.copy_from_slice(&self.starts);
         let row = |column: usize| row[column].into();
-        self.visit_leaves(row, |tree, leaf| add_leaf(&self.trees[tree], leaf, row, sums));
+        if self.is_simple {
+            // A local sum stays in a register.
+            let mut sum = sums[0];
+            self.visit_leaves(row, |tree, leaf| sum += self.trees[tree].values[leaf]);
+            sums[0] = sum;
+        } else {
+            self.visit_leaves(row, |tree, leaf| add_leaf(&self.trees[tree], leaf, row, sums));
+        }
         Ok(())
     }
 
@@ -142,12 +153,11 @@ impl Ensemble {
             for (first, sums) in
                 rows.clone().step_by(LANES).zip(sums.chunks_mut(LANES * self.outputs()))
             {
-                let value =
-                    |lane: usize, column| matrix.get((first + lane).min(rows.end - 1), column);
+                let value = |lane: usize, column| matrix.get(first + lane, column);
                 let leaves =
-                    self.walker.descend((&self.trees, &self.readings), [index; LANES], value);
+                    self.walker.descend(self, LANES.min(rows.end - first), |_| index, value);
                 for (lane, sums) in sums.chunks_mut(self.outputs()).enumerate() {
-                    add_leaf(tree, leaves[lane], |column| value(lane, column), sums);
+                    add_leaf(tree, leaves[lane] as usize, |column| value(lane, column), sums);
                 }
             }
         }
@@ -162,32 +172,28 @@ impl Ensemble {
     ) {
         let mut planes = replay.blank_planes();
         let outputs = self.outputs();
+
         for (first, sums) in rows.clone().step_by(BLOCK).zip(sums.chunks_mut(BLOCK * outputs)) {
-            simd::vectorised(
-                #[inline(always)]
-                || {
-                    replay.load(
-                        matrix,
-                        &self.readings,
-                        first..rows.end.min(first + BLOCK),
-                        &mut planes,
-                    );
-                    for (index, tree) in self.trees.iter().enumerate() {
-                        let leaves = replay.leaves(index, &planes);
-                        if outputs == 1 && tree.lines.is_empty() {
-                            sums.iter_mut()
-                                .zip(&leaves)
-                                .for_each(|(sum, &leaf)| *sum += tree.values[usize::from(leaf)]);
-                            continue;
-                        }
-                        for ((row, sums), &leaf) in
-                            (first..).zip(sums.chunks_mut(outputs)).zip(&leaves)
-                        {
-                            add_leaf(tree, leaf.into(), |column| matrix.get(row, column), sums);
-                        }
-                    }
-                },
-            );
+            replay.load(matrix, &self.readings, first..rows.end.min(first + BLOCK), &mut planes);
+            // Adding several trees in one pass saves loading and storing the sums for each.
+            let (groups, _) =
+                self.trees[..if self.is_simple { self.trees.len() } else { 0 }].as_chunks::<4>();
+            for (group, trees) in groups.iter().enumerate() {
+                let leaves: [_; 4] = from_fn(|member| replay.leaves(4 * group + member, &planes));
+                let values = trees.each_ref().map(|tree| &tree.values[..]);
+                for (sum, row) in sums.iter_mut().zip(0..BLOCK) {
+                    *sum = (0..4).fold(*sum, |sum, member| {
+                        sum + values[member][usize::from(leaves[member][row])]
+                    });
+                }
+            }
+            for (index, tree) in self.trees.iter().enumerate().skip(4 * groups.len()) {
+                for ((row, sums), leaf) in
+                    (first..).zip(sums.chunks_mut(outputs)).zip(replay.leaves(index, &planes))
+                {
+                    add_leaf(tree, leaf.into(), |column| matrix.get(row, column), sums);
+                }
+            }
         }
     }
 }

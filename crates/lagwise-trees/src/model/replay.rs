@@ -9,6 +9,7 @@ use lagwise_regress::Matrix;
 
 use super::{Reading, Test, Tree};
 use crate::data::{Cuts, read_column};
+use crate::simd;
 
 /// The rows in a block.
 pub(super) const BLOCK: usize = 128;
@@ -91,7 +92,6 @@ impl Replay {
     }
 
     /// Fills `planes` from at most a block of `rows`.
-    #[inline(always)]
     pub(super) fn load(
         &self,
         matrix: Matrix<'_>,
@@ -136,16 +136,23 @@ impl Replay {
     }
 
     /// The leaf of each row of the block in `tree`.
-    #[inline(always)]
     pub(super) fn leaves(&self, tree: usize, planes: &[Plane]) -> [u8; BLOCK] {
-        let mut leaves = [0; BLOCK];
-        for step in &self.steps[tree] {
-            for (leaf, byte) in leaves.iter_mut().zip(&planes[step.plane as usize].0) {
-                let moves = (*leaf == step.leaf) & (byte & step.mask > step.limit);
-                *leaf = if moves { step.new_leaf } else { *leaf };
-            }
-        }
-        leaves
+        simd::vectorised(
+            #[inline(always)]
+            || {
+                let mut leaves = [0; BLOCK];
+                for &step in &self.steps[tree] {
+                    let Plane(bytes) = &planes[step.plane as usize];
+                    for row in 0..BLOCK {
+                        let moves =
+                            (leaves[row] == step.leaf) & (bytes[row] & step.mask > step.limit);
+                        leaves[row] =
+                            leaves[row].max(step.new_leaf & u8::from(moves).wrapping_neg());
+                    }
+                }
+                leaves
+            },
+        )
     }
 }
 

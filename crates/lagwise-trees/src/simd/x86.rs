@@ -1,5 +1,6 @@
 //! The levels of x86-64.
 
+use std::arch::x86_64::{_mm256_loadu_si256, _mm256_permutevar8x32_epi32, _mm256_storeu_si256};
 use std::sync::LazyLock;
 
 #[derive(Clone, Copy)]
@@ -40,5 +41,65 @@ pub(super) fn vectorised<R>(kernel: impl FnOnce() -> R) -> R {
         Level::Avx2 => unsafe { avx2(kernel) },
         // SAFETY: as above.
         Level::Avx512 => unsafe { avx512(kernel) },
+    }
+}
+
+/// For each mask, the places of its set bits.
+static PLACES: [[u32; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut mask = 0_usize;
+    while mask < 256 {
+        let (mut rest, mut slot) = (mask, 0);
+        while rest != 0 {
+            table[mask][slot] = rest.trailing_zeros();
+            (rest, slot) = (rest & (rest - 1), slot + 1);
+        }
+        mask += 1;
+    }
+    table
+};
+
+/// Does [`super::distribute`] for whole groups of eight, and first returns how many rows that was.
+pub(super) fn distribute(
+    flags: &[bool],
+    rows: &mut [u32],
+    first: usize,
+    left: usize,
+    spare: &mut [u32],
+) -> (usize, usize) {
+    #[target_feature(enable = "avx2,popcnt")]
+    fn avx2(
+        groups: &[[bool; 8]],
+        rows: &mut [u32],
+        first: usize,
+        mut left: usize,
+        spare: &mut [u32],
+    ) -> usize {
+        assert!(left <= first && first + 8 * groups.len() <= rows.len().min(spare.len()));
+        let (rows, spare) = (rows.as_mut_ptr(), spare.as_mut_ptr());
+        for (index, flags) in groups.iter().enumerate() {
+            let at = first + 8 * index;
+            // The product gathers each byte's low bit in the top byte.
+            let mask = (u64::from_le_bytes(flags.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080)
+                >> 56) as u8;
+            // SAFETY: `left` never passes `at`, so all three vectors end within what was asserted.
+            unsafe {
+                let group = _mm256_loadu_si256(rows.add(at).cast());
+                for (mask, into) in [(mask, rows.add(left)), (!mask, spare.add(at - left))] {
+                    let places = _mm256_loadu_si256(PLACES[usize::from(mask)].as_ptr().cast());
+                    _mm256_storeu_si256(into.cast(), _mm256_permutevar8x32_epi32(group, places));
+                }
+            }
+            left += mask.count_ones() as usize;
+        }
+        left
+    }
+    let groups = flags.as_chunks().0;
+    match *LEVEL {
+        Level::Plain => (0, left),
+        // SAFETY: `LEVEL` detected these features.
+        Level::Avx2 | Level::Avx512 => {
+            (8 * groups.len(), unsafe { avx2(groups, rows, first, left, spare) })
+        }
     }
 }

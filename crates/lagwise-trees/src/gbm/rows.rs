@@ -1,0 +1,131 @@
+//! The rows of a fit, and their scores.
+
+use std::ops::Range;
+
+use lagwise_regress::{Error, Matrix, Result};
+use ndarray::ArrayView2;
+
+use super::partition::{Partition, Route};
+use super::shard::TILE;
+use crate::Loss;
+use crate::data::{Binned, gather};
+use crate::model::Tree;
+
+/// The fewest rows that get a thread of their own.
+const MIN_COHORT_ROWS: usize = 4096;
+
+/// The training or the validation rows.
+pub(super) struct Rows<'a> {
+    matrix: Matrix<'a>,
+    pub(super) data: &'a Binned,
+    values: ArrayView2<'a, f64>,
+    /// In the order of `data`; absent if all are 1.
+    pub(super) weights: Option<Vec<f64>>,
+}
+
+impl<'a> Rows<'a> {
+    pub(super) fn new<'m: 'a, 'v: 'a>(
+        matrix: Matrix<'m>,
+        data: &'a Binned,
+        values: ArrayView2<'v, f64>,
+        weights: Option<&[f64]>,
+        loss: &Loss,
+    ) -> Result<Self> {
+        let is_refused = |&((row, _), &value): &((usize, usize), &f64)| {
+            value < 0.0 && weights.is_none_or(|weights| weights[row] > 0.0)
+        };
+        if loss.has_log_link()
+            && let Some(((row, _), &value)) = values.indexed_iter().find(is_refused)
+        {
+            return Err(Error::Value {
+                what: "target",
+                row,
+                value,
+                rule: "zero or more under a Poisson or Tweedie loss",
+            });
+        }
+        let weights = weights
+            .map(|weights| gather(weights, &data.rows))
+            .filter(|weights| weights.iter().any(|&weight| weight != 1.0));
+        Ok(Self { matrix, data, values, weights })
+    }
+
+    pub(super) fn targets(&self, column: usize) -> Vec<f64> {
+        let values = self.values.column(column);
+        self.data.rows.iter().map(|&row| values[row as usize]).collect()
+    }
+
+    /// Divides the rows among the threads, each row with the score `start`.
+    pub(super) fn cohorts<'b>(&'b self, targets: &'b [f64], start: f64) -> Vec<Cohort<'b>> {
+        let parts = rayon::current_num_threads().min(targets.len().div_ceil(MIN_COHORT_ROWS));
+        let size = targets.len().div_ceil(parts).next_multiple_of(TILE);
+        let spans =
+            (0..targets.len()).step_by(size).map(|first| first..targets.len().min(first + size));
+        let cohort = |span: Range<usize>| Cohort {
+            matrix: self.matrix,
+            data: self.data,
+            targets: &targets[span.clone()],
+            weights: self.weights.as_ref().map(|weights| &weights[span.clone()]),
+            scores: vec![start; span.len()],
+            followers: Partition::default(),
+            span,
+        };
+        spans.map(cohort).collect()
+    }
+}
+
+/// Deals tiles of `rows` into piles. Every shard then holds rows from all over the table, and so
+/// gets its share of every leaf even if the table is sorted.
+pub(super) fn interleave(rows: &[u32]) -> Vec<u32> {
+    const PILES: usize = 16;
+    (0..PILES)
+        .flat_map(|pile| rows.chunks(TILE).skip(pile).step_by(PILES))
+        .flatten()
+        .copied()
+        .collect()
+}
+
+/// Rows of a binned table with their targets and scores.
+pub(super) struct Cohort<'a> {
+    pub(super) matrix: Matrix<'a>,
+    pub(super) data: &'a Binned,
+    /// Where these rows are in `data`.
+    pub(super) span: Range<usize>,
+    pub(super) targets: &'a [f64],
+    pub(super) weights: Option<&'a [f64]>,
+    pub(super) scores: Vec<f64>,
+    /// The rows that have no say in the current tree.
+    pub(super) followers: Partition,
+}
+
+impl Cohort<'_> {
+    /// The original value of one of these rows.
+    pub(super) fn value(&self, row: u32, column: usize) -> f64 {
+        self.matrix.get(self.data.rows[self.span.start + row as usize] as usize, column)
+    }
+
+    /// Adds a finished `tree`, whose splits have these `routes`, to the scores of the followers and
+    /// of the rows that `placed` already has in their leaves.
+    pub(super) fn add(&mut self, tree: &Tree, routes: &[Route], placed: &Partition) {
+        if !self.followers.rows(0).is_empty() {
+            for (split, route) in tree.splits.iter().zip(routes) {
+                let codes = &self.data.columns[split.column as usize];
+                self.followers.split(split.leaf as usize, codes, self.span.start, route);
+            }
+        }
+        let mut scores = std::mem::take(&mut self.scores);
+        for partition in [placed, &self.followers] {
+            partition.sweep(|leaf, rows| {
+                let (scores, constant) = (&mut scores[..], tree.values[leaf]);
+                if tree.lines.is_empty() {
+                    rows.iter().for_each(|&row| scores[row as usize] += constant);
+                } else {
+                    rows.iter().for_each(|&row| {
+                        scores[row as usize] += tree.value(leaf, |column| self.value(row, column))
+                    });
+                }
+            });
+        }
+        self.scores = scores;
+    }
+}
