@@ -4,11 +4,12 @@ use lagwise_core::{Covariate, Error, Panel, Result, Role, Series, Task};
 use rayon::prelude::*;
 
 use super::dropped::Dropped;
+use super::filter::Filters;
 use super::running::{Curves, Verdict};
 use super::scaling::Scaling;
 use super::verify::{self, Match};
 use super::view::{self, Cells, Rows, View};
-use super::{Finding, encoding, filter};
+use super::{Finding, encoding, pull};
 use crate::kernel::EXPANDING;
 
 /// The seasons along which windows are looked for where time is a bare number.
@@ -21,7 +22,7 @@ const GROUPING_LEVELS: usize = 32;
 /// What is known of a column so far.
 enum State {
     Open,
-    /// It is a window that ends by the origin.
+
     Honest,
     Leak(String),
 }
@@ -49,21 +50,30 @@ pub fn table(panel: &Panel, horizon: usize) -> Result<Vec<Finding>> {
         columns.par_iter().map(|column| verify::explain(&view, &view.cells(column))).collect();
     let dropped = dropped(&view, &columns, &windows);
 
+    // On a pure curve or season, anything smooth is some function of the future. There, only
+    // a column that equals a leaking window outright is accused.
+    let targets = Cells::new(view.runs.iter().map(|run| run.targets[0].clone()).collect());
+    let is_regular = Filters::new(&view, &targets).is_foreseeable();
+
     let curves = Curves::new(&view);
     let judge = |(&column, window): (&&Covariate, &Option<Match<'_>>)| {
         let cells = view.cells(column);
         let scaling = Scaling { panel, column, precision: cells.precision };
-        match window {
-            Some(found) if found.window.shift < view.safe => State::Leak(found.describe(&view)),
-            Some(found) => scaling.of_window(found, dropped).map_or(State::Honest, State::Leak),
+        let cause = match window {
+            Some(found) if is_regular && !found.is_unscaled => None,
+            Some(found) if found.window.shift < view.safe => Some(found.describe(&view)),
+            Some(found) => scaling.of_window(found, dropped),
             None => match curves.judge(&cells) {
-                Some(Verdict::Leak(cause)) => Some(cause),
+                Some(Verdict::Leak(cause)) if !is_regular => Some(cause),
                 Some(Verdict::Honest) => scaling.of_curve(&sample),
-                None => None,
+                _ => None,
             }
-            .or_else(|| encoding::explain(panel, &view, column, dropped))
-            .map_or(State::Open, State::Leak),
-        }
+            .or_else(|| encoding::explain(panel, &view, column, dropped)),
+        };
+        cause.map_or(
+            if window.is_some() || is_regular { State::Honest } else { State::Open },
+            State::Leak,
+        )
     };
     let mut states: Vec<State> = columns.par_iter().zip(&windows).map(judge).collect();
 
@@ -81,12 +91,15 @@ pub fn table(panel: &Panel, horizon: usize) -> Result<Vec<Finding>> {
         let curves = Curves::new(&view);
         let open =
             columns.par_iter().zip(&mut states).filter(|(_, state)| matches!(state, State::Open));
-        open.for_each(|(column, state)| *state = along(&view, &curves, &view.cells(column)));
+        open.for_each(|(column, state)| *state = along(panel, column, &view, &curves, dropped));
     }
     let finding = |(column, state): (&Covariate, State)| {
         let cause = match state {
             State::Leak(cause) => cause,
-            State::Open => filter::explain(&view, &view.cells(column))?,
+            State::Open => {
+                let cells = view.cells(column);
+                Filters::new(&view, &cells).leak().or_else(|| pull::explain(&view, &cells))?
+            }
             State::Honest => return None,
         };
         Some(Finding { column: column.name().to_owned(), cause })
@@ -95,11 +108,19 @@ pub fn table(panel: &Panel, horizon: usize) -> Result<Vec<Finding>> {
 }
 
 /// What a column is as a window along another view's runs.
-fn along(view: &View<'_>, curves: &Curves<'_>, cells: &Cells) -> State {
-    match verify::explain(view, cells) {
+fn along(
+    panel: &Panel,
+    column: &Covariate,
+    view: &View<'_>,
+    curves: &Curves<'_>,
+    dropped: Dropped,
+) -> State {
+    let cells = view.cells(column);
+    let scaling = Scaling { panel, column, precision: cells.precision };
+    match verify::explain(view, &cells) {
         Some(found) if found.window.shift < view.safe => State::Leak(found.describe(view)),
-        Some(_) => State::Honest,
-        None => match curves.judge(cells) {
+        Some(found) => scaling.of_window(&found, dropped).map_or(State::Honest, State::Leak),
+        None => match curves.judge(&cells) {
             Some(Verdict::Leak(cause)) => State::Leak(cause),
             Some(Verdict::Honest) | None => State::Open,
         },

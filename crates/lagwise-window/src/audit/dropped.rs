@@ -37,6 +37,13 @@ impl Values {
         }
     }
 
+    /// Allows for one dropped row in a large group, such as an hour of the week, that has no early one.
+    pub(super) fn allow_for_one_dropped(&mut self) {
+        if self.early.is_empty() && self.kept.len() >= 20 {
+            self.early.push(self.kept[0]);
+        }
+    }
+
     pub(super) fn map(&self, map: impl Fn(f64) -> f64) -> Self {
         let mapped = |values: &[f64]| values.iter().map(|&value| map(value)).collect();
         Self { kept: mapped(&self.kept), early: mapped(&self.early) }
@@ -69,6 +76,8 @@ impl Values {
             _ => deviation(stretches.map(|stretch| mean(stretch.iter().copied()))),
         };
         let chance = scatter * extra / (count + extra);
-        (value, convention + 2.0 * ((of(&self.early) - value).abs() + chance))
+        // The dropped rows lie further out along a trend than those that stand in for them.
+        let drift = (of(&self.early) - value).abs() * (1.0 + 2.0 * extra / count);
+        (value, convention + 2.0 * (drift + chance))
     }
 }

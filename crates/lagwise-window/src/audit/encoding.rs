@@ -107,6 +107,9 @@ fn groups(
             }
         }
     }
+    if matches!(dropped, Dropped::Likely(_)) {
+        groups.iter_mut().for_each(|group| group.1.allow_for_one_dropped());
+    }
     let count = groups.len();
     groups.retain(|(_, values)| values.kept.iter().any(|&target| target != values.kept[0]));
     (2 * groups.len() >= count.max(1)).then_some(groups)

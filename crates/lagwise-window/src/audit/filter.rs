@@ -1,7 +1,7 @@
 //! Any weighted sum of nearby targets, such as a smoothing filter or a difference, found by regression.
 
 use lagwise_regress::linalg::least_squares;
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2};
 
 use super::numbers::{Map, root_mean_square, spread};
 use super::shape::describe;
@@ -17,84 +17,92 @@ const ROWS_A_TAP: usize = 3;
 /// The weights that explain a column's changes best, the latest target's first.
 struct Fit {
     weights: Array1<f64>,
+    /// The sizes of the column's changes, of what is left of them, and of what rounding could leave.
+    changes: f64,
     residual: f64,
-    /// What the rounding of the target could leave.
-    inherited: f64,
-    varying: f64,
+    rounding: f64,
 }
 
-pub(super) fn explain(view: &View<'_>, cells: &Cells) -> Option<String> {
-    let moves = |(run, values): (usize, &Vec<f64>)| {
-        let rows = (1..values.len()).filter(|&row| (values[row] - values[row - 1]).abs() > 0.0);
-        Vec::from_iter(rows.map(|row| (run, row)))
-    };
-    let rows: Vec<(usize, usize)> = cells.runs.iter().enumerate().flat_map(moves).collect();
-    let rows: Vec<_> = spread(&rows, ROWS).copied().collect();
-    let most = TAPS.min(view.longest() / 4).min(rows.len() / (2 * ROWS_A_TAP));
-    // Where gaps are frequent, only a short filter has enough whole rows.
-    let taps = [most, most / 4].into_iter().filter(|&taps| taps >= 3);
-    let mut tries = taps.flat_map(|taps| (0..view.maps.len()).map(move |inner| (taps, inner)));
-    tries.find_map(|(taps, inner)| {
-        let lead = -((3 * taps / 8) as isize);
-        let fit = regress(view, cells, &rows, inner, lead, taps)?;
-        let size = root_mean_square(rows.iter().map(|&(run, row)| cells.runs[run][row]));
-        let rounding = fit.inherited + 1.5 * cells.precision.slack(size) + 1e-6 * fit.varying;
-        let is_exact = fit.residual <= rounding.min(fit.varying / 30.0)
-            || fit.residual <= fit.varying / 2000.0;
-        if !is_exact {
+/// Regressions of a column's changes on those of the target. Changes leave out each series' offset.
+pub(super) struct Filters<'a> {
+    view: &'a View<'a>,
+    cells: &'a Cells,
+    /// Some (run, row) places at which the column changes.
+    rows: Vec<(usize, usize)>,
+}
+
+impl<'a> Filters<'a> {
+    pub(super) fn new(view: &'a View<'a>, cells: &'a Cells) -> Self {
+        Self { view, cells, rows: spread(&cells.moves(), ROWS).copied().collect() }
+    }
+
+    /// The filter that the column is, if it leaks.
+    pub(super) fn leak(&self) -> Option<String> {
+        let mut tries = self
+            .lengths()
+            .flat_map(|taps| (0..self.view.maps.len()).map(move |inner| (taps, inner)));
+        tries.find_map(|(taps, inner)| {
+            let lead = -((3 * taps / 8) as isize);
+            let is_exact = |fit: &Fit| {
+                fit.residual <= fit.rounding.clamp(fit.changes / 2000.0, fit.changes / 30.0)
+            };
+            let fit = self.regress(inner, lead, taps).filter(is_exact)?;
+            // One weight alone is a covariate that predicts the target to within its last decimal.
+            let least = largest(&fit.weights) / 20.0;
+            let is_sum = fit.weights.iter().filter(|weight| weight.abs() > least).count() > 1;
+            let honest = self.regress(inner, self.view.safe, taps)?;
+            let is_leak =
+                is_sum && honest.residual > f64::max(10.0 * fit.residual, honest.rounding);
+            is_leak.then(|| name(&fit.weights, lead, self.view.maps[inner], self.view))?
+        })
+    }
+
+    /// Whether the targets up to the origin fix the column to its last digit.
+    pub(super) fn is_foreseeable(&self) -> bool {
+        let mut fits = self.lengths().filter_map(|taps| self.regress(0, self.view.safe, taps));
+        fits.any(|fit| fit.residual <= fit.rounding.min(fit.changes / 8.0))
+    }
+
+    /// The longest filter that the rows can bear, and a short one, which gaps spoil less often.
+    fn lengths(&self) -> impl Iterator<Item = usize> {
+        let most = TAPS.min(self.view.longest() / 4).min(self.rows.len() / (2 * ROWS_A_TAP));
+        [most, most / 4].into_iter().filter(|&taps| taps >= 3)
+    }
+
+    /// Regresses on the targets at `taps` shifts from `first` on.
+    fn regress(&self, inner: usize, first: isize, taps: usize) -> Option<Fit> {
+        let (mut inputs, mut outputs, mut errors) = (Vec::new(), Vec::new(), Vec::new());
+        for &(run, row) in &self.rows {
+            let (run, cells) = (&self.view.runs[run], &self.cells.runs[run]);
+            let latest = row.checked_add_signed(-first);
+            let targets = latest
+                .and_then(|latest| run.targets[inner].get(latest.checked_sub(taps)?..=latest));
+            if let Some(targets) =
+                targets.filter(|targets| targets.iter().all(|target| !target.is_nan()))
+            {
+                inputs.extend(targets.windows(2).rev().map(|pair| pair[1] - pair[0]));
+                outputs.push(cells[row] - cells[row - 1]);
+                errors.push([run.errors[inner], self.cells.precision.slack(cells[row])]);
+            }
+        }
+        if outputs.len() < ROWS_A_TAP * taps {
             return None;
         }
-        let honest = regress(view, cells, &rows, inner, view.safe, taps)?;
-        let floor = fit.residual.max(1e-6 * fit.varying).max(fit.inherited / 2.0);
-        // Rounding a coarse column, such as a price, looks like noise in a target that it predicts.
-        let is_sum =
-            fit.weights.iter().filter(|weight| weight.abs() > largest(&fit.weights) / 20.0).count()
-                > 1;
-        (is_sum && honest.residual > 10.0 * floor)
-            .then(|| name(&fit.weights, lead, view.maps[inner], view))?
-    })
+        let design = Array2::from_shape_vec((outputs.len(), taps), inputs).ok()?;
+        let outputs = Array1::from(outputs);
+        let weights = least_squares(design.view(), outputs.view()).ok()?;
+        let [in_target, in_column] =
+            [0, 1].map(|kind| root_mean_square(errors.iter().map(|both| both[kind])));
+        let residual = root_mean_square(&outputs - &design.dot(&weights));
+        let changes = root_mean_square(outputs);
+        let rounding =
+            1.5 * (in_target * weights.dot(&weights).sqrt() + in_column) + 1e-6 * changes;
+        changes.is_finite().then_some(Fit { weights, changes, residual, rounding })
+    }
 }
 
 fn largest(weights: &Array1<f64>) -> f64 {
     weights.fold(0.0, |largest, weight| weight.abs().max(largest))
-}
-
-/// Regresses the column's changes on those of the targets at `taps` shifts from `first` on.
-/// Changes leave out each series' offset.
-fn regress(
-    view: &View<'_>,
-    cells: &Cells,
-    rows: &[(usize, usize)],
-    inner: usize,
-    first: isize,
-    taps: usize,
-) -> Option<Fit> {
-    let (mut inputs, mut outputs, mut errors) = (Vec::new(), Vec::new(), Vec::new());
-    for &(run, row) in rows {
-        let ends = row
-            .checked_add_signed(-first)
-            .and_then(|latest| Some(latest.checked_sub(taps)?..=latest));
-        let targets = ends.and_then(|ends| view.runs[run].targets[inner].get(ends));
-        if let Some(targets) =
-            targets.filter(|targets| targets.iter().all(|target| !target.is_nan()))
-        {
-            inputs.extend(targets.windows(2).rev().map(|pair| pair[1] - pair[0]));
-            outputs.push(cells.runs[run][row] - cells.runs[run][row - 1]);
-            errors.push(view.runs[run].errors[inner]);
-        }
-    }
-    let design = Array2::from_shape_vec((outputs.len(), taps), inputs).ok()?;
-    if design.len_of(Axis(0)) < ROWS_A_TAP * taps {
-        return None;
-    }
-    let outputs = Array1::from(outputs);
-    let weights = least_squares(design.view(), outputs.view()).ok()?;
-    Some(Fit {
-        residual: root_mean_square(&outputs - &design.dot(&weights)),
-        inherited: 1.5 * root_mean_square(errors) * weights.dot(&weights).sqrt(),
-        varying: root_mean_square(outputs),
-        weights,
-    })
 }
 
 /// The filter in words, unless all its weight is on targets that were known.

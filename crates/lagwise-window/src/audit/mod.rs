@@ -24,6 +24,7 @@ mod encoding;
 mod filter;
 mod numbers;
 mod perturb;
+mod pull;
 mod running;
 mod scaling;
 mod screen;

@@ -119,6 +119,13 @@ pub(super) fn sign(value: f64) -> i32 {
     i32::from(value > 0.0) - i32::from(value < 0.0)
 }
 
+/// How often these changes go from rising to falling, or back.
+pub(super) fn turns(changes: impl Iterator<Item = f64>) -> usize {
+    let mut ways: Vec<i32> = changes.map(sign).filter(|&way| way != 0).collect();
+    ways.dedup();
+    ways.len().saturating_sub(1)
+}
+
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Line {
     pub(super) intercept: f64,

@@ -26,7 +26,7 @@ const BLOCKS: Range<usize> = 3..48;
 const ADVANTAGE: f64 = 4.0;
 
 /// What one gain for a whole run may leave unexplained, for a short memory and for a long one.
-const UNSTEADY: [f64; 2] = [0.15, 0.3];
+const UNSTEADY: [f64; 2] = [0.08, 0.3];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Memory {
@@ -193,7 +193,11 @@ impl Curve {
 
     /// What may stay unexplained. A spread or a median depends more on the dropped rows.
     fn tolerance(&self) -> f64 {
-        if matches!(self.statistic, Statistic::Deviation | Statistic::Median) { 0.12 } else { 0.03 }
+        if self.is_long() && matches!(self.statistic, Statistic::Deviation | Statistic::Median) {
+            0.12
+        } else {
+            0.03
+        }
     }
 
     fn is_long(&self) -> bool {

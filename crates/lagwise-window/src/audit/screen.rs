@@ -15,8 +15,11 @@ const PROBES: usize = 48;
 /// A window that gets much of the first so many probes wrong is given up.
 const FIRST_PROBES: usize = 16;
 
-/// How many windows each screen puts forward.
+/// How many windows each screen puts forward, and how many if they get every probe right.
 const SHORTLIST: usize = 4;
+const LONG_SHORTLIST: usize = 64;
+
+const PERFECT: i32 = 1000;
 
 /// How far outside the horizon, on each side, windows are tried at every shift.
 const MARGIN: isize = 32;
@@ -96,10 +99,13 @@ impl<'a> Screen<'a> {
                 Some((-score, window.length, window.shift.abs(), window))
             };
             let mut ranked: Vec<_> = windows.clone().filter_map(rank).collect();
-            if ranked.len() > SHORTLIST {
-                ranked.select_nth_unstable(SHORTLIST);
+            if ranked.len() > LONG_SHORTLIST {
+                ranked.select_nth_unstable(LONG_SHORTLIST);
+                ranked.truncate(LONG_SHORTLIST);
             }
-            for &(.., window) in ranked.iter().take(SHORTLIST) {
+            ranked.sort_unstable();
+            let perfect = ranked.partition_point(|rank| rank.0 == -PERFECT);
+            for &(.., window) in ranked.iter().take(perfect.max(SHORTLIST)) {
                 let statistics =
                     if window.length == 1 { &[Statistic::Mean] } else { motion.statistics() };
                 shortlist.extend(statistics.iter().map(|&statistic| (statistic, window)));
@@ -136,7 +142,9 @@ impl<'a> Screen<'a> {
             agreement += probe.sign * sign(movement);
             count += i32::from(!movement.is_nan());
         }
-        (agreement != 0).then(|| 1000 * agreement.abs() / (count + 2))
+        // A few probes can all be right by chance.
+        let doubt = if count < 2 * FIRST_PROBES as i32 { 2 } else { 0 };
+        (agreement != 0).then(|| PERFECT * agreement.abs() / (count + doubt))
     }
 }
 

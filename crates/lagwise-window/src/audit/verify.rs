@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use lagwise_core::Series;
 
-use super::numbers::{Line, Map, Precision, deviation, is_round, mean, root_mean_square, sign};
+use super::numbers::{
+    Line, Map, Precision, deviation, is_round, mean, root_mean_square, sign, turns,
+};
 use super::screen::{Screen, grid, search_space};
 use super::shape::{Statistic, Window};
 use super::view::{Cells, View};
@@ -16,7 +18,7 @@ const CHANGES: usize = 200;
 /// The fewest changes, beyond those that fix a scale, which rule out chance.
 const EVIDENCE: usize = 6;
 
-/// The same, in each direction, where only the order of the values agrees.
+/// The fewest turns from rising to falling or back, where only the order of the values agrees.
 const ORDER_EVIDENCE: usize = 20;
 
 /// A column, explained.
@@ -149,12 +151,13 @@ fn verify<'a>(
         is_unscaled,
         error,
     };
-    let convincing = tallies.into_iter().filter(|tally| tally.is_convincing(window));
+    let is_in_order = turns >= Some(ORDER_EVIDENCE);
+    let convincing = tallies.into_iter().filter(|tally| tally.is_convincing(window, is_in_order));
     match convincing.min_by(|left, right| left.error().total_cmp(&right.error())) {
         Some(tally) => {
             Some(found(tally.outer, tally.lines.clone(), tally.is_unscaled, tally.error()))
         }
-        None => (turns? >= ORDER_EVIDENCE).then(|| found(Map::Same, Vec::new(), false, f64::MAX)),
+        None => is_in_order.then(|| found(Map::Same, Vec::new(), false, f64::MAX)),
     }
 }
 
@@ -199,12 +202,10 @@ fn pairs(targets: &[f64], column: &[f64], statistic: Statistic, window: Window) 
     if whole.len() < EVIDENCE && gapped.len() > 4 * EVIDENCE { gapped } else { whole }
 }
 
-/// If the cells are in the statistic's order or its reverse, with few more ties: the lesser of how
-/// often they rose and fell. This finds any monotone transform.
+/// If the cells are in the statistic's order or its reverse, with few more ties: how often they
+/// turned from rising to falling or back. This finds any monotone transform.
 fn turns_in_order(pairs: &mut [(f64, f64)]) -> Option<usize> {
-    let moves =
-        |way: f64| pairs.windows(2).filter(|pair| way * (pair[1].1 - pair[0].1) > 0.0).count();
-    let turns = moves(1.0).min(moves(-1.0));
+    let turns = turns(pairs.windows(2).map(|pair| pair[1].1 - pair[0].1));
     pairs.sort_unstable_by(|left, right| left.0.total_cmp(&right.0));
     let way = (pairs[pairs.len() - 1].1 - pairs[0].1).signum();
     let differs = |old: f64, new: f64| (new - old).abs() > 1e-9 * old.abs().max(new.abs());
@@ -296,7 +297,7 @@ impl<'a> Tally<'a> {
         (self.residual_squares.max(self.floor_squares) / self.rows).sqrt()
     }
 
-    fn is_convincing(&self, window: Window) -> bool {
+    fn is_convincing(&self, window: Window, is_in_order: bool) -> bool {
         // An extreme's pairs begin at a change, which counts too.
         let changes = self.changes + usize::from(window.length == EXPANDING && self.rows > 0.0);
         if self.is_unscaled && changes >= if self.has_odd_value { 1 } else { 2 } {
@@ -309,6 +310,6 @@ impl<'a> Tally<'a> {
         let is_even = self.strays <= self.rows / 100.0 && self.error() >= 0.2 * quantum;
         self.changes >= self.lines.len() + EVIDENCE
             && self.residual_squares <= self.varying_squares / 100.0
-            && (self.is_exact || is_fine || is_even)
+            && (self.is_exact || is_in_order || is_fine || is_even)
     }
 }

@@ -109,14 +109,28 @@ impl<'a> View<'a> {
         let along = |run: &Run<'_>| {
             Vec::from_iter(run.positions.iter().map(|&at| cell(run.series, column, at)))
         };
-        let runs: Vec<Vec<f64>> = self.runs.iter().map(along).collect();
-        let count = runs.iter().flatten().filter(|cell| !cell.is_nan()).count();
-        Cells { precision: Precision::of(runs.iter().flatten().copied()), count, runs }
+        Cells::new(self.runs.iter().map(along).collect())
     }
 
     /// The length of the longest run.
     pub(super) fn longest(&self) -> usize {
         self.runs.iter().map(|run| run.positions.len()).max().unwrap_or(0)
+    }
+}
+
+impl Cells {
+    pub(super) fn new(runs: Vec<Vec<f64>>) -> Self {
+        let count = runs.iter().flatten().filter(|cell| !cell.is_nan()).count();
+        Self { precision: Precision::of(runs.iter().flatten().copied()), count, runs }
+    }
+
+    /// Each (run, row) whose cell differs from the one before.
+    pub(super) fn moves(&self) -> Vec<(usize, usize)> {
+        let of_run = |(run, values): (usize, &Vec<f64>)| {
+            let rows = (1..values.len()).filter(|&row| (values[row] - values[row - 1]).abs() > 0.0);
+            Vec::from_iter(rows.map(|row| (run, row)))
+        };
+        self.runs.iter().enumerate().flat_map(of_run).collect()
     }
 }
 

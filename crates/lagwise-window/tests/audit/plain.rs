@@ -108,7 +108,7 @@ impl Kind {
                 Self::Noisy => level * (50.0 + week + 4.0 * noise),
                 Self::Walk => level * (200.0 + 2.0 * walk),
                 Self::Trending => level * (20.0 + 0.4 * time + week + 3.0 * noise),
-                Self::Sparse => (5.0 * noise - 3.0).ceil().max(0.0),
+                Self::Sparse => (7.0 * noise - 4.2).ceil().max(0.0),
                 Self::Periodic => level * (10.0 + week),
                 Self::Line => level * (10.0 + 2.0 * time),
                 Self::Smooth => level * (100.0 + 30.0 * (TAU * time / 365.25).sin()),

@@ -168,7 +168,7 @@ fn expanding_and_exponential_windows_are_found() {
                 ("expanding maximum", rolling(y, ROWS, max)),
             ];
             // Elsewhere the median stands still, or only ever follows a trend.
-            if setting.kind == Kind::Noisy {
+            if matches!(setting.kind, Kind::Noisy | Kind::Walk) {
                 kinds.push(("expanding median", rolling(y, ROWS, median)));
             }
             let both = |(name, cells): (&str, Vec<f64>)| {
