@@ -143,7 +143,7 @@ fn is_near(points: &[Point], line: Line, precision: Precision) -> bool {
     };
     let mut misses: Vec<f64> = points.iter().map(miss).collect();
     misses.sort_unstable_by(f64::total_cmp);
-    let kept = &misses[..points.len() - points.len() / 8];
+    let kept = &misses[..points.len() - points.len() / if points.len() < 20 { 8 } else { 4 }];
     // One group alone may use its whole allowance.
     mean(kept.iter().copied()) <= MISS + (1.0 - MISS) / (kept.len() as f64).powi(2)
 }

@@ -167,8 +167,9 @@ fn rows(column: &[f64], window: Window) -> Range<isize> {
     let first = match window.length {
         // From its first new record on, an extreme does not depend on dropped rows.
         EXPANDING => {
-            let unchanged = column.windows(2).take_while(|pair| sign(pair[1] - pair[0]) == 0);
-            (unchanged.count() as isize + 1).max(window.shift)
+            let start = (window.shift - 1).max(0);
+            let later = column.windows(2).skip(start as usize);
+            start + 1 + later.take_while(|pair| sign(pair[1] - pair[0]) == 0).count() as isize
         }
         length => (length as isize - 1 + window.shift).max(0),
     };
