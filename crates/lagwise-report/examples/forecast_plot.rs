@@ -12,7 +12,7 @@ fn main() -> Result<()> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(4);
     let mut level = 160.0;
     let sales = (0..168).map(|day| {
-        level += random.random_range(-5.5..6.5);
+        level += random.random_range(-4.5..6.0);
         level * WEEK[day % 7] * random.random_range(0.93..1.07)
     });
     let series = NewSeries::new("sales", date(2024, 1, 1), sales.collect::<Vec<_>>());

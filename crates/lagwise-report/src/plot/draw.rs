@@ -11,7 +11,7 @@ use crate::text::{clipped, escaped, rounded};
 const CHARACTER: f64 = 7.0;
 const LINE_HEIGHT: f64 = 18.0;
 const MARGIN: f64 = 6.0;
-const BAND_OPACITY: f64 = 0.17;
+const BAND_OPACITY: f64 = 0.2;
 const LONGEST_LEGEND_NAME: usize = 28;
 
 /// Opens an SVG document. A page's style sheet can override its grey.
@@ -77,7 +77,7 @@ impl Plot {
             if name.is_empty() || self.layers[..index].iter().any(|earlier| earlier.name == *name) {
                 continue;
             }
-            let width = 28.0 + CHARACTER * name.chars().count().min(LONGEST_LEGEND_NAME) as f64;
+            let width = 36.0 + CHARACTER * name.chars().count().min(LONGEST_LEGEND_NAME) as f64;
             if left + width > self.width {
                 (left, bottom) = (MARGIN, bottom + LINE_HEIGHT);
             }
@@ -147,7 +147,7 @@ impl Plot {
             let half = CHARACTER * label.chars().count().min(most) as f64 / 2.0;
             text(
                 out,
-                (place.min(self.width - half), bottom + 14.0),
+                (place.min(self.width - half).max(half), bottom + 14.0),
                 "middle",
                 clipped(&label, most),
             )?;

@@ -142,6 +142,12 @@ impl Plot {
         self.coloured(name, Mark::Histogram(values.into_iter().collect(), bins.max(1).into()))
     }
 
+    /// The height that gives each of its flat bars a line of text, if it has such bars.
+    pub(crate) fn height_for_bars(&self) -> Option<u16> {
+        let Scale::Categories(names) = &self.x_scale else { return None };
+        u16::try_from(70 + 24 * names.len()).ok().filter(|_| self.is_horizontal)
+    }
+
     fn colours(&self) -> impl Iterator<Item = &'static str> {
         self.layers.iter().map(|layer| layer.colour).filter(|&colour| colour != NEUTRAL)
     }

@@ -14,6 +14,9 @@ use crate::text::{count, percent, rounded};
 const WORST_LISTED: usize = 10;
 const WORST_PLOTTED: usize = 6;
 
+/// With fewer forecasts of each step, its coverage is only noise.
+const FEWEST_PER_STEP: usize = 20;
+
 /// The first model's headline figures.
 pub(super) fn tiles(comparison: &Comparison) -> impl Iterator<Item = (String, String)> {
     let (metric, [_, benchmark]) = (comparison.metric(), comparison.benchmarks());
@@ -63,7 +66,8 @@ pub(super) fn scores(page: &mut Page<'_, '_>, comparison: &Comparison) -> fmt::R
         rows: comparison.models().iter().map(row).collect(),
         notes: Vec::new(),
     })?;
-    page.plots(vec![Plot::coverage(model)])
+    let per_step = model.rows().count() / model.by_step(Metric::Mae).len();
+    if per_step < FEWEST_PER_STEP { Ok(()) } else { page.plots(vec![Plot::coverage(model)]) }
 }
 
 /// The series on which the first model did worst, if there are several.

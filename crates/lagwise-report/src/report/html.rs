@@ -84,14 +84,12 @@ impl<'a, 'b> Page<'a, 'b> {
         for (index, plot) in plots.into_iter().enumerate() {
             let is_wide = is_odd && index == 0;
             if is_wide {
-                writeln!(
-                    self.0,
-                    r#"<div class="card wide">{}</div>"#,
-                    plot.clone().size(940, 360)
-                )?;
+                let wide = plot.clone().size(940, plot.height_for_bars().unwrap_or(360));
+writeln!(self.0, r#"<div class="card wide">{wide}</div>"#)?;
             }
             let class = if is_wide { "card narrow" } else { "card" };
-            writeln!(self.0, r#"<div class="{class}">{}</div>"#, plot.size(440, 280))?;
+            let height = plot.height_for_bars().unwrap_or(0).max(280);
+writeln!(self.0, r#"<div class="{class}">{}</div>"#, plot.size(440, height))?;
         }
         writeln!(self.0, "</div>")
     }
