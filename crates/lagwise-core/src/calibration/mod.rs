@@ -116,6 +116,10 @@ fn misses(gauge: &Gauge, series: Series<'_>, backtests: &[Forecast]) -> (Vec<Mis
         let Some((past, future)) = start.and_then(|at| series.values().split_at_checked(at)) else {
             continue;
         };
+        // Nothing but zeros gives no scale to measure an error by.
+        if !past.iter().any(|value| value.abs() > 0.0) {
+            continue;
+        }
         let rows = gauge.rows(past, forecast.point).zip(gauge.outcomes(future));
         for (step, (row, actual)) in rows.enumerate() {
             let error = (actual - row.point) / row.noise;

@@ -47,7 +47,7 @@ struct Recent {
 impl Gauge {
     pub(super) fn new(history: &Panel, horizon: usize, is_total: bool) -> Self {
         let lags: Vec<usize> = [1].iter().chain(history.seasons()).copied().collect();
-        let memory = lags[lags.len() - 1].max(horizon).max(6).saturating_mul(2);
+        let memory = lags[lags.len() - 1].max(horizon).max(6).saturating_mul(4);
         let gauge = Self { lags, memory, roughness: DEFAULT_ROUGHNESS, is_total };
         let found = history.par_iter().map(|series| gauge.recent(series.values()).roughness);
         let mut found: Vec<f64> = found.filter(|&roughness| roughness > 0.0).collect();
@@ -87,7 +87,7 @@ impl Gauge {
             // Errors grow with the forecast, as at a seasonal peak, where zero is a real bound.
             let size = match level {
                 0.0 => point.abs() / steps,
-                _ if floor == 0.0 => 0.5 * level + 0.5 * point.abs() / steps,
+                _ if floor == 0.0 => 0.25 * level + 0.75 * point.abs() / steps,
                 _ => level,
             };
             let rise = if level == 0.0 { 1.0 } else { (size / level).sqrt() };
@@ -97,13 +97,15 @@ impl Gauge {
     }
 
     fn recent(&self, past: &[f64]) -> Recent {
-        let end = past.iter().rposition(|value| !value.is_nan()).map_or(0, |last| last + 1);
-        let window = &past[end.saturating_sub(self.memory.saturating_mul(5))..end];
-        let decay = 0.5f64.powf(1.0 / self.memory as f64);
-        let level = fading_mean(window.iter().map(|value| value.abs()), decay).0;
-        if level == 0.0 || level.is_nan() {
+        // A series that has lain at zero is remembered for longer, since it may well wake.
+        let Some(last) = past.iter().rposition(|value| value.abs() > 0.0) else {
             return Recent { zero_share: 1.0, ..Recent::default() };
-        }
+        };
+        let memory = self.memory.max(past.len() - last);
+        let window = &past[past.len().saturating_sub(memory.saturating_mul(4))..];
+        let decay = 0.5f64.powf(1.0 / memory as f64);
+        let level = fading_mean(window.iter().map(|value| value.abs()), decay).0;
+
         let present = window.iter().filter(|value| !value.is_nan());
         let is_zero = present.map(|&value| f64::from(value == 0.0));
         let zero_share = fading_mean(is_zero, decay).0;

@@ -2,6 +2,7 @@
 //!
 //! Intermittent counts have errors that are skewed and often meet zero; smooth series do not.
 
+use std::convert::identity;
 use std::f64::consts::LN_2;
 
 use rayon::prelude::*;
@@ -12,6 +13,10 @@ use super::noise::Row;
 
 /// The number of independent errors that a shape needs before another is begun.
 const EVIDENCE_PER_SHAPE: f64 = 150.0;
+
+/// How far a shape is drawn towards its mirror image. Which way errors leant in a few backtests is
+/// mostly a shock that the series shared, and seldom comes again.
+const SYMMETRY: f64 = 0.5;
 
 /// The errors of the rows from one band of signal upwards.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -48,24 +53,35 @@ impl Shape {
     }
 
     fn of(misses: &[Miss], evidence: f64, levels: &[f64]) -> Self {
-        let mut sorted: Vec<f64> = misses.iter().map(|miss| miss.error).collect();
-        sorted.par_sort_unstable_by(f64::total_cmp);
+        let sorted = |change: fn(f64) -> f64| {
+            let mut errors: Vec<f64> = misses.iter().map(|miss| change(miss.error)).collect();
+            errors.par_sort_unstable_by(f64::total_cmp);
+            errors
+        };
+        let (signed, absolute) = (sorted(identity), sorted(f64::abs));
         let count = misses.len().max(1) as f64;
+        let zero_share = misses.iter().filter(|miss| miss.is_zero).count() as f64 / count;
+        // The skew of counts that meet zero is lasting.
+        let symmetry = SYMMETRY * (1.0 - 10.0 * zero_share).max(0.0);
+        let outlier = order_statistic(&absolute, 0.98);
+        let size = absolute.iter().map(|error| error.min(outlier)).sum::<f64>() / count;
         // A few errors can be small by luck, so the series' own noise stands in for them.
-        let size = sorted.iter().map(|error| error.abs()).sum::<f64>() / count;
         let size = size.max((1.0 + evidence).powi(-2));
         // Much as Student's t is wider than the normal.
         let doubt = 1.0 + 1.0 / evidence.max(1.0);
         let errors = levels.iter().map(|&level| {
+            let side = f64::from(level > 0.5) - f64::from(level < 0.5);
+            let mirrored = side * order_statistic(&absolute, (2.0 * level - 1.0).abs());
+            let observed = symmetry * mirrored + (1.0 - symmetry) * order_statistic(&signed, level);
             let logistic = size * (level / (1.0 - level)).ln() / (2.0 * LN_2);
             let beyond = evidence * level.min(1.0 - level);
             let trust = beyond / (beyond + 3.0);
-            doubt * (trust * order_statistic(&sorted, level) + (1.0 - trust) * logistic)
+            doubt * (trust * observed + (1.0 - trust) * logistic)
         });
         Self {
             first_band: misses.first().map_or(0, |miss| band(miss.signal)),
             errors: errors.collect(),
-            zero_share: misses.iter().filter(|miss| miss.is_zero).count() as f64 / count,
+            zero_share,
         }
     }
 

@@ -4,6 +4,7 @@ mod backtest;
 mod intervals;
 mod metrics;
 mod properties;
+mod real;
 mod tuning;
 
 use rand::rngs::Xoshiro256PlusPlus;

@@ -85,11 +85,11 @@ impl<'a, 'b> Page<'a, 'b> {
             let is_wide = is_odd && index == 0;
             if is_wide {
                 let wide = plot.clone().size(940, plot.height_for_bars().unwrap_or(360));
-writeln!(self.0, r#"<div class="card wide">{wide}</div>"#)?;
+                writeln!(self.0, r#"<div class="card wide">{wide}</div>"#)?;
             }
             let class = if is_wide { "card narrow" } else { "card" };
             let height = plot.height_for_bars().unwrap_or(0).max(280);
-writeln!(self.0, r#"<div class="{class}">{}</div>"#, plot.size(440, height))?;
+            writeln!(self.0, r#"<div class="{class}">{}</div>"#, plot.size(440, height))?;
         }
         writeln!(self.0, "</div>")
     }
