@@ -49,20 +49,26 @@ pub trait Model: Any + Send + Sync {
     /// the one that it learned with, perhaps for another horizon.
     fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast>;
 
+    /// The model that this one only adjusts, series by series. By default it then answers the
+    /// three questions below as that model does.
+    fn wrapped(&self) -> Option<&dyn Model> {
+        None
+    }
+
     /// The known covariates whose future values it reads.
     fn known_covariates(&self) -> Vec<String> {
-        Vec::new()
+        self.wrapped().map(Model::known_covariates).unwrap_or_default()
     }
 
     /// Whether each series' forecast depends on that series' history alone, so that a few
     /// series can be forecast without the rest.
     fn is_separable(&self) -> bool {
-        false
+        self.wrapped().is_some_and(Model::is_separable)
     }
 
     /// What it can tell about its workings.
     fn explain(&self) -> Explanation {
-        Explanation::default()
+        self.wrapped().map(Model::explain).unwrap_or_default()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use lagwise_classical::{Naive, SeasonalNaive};
-use lagwise_core::{AnyForecaster, Error, Forecast, Forecaster, Panel, Result, Task};
+use lagwise_core::{AnyForecaster, Error, Forecast, Forecaster, Panel, Result, Task, limits};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -161,10 +161,10 @@ impl Backtest {
             )));
         }
         let cells = task.horizon * (2 + task.levels.len()) * panel.len();
-        lagwise_core::limits::check(
+        limits::check(
             "the number of backtest values",
             cells.saturating_mul(self.folds),
-            lagwise_core::limits::CELLS,
+            limits::CELLS,
         )
     }
 

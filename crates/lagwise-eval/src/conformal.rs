@@ -1,8 +1,7 @@
 //! Conformal quantiles under the user's control, for steps and for their running total.
 
 use lagwise_core::{
-    AnyModel, Calibration, Error, Explanation, Forecast, Forecaster, Model, Panel, Rehearsal,
-    Result, Task,
+    AnyModel, Calibration, Error, Forecast, Forecaster, Model, Panel, Rehearsal, Result, Task,
 };
 use serde::{Deserialize, Serialize};
 
@@ -93,15 +92,7 @@ impl Model for ConformalModel {
         }
     }
 
-    fn known_covariates(&self) -> Vec<String> {
-        self.model.known_covariates()
-    }
-
-    fn is_separable(&self) -> bool {
-        self.model.is_separable()
-    }
-
-    fn explain(&self) -> Explanation {
-        self.model.explain()
+    fn wrapped(&self) -> Option<&dyn Model> {
+        Some(&self.model)
     }
 }

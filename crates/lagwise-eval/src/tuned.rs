@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use lagwise_core::{
-    AnyModel, Error, Explanation, Forecast, Forecaster, Model, Note, Panel, Result, Task,
-};
+use lagwise_core::{AnyModel, Error, Forecast, Forecaster, Model, Note, Panel, Result, Task};
 use serde::{Deserialize, Serialize};
 
 use crate::search::Search;
@@ -154,15 +152,7 @@ impl Model for TunedModel {
         Ok(self.model.forecast(history, task)?.with_notes(notes))
     }
 
-    fn known_covariates(&self) -> Vec<String> {
-        self.model.known_covariates()
-    }
-
-    fn is_separable(&self) -> bool {
-        self.model.is_separable()
-    }
-
-    fn explain(&self) -> Explanation {
-        self.model.explain()
+    fn wrapped(&self) -> Option<&dyn Model> {
+        Some(&self.model)
     }
 }

@@ -8,6 +8,9 @@ use crate::Backtest;
 /// Nothing, or what went wrong.
 pub(super) type Verdict<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
+/// A new value from a position and the value there.
+type Rewrite = fn(usize, f64) -> f64;
+
 /// A forecaster's forecast from `past`, which each check must reproduce by another way.
 pub(super) struct Trial<'a, F: Forecaster> {
     settings: &'a Properties,
@@ -112,14 +115,14 @@ impl<'a, F: Forecaster> Trial<'a, F> {
         let longest = self.past.iter().max_by_key(Series::len).ok_or("the panel is empty")?;
         let (id, len) = (longest.id(), longest.len());
         let alone = self.past.select([id])?;
-        let cases: [(&str, usize, &(dyn Fn(usize, f64) -> f64 + Sync)); 7] = [
-            ("of one value", 1, &|_, _| 5.0),
-            ("of three values", 3, &|at, _| at as f64 - 1.0),
-            ("that is constant", len, &|_, _| 5.0),
-            ("of zeros", len, &|_, _| 0.0),
-            ("that is mostly gaps", len, &|at, value| if at % 9 == 2 { value } else { f64::NAN }),
-            ("of huge values", len, &|_, value| value * 1e300),
-            ("of tiny values", len, &|_, value| value * 1e-300),
+        let cases: [(&str, usize, Rewrite); 7] = [
+            ("of one value", 1, |_, _| 5.0),
+            ("of three values", 3, |at, _| at as f64 - 1.0),
+            ("that is constant", len, |_, _| 5.0),
+            ("of zeros", len, |_, _| 0.0),
+            ("that is mostly gaps", len, |at, value| if at % 9 == 2 { value } else { f64::NAN }),
+            ("of huge values", len, |_, value| value * 1e300),
+            ("of tiny values", len, |_, value| value * 1e-300),
         ];
         for (kind, len, value_at) in cases {
             let panel = alone.truncate(|_| len).map_target(|_, values| {

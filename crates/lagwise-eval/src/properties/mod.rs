@@ -89,7 +89,7 @@ pub struct Failure {
     pub detail: String,
 }
 
-/// The settings of the suite. It takes about a dozen fits to a panel of some 400 values.
+/// The settings of the suite. It takes about ten fits to a panel of some 400 values.
 ///
 /// That panel is daily, with trends, a weekly season, gaps and mixed lengths, and with a short, a
 /// constant, an intermittent and an all-zero series. Its covariates are `group` (static categories),

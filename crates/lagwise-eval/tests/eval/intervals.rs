@@ -73,13 +73,25 @@ fn intermittent_counts_get_zero_and_smooth_series_beside_them_do_not() {
         noise(seed).take(120).map(value).collect()
     });
     let task = Task::horizon(4).quantiles([0.1, 0.5, 0.9]);
-    let forecast = Conformal::new(Mean::default()).fit(&mixed, &task).unwrap().predict().unwrap();
+    let forecast = Conformal::new(Mean).fit(&mixed, &task).unwrap().predict().unwrap();
     let near = |kind: usize, exact: [f64; 3], slack: [f64; 3]| {
         let rows = forecast.iter().skip(kind).step_by(2).map(|rows| rows.quantiles_at(0));
         rows.filter(|found| (0..3).all(|at| (found[at] - exact[at]).abs() <= slack[at])).count()
     };
     assert!(near(0, [0.0, 0.0, 1.0], [0.0, 0.0, 0.3]) > 180);
     assert!(near(1, [20.0 - NORMAL_90, 20.0, 20.0 + NORMAL_90], [0.7; 3]) > 180);
+}
+
+#[test]
+fn series_that_wake_after_years_of_zeros_do_not_widen_the_rest() {
+    let mixed = panel(200, |seed| {
+        let is_dormant = |at: usize| seed % 20 == 0 && (1..394).contains(&at);
+        let value =
+            |(at, noise): (usize, f64)| if is_dormant(at) { 0.0 } else { f64::from(noise > 0.5) };
+        noise(seed).take(400).enumerate().map(value).collect()
+    });
+    let forecast = Conformal::new(Mean).fit(&mixed, &task(4)).unwrap().predict().unwrap();
+    assert!(forecast.quantiles().iter().all(|&quantile| quantile < 2.0));
 }
 
 #[test]
@@ -95,7 +107,7 @@ fn only_a_series_that_has_been_negative_gets_a_negative_bound() {
 #[test]
 fn totals_of_independent_steps_widen_with_the_root_of_their_number() {
     let steady = panel(500, |seed| noise(seed).take(400).map(|noise| 50.0 + noise).collect());
-    let fitted = Conformal::new(Mean::default()).fit(&steady, &task(9)).unwrap();
+    let fitted = Conformal::new(Mean).fit(&steady, &task(9)).unwrap();
     let totals = fitted.model().totals(fitted.history(), fitted.task()).unwrap();
     assert_relative_eq!(totals.series(0).point[8], 450.0, max_relative = 0.01);
     assert_relative_eq!(half_width(&totals, 9), 3.0 * NORMAL_90, max_relative = 0.1);
