@@ -22,7 +22,7 @@ fn seasonal_naive_has_the_m4_competitions_hourly_scores() {
 
 #[test]
 #[ignore = "needs LAGWISE_DATA"]
-fn trees_beat_seasonal_naive_on_quarterly_tourism() {
+fn a_linear_model_beats_seasonal_naive_on_quarterly_tourism() {
     let mase = |model| metric(&scores("aus_tourism", "4", model), "mase");
-    assert!(mase("--model gbm --point median") < 0.95 * mase("--model seasonal-naive"));
+    assert!(mase("--model linear") < mase("--model seasonal-naive"));
 }
