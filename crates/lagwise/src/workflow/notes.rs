@@ -23,7 +23,7 @@ pub fn summarise_notes<'a>(notes: impl IntoIterator<Item = &'a Note>) -> Vec<Str
         let others = others.take(MOST_IDS).collect::<Vec<_>>().join(", ");
         match ids.len() - 1 {
             0 => format!("series {id:?}: {message}"),
-            ..=MOST_IDS => format!("series {id:?}: {message} (likewise {others})"),
+            1..=MOST_IDS => format!("series {id:?}: {message} (likewise {others})"),
             all => {
                 format!("series {id:?}: {message} (likewise {others} and {} more)", all - MOST_IDS)
             }
