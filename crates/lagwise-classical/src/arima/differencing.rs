@@ -8,8 +8,9 @@ use crate::math::statistics::{difference, dot, mean, normalised, observed, subtr
 
 /// The share of the detrended variance above which a season is differenced away (Wang, Smith and Hyndman, 2006).
 const STRONG_SEASON: f64 = 0.64;
-/// The KPSS statistic's 5% critical value for stationarity about a level.
-const KPSS_CRITICAL: f64 = 0.463;
+/// The KPSS statistic's critical values: at 5% for a first difference, and at 0.1% for a second, which carries the
+/// latest slope on for ever and so needs stronger evidence.
+const KPSS_CRITICAL: [f64; 2] = [0.463, 1.168];
 /// A variance, relative to the series' size, that is no more than rounding.
 const ROUNDING: f64 = 1e-22;
 
@@ -30,7 +31,9 @@ pub(super) fn choose(
     let seasonal =
         seasonal.unwrap_or_else(|| usize::from(seasonal_strength(&rest, period) > STRONG_SEASON));
     let rest = fill_gaps(&rest, &[period]);
-    let settles = |&plain: &usize| is_stationary(&differenced(&rest, period, [plain, seasonal]));
+    let settles = |&plain: &usize| {
+        is_stationary(&differenced(&rest, period, [plain, seasonal]), KPSS_CRITICAL[plain])
+    };
     [plain.or_else(|| (0..2).find(settles)).unwrap_or(2), seasonal]
 }
 
@@ -62,7 +65,7 @@ fn seasonal_strength(values: &[f64], period: usize) -> f64 {
 }
 
 /// The test of Kwiatkowski, Phillips, Schmidt and Shin (1992).
-fn is_stationary(values: &[f64]) -> bool {
+fn is_stationary(values: &[f64], critical: f64) -> bool {
     let (len, centre) = (values.len() as f64, mean(values.iter().copied()));
     let centred: Vec<_> = values.iter().map(|value| value - centre).collect();
     let lags = (3.0 * len.sqrt() / 13.0) as usize;
@@ -75,5 +78,5 @@ fn is_stationary(values: &[f64]) -> bool {
     });
     len < 4.0
         || long_run_variance < ROUNDING
-        || squared_sums / (len * len) < KPSS_CRITICAL * long_run_variance
+        || squared_sums / (len * len) < critical * long_run_variance
 }

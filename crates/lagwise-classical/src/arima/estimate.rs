@@ -190,7 +190,7 @@ fn polynomials<R: Real>(mut point: &mut [R], order: Order) -> ([&[R]; 4], &[R]) 
     (polynomials, point)
 }
 
-#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx2"))]
 fn unexplained(
     values: &[f64],
     regressors: &[Vec<f64>],
@@ -206,7 +206,7 @@ fn unexplained(
 }
 
 /// Errors over their standard deviations, times the geometric mean of those: their least squares is maximum likelihood.
-#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx2"))]
 fn weighted_errors(
     values: &[f64],
     series: &[Lanes],

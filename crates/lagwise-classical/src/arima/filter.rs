@@ -130,7 +130,7 @@ impl<R: Real> Filter<R> {
     }
 }
 
-#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx2"))]
 fn run<R: Real>(
     filter: &mut Filter<R>,
     constant: R,

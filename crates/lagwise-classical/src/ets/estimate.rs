@@ -227,7 +227,7 @@ fn gains<R: Real>(point: &[R], given: &Given) -> Gains<R> {
 }
 
 /// Turns means into relative errors times the means' geometric mean, whose least squares is maximum likelihood.
-#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx2"))]
 fn to_relative_errors(values: &[f64], means: &mut [Lanes]) {
     let mut typical = GeometricMean::new();
     for (&value, mean) in values.iter().zip(means.iter_mut()) {

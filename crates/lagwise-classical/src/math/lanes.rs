@@ -1,6 +1,8 @@
 //! Eight numbers side by side, so that one pass of a recursion tries eight sets of parameters.
 //!
 //! No operation is fused or reordered, so the instruction set changes no bit of a result.
+//! Kernels whose steps are independent stop at AVX2: given AVX-512, the compiler works across their
+//! steps by gathers and scatters, which is slower.
 
 use std::ops::{Add, Div, Mul, Sub};
 

@@ -94,7 +94,7 @@ pub(crate) fn aicc_penalty(estimated: usize, observed: usize) -> f64 {
 }
 
 /// Turns predictions into errors, which are zero at gaps.
-#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx2"))]
 pub(crate) fn to_errors(values: &[f64], predictions: &mut [Lanes]) {
     for (&value, prediction) in values.iter().zip(predictions) {
         *prediction =

@@ -85,6 +85,15 @@ fn arima_finds_its_order_in_a_long_series() -> Result<()> {
 }
 
 #[test]
+fn arima_differences_a_parabola_twice() -> Result<()> {
+    let fit = Arima::default()
+        .fit_series(&generate(60, 6, |time, noise| (time * time) as f64 + noise))?;
+    assert!(matches!(fit.parameters(), Parameters::Arima(found) if found.differences == [2, 0]));
+    assert_near(fit.forecast(1)?.mean(), &[3600.0], 5.0);
+    Ok(())
+}
+
+#[test]
 fn arima_fits_more_regressors_than_there_are_lanes() -> Result<()> {
     let columns: Vec<_> =
         (0..10).map(|seed| generate(200, 10 + seed, |_, noise| 100.0 + noise)).collect();
@@ -142,11 +151,7 @@ fn odd_series_give_no_wild_forecasts() -> Result<()> {
                     values.iter().any(|value| value.abs() > limit * largest)
                 };
                 if beyond(forecast.mean(), 10.0) || beyond(&forecast.quantile(0.9)?, 30.0) {
-                    wild.push(format!(
-                        "{name} on shape {index} of {len}: {:?} {:?}",
-                        forecast.mean()[7] / largest,
-                        forecast.quantile(0.9)?[7] / largest
-                    ));
+                    wild.push(format!("{name} on shape {index} of {len} values: {forecast:?}"));
                 }
             }
         }
