@@ -14,14 +14,16 @@ use crate::parameters::{Parameters, Recursion, Run, value_at};
 use crate::prediction::Spread;
 use crate::series::Series;
 
-/// No inverse root may exceed this, so forecasts return to the mean. For order 1 it bounds φ itself.
+/// No inverse root may exceed this, so forecasts return to the mean. For order 1 it bounds φ
+/// itself.
 const PERSISTENCE: f64 = 0.99;
 const HIGHEST_ORDER: usize = 1000;
 
 /// Regresses each value on those before it.
 ///
-/// At order 1, φ is kept within ±0.99. At higher orders the roots are shrunk together to the same bound. The
-/// intercept is the best one for the coefficients kept, and the mean is the intercept ÷ (1 − Σφ).
+/// At order 1, φ is kept within ±0.99. At higher orders the roots are shrunk together to the same
+/// bound. The intercept is the best one for the coefficients kept, and the mean is the intercept ÷
+/// (1 − Σφ).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Ar {
@@ -51,7 +53,8 @@ impl Method for Ar {
     }
 }
 
-/// Removes the mean of each phase of the season, fits an [`Ar`] to the rest, and adds the means back.
+/// Removes the mean of each phase of the season, fits an [`Ar`] to the rest, and adds the means
+/// back.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SeasonalAr {
@@ -105,7 +108,8 @@ fn without(profile: &[f64], values: &[f64]) -> Vec<f64> {
     values.iter().zip(cycles).map(|(value, usual)| value - usual).collect()
 }
 
-/// Each stretch of `order + 1` values with no gap: the lags, oldest first, and then the value that they predict.
+/// Each stretch of `order + 1` values with no gap: the lags, oldest first, and then the value that
+/// they predict.
 fn rows(values: &[f64], order: usize) -> impl Iterator<Item = &[f64]> {
     values.split(|value| value.is_nan()).flat_map(move |stretch| stretch.windows(order + 1))
 }
@@ -189,7 +193,8 @@ impl Recursion for ArParameters {
             means.push(if time < order.min(values.len()) { f64::NAN } else { usual + expected });
         }
         let errors = subtract(values, &means);
-        // With no degrees of freedom left the residuals are all zero, and the changes are a safer guide.
+        // With no degrees of freedom left the residuals are all zero, and the changes are a safer
+        // guide.
         let estimated = order + self.profile.len().max(1);
         let deviation = match observed(&errors).nth(estimated) {
             Some(_) => deviation(&errors, estimated),

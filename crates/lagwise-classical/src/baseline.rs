@@ -213,7 +213,8 @@ impl Recursion for Baseline {
     }
 }
 
-/// The means of a random walk at lag `period`, and for each forecast the cycles since its phase was observed.
+/// The means of a random walk at lag `period`, and for each forecast the cycles since its phase was
+/// observed.
 fn walk(values: &[f64], period: usize, slope: f64, horizon: usize) -> (Vec<f64>, Vec<f64>) {
     let (len, end) = (values.len(), values.len() + horizon);
     let (mut means, mut cycles) = (vec![f64::NAN; end], vec![1.0; end]);
@@ -238,7 +239,8 @@ fn window_means(values: &[f64], window: usize, horizon: usize) -> Vec<f64> {
             if count == window { sum -= oldest.next().unwrap_or(0.0) } else { count += 1 }
         }
     }
-    // Summed afresh, so that the rounding left by a large value that has passed cannot reach the forecast.
+    // Summed afresh, so that the rounding left by a large value that has passed cannot reach the
+    // forecast.
     means.resize(values.len() + horizon, mean(observed(values).rev().take(window)));
     means
 }

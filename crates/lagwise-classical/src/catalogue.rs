@@ -25,10 +25,11 @@ macro_rules! catalogue {
 
         $(
             impl crate::$model {
-                /// Fits to one series, in which NaN is a missing value. Seasons that the settings do not name are
-                /// found in the values.
+                /// Fits to one series, in which NaN is a missing value. Seasons that the settings
+                /// do not name are found in the values.
                 ///
-                /// Fails if a setting is out of range, or the series has an infinity or no observed value.
+                /// Fails if a setting is out of range, or the series has an infinity or no observed
+                /// value.
                 pub fn fit_series(&self, values: &[f64]) -> Result<Fit> {
                     Fit::estimate(self, values, &[])
                 }

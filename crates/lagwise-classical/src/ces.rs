@@ -92,7 +92,8 @@ fn fit(
     let indices = if kind == CesSeasonality::None { &[] } else { indices };
     let (simple, period) = (kind == CesSeasonality::Simple, indices.len());
     let real = |starts: Lanes| Unknown::within(starts, 1.0, 1.95);
-    // Growth is about (α₁ − 1) ÷ α₀ a step, so these bounds keep a forecast as long as the history from exploding.
+    // Growth is about (α₁ − 1) ÷ α₀ a step, so these bounds keep a forecast as long as the history
+    // from exploding.
     let per_history = |lag: usize| lag as f64 / values.len() as f64;
     let imaginary = |lag: usize| {
         let room = 3.0 * per_history(lag);
@@ -157,7 +158,8 @@ fn initial_states<R: Real>(
 pub struct CesParameters {
     /// The level, with one state; `None` for [`CesSeasonality::Simple`].
     pub level: Option<CesComponent>,
-    /// The season, with one state for each phase. For [`CesSeasonality::Partial`] its weight is (1 + γ) + i.
+    /// The season, with one state for each phase. For [`CesSeasonality::Partial`] its weight is (1
+    /// + γ) + i.
     pub season: Option<CesComponent>,
 }
 
@@ -209,7 +211,8 @@ impl Recursion for CesParameters {
         let means = self.means(1.0, values, values.len() + horizon);
         let estimated =
             self.level.iter().chain(&self.season).map(|part| 1 + part.states.len()).sum();
-        // The model is linear, so its response to a single error of 1 gives the weights of past errors.
+        // The model is linear, so its response to a single error of 1 gives the weights of past
+        // errors.
         let response = self.means(0.0, &[1.0], horizon);
         let weights = std::iter::once(1.0).chain(response.into_iter().skip(1)).take(horizon);
         Ok(Run {

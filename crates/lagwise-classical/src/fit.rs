@@ -56,14 +56,15 @@ impl Fit {
 
     /// Forecasts the `horizon` steps after the end of the slice.
     ///
-    /// Fails if the horizon is over the limit, a regressor does not reach that far, or the forecast is not finite.
+    /// Fails if the horizon is over the limit, a regressor does not reach that far, or the forecast
+    /// is not finite.
     pub fn forecast(&self, horizon: usize) -> Result<Prediction> {
         limits::check("the horizon", horizon, limits::HORIZON)?;
         self.parameters.forecast(&self.series()?, horizon)
     }
 
-    /// The one-step forecast of each value. It is NaN where the model has too little before it, and before the first
-    /// observed value and after the last.
+    /// The one-step forecast of each value. It is NaN where the model has too little before it, and
+    /// before the first observed value and after the last.
     ///
     /// Fails if a regressor is lacking.
     pub fn fitted(&self) -> Result<Vec<f64>> {
@@ -88,7 +89,8 @@ impl Fit {
         Ok(())
     }
 
-    /// Replaces the regressors of an ARIMA model, to reach further after an update. Each starts where the history does.
+    /// Replaces the regressors of an ARIMA model, to reach further after an update. Each starts
+    /// where the history does.
     pub fn set_regressors(&mut self, regressors: &[&[f64]]) {
         self.regressors = regressors.iter().map(|column| column.to_vec()).collect();
     }

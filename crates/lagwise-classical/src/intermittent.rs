@@ -1,4 +1,5 @@
-//! Models for demand that is zero in most periods. They skip gaps, and forecast one rate for every step.
+//! Models for demand that is zero in most periods. They skip gaps, and forecast one rate for every
+//! step.
 
 use lagwise_core::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -53,8 +54,8 @@ impl Method for Croston {
     }
 }
 
-/// Teunter, Syntetos and Babai's method: the smoothed size of a demand times its smoothed probability, which fades
-/// while nothing is sold.
+/// Teunter, Syntetos and Babai's method: the smoothed size of a demand times its smoothed
+/// probability, which fades while nothing is sold.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Tsb {
@@ -88,7 +89,8 @@ impl Method for Tsb {
     }
 }
 
-/// Smooths totals over blocks as long as the mean interval between demands, and spreads the forecast evenly.
+/// Smooths totals over blocks as long as the mean interval between demands, and spreads the
+/// forecast evenly.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Adida;
 
@@ -260,7 +262,8 @@ impl Recursion for Intermittent {
         let mut sizes: Vec<_> = observed(values).filter(|&value| value != 0.0).collect();
         sizes.sort_unstable_by(f64::total_cmp);
         let spread = if sizes.first().is_some_and(|&smallest| smallest > 0.0) && rate > 0.0 {
-            // Past sizes, as often as gives the rate; enlarged if even a demand in every period falls short of it.
+            // Past sizes, as often as gives the rate; enlarged if even a demand in every period
+            // falls short of it.
             let ratio = rate / mean(sizes.iter().copied());
             sizes.iter_mut().for_each(|size| *size *= ratio.max(1.0));
             Spread::Sample { probability: ratio.min(1.0), sizes }

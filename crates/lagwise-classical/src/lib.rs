@@ -1,5 +1,6 @@
-//! Forecasters that are fitted to one series at a time: exponential smoothing, Theta, ARIMA, decomposition, models
-//! for intermittent demand, and the simple ones that they are measured against.
+//! Forecasters that are fitted to one series at a time: exponential smoothing, Theta, ARIMA,
+//! decomposition, models for intermittent demand, and the simple ones that they are measured
+//! against.
 //!
 //! Each works on a slice through `fit_series`, and on a whole panel, in parallel, as a
 //! [`Forecaster`](lagwise_core::Forecaster). NaN is a missing value.
@@ -20,8 +21,8 @@
 //! # Ok::<(), lagwise_core::Error>(())
 //! ```
 //!
-//! A series that cannot bear a model gets the nearest simpler one, and a note says so: first a season or a trend
-//! is left out, and in the end the last value is repeated.
+//! A series that cannot bear a model gets the nearest simpler one, and a note says so: first a
+//! season or a trend is left out, and in the end the last value is repeated.
 
 mod ar;
 mod arima;

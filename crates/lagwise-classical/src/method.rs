@@ -1,4 +1,5 @@
-//! How settings become parameters for one series, and what happens when the series cannot bear them.
+//! How settings become parameters for one series, and what happens when the series cannot bear
+//! them.
 
 use std::fmt;
 

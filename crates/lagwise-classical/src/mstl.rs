@@ -13,7 +13,8 @@ use crate::method::{Method, Sample, Unfit, in_order, setters};
 use crate::parameters::{Parameters, Recursion, Run};
 use crate::series::Series;
 
-/// Removes every season by [`Stl`], forecasts the rest by [`Ets`], and adds the last cycle of each season back.
+/// Removes every season by [`Stl`], forecasts the rest by [`Ets`], and adds the last cycle of each
+/// season back.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Mstl {
@@ -41,7 +42,8 @@ impl Mstl {
     }
 
     fn stl(&self, periods: Vec<usize>) -> Stl {
-        // Data with several seasons has many short cycles, and its latest ones say most about the next.
+        // Data with several seasons has many short cycles, and its latest ones say most about the
+        // next.
         let seasonal_window = self.seasonal_window.or((periods.len() > 1).then_some(7));
         Stl { periods, seasonal_window, robust: self.robust }
     }

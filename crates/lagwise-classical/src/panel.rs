@@ -16,7 +16,8 @@ use crate::series::Series;
 
 /// The parameters of each series of a panel.
 ///
-/// A series that it has not seen, or whose history now starts at another time, is fitted when it is forecast.
+/// A series that it has not seen, or whose history now starts at another time, is fitted when it is
+/// forecast.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LocalModel {
     method: AnyMethod,
@@ -24,7 +25,8 @@ pub struct LocalModel {
     regressors: Vec<Regressor>,
     /// In the order of a panel's ids.
     fits: Vec<SeriesFit>,
-    /// The last value of each series, ascending: all there is to go by for a series with no value of its own.
+    /// The last value of each series, ascending: all there is to go by for a series with no value
+    /// of its own.
     last_values: Vec<f64>,
 }
 
@@ -66,8 +68,8 @@ impl LocalModel {
         Ok(model)
     }
 
-    /// The parameters of a series, unless it had no value to fit on. With [`Fit::new`](crate::Fit::new) they give
-    /// its fitted values and residuals.
+    /// The parameters of a series, unless it had no value to fit on. With
+    /// [`Fit::new`](crate::Fit::new) they give its fitted values and residuals.
     pub fn parameters(&self, id: &str) -> Option<&Parameters> {
         self.find(id).map(|fit| &fit.parameters)
     }

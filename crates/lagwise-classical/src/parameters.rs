@@ -14,7 +14,8 @@ use crate::prediction::{Prediction, Spread};
 use crate::series::Series;
 use crate::theta::ThetaParameters;
 
-/// The parameters of one series. Initial states and seasonal phases refer to its first observed value.
+/// The parameters of one series. Initial states and seasonal phases refer to its first observed
+/// value.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -52,7 +53,8 @@ pub(crate) trait Recursion {
 
 /// The outcome of a recursion.
 pub(crate) struct Run {
-    /// Ends with the forecasts. Before them come the fitted values, unless [`Recursion::fitted`] is overridden.
+    /// Ends with the forecasts. Before them come the fitted values, unless [`Recursion::fitted`] is
+    /// overridden.
     pub(crate) means: Vec<f64>,
     /// Of the forecasts alone.
     pub(crate) spread: Spread,
@@ -88,7 +90,8 @@ impl Parameters {
     }
 }
 
-/// The value at `time`, unless it is a gap or lies in the future. A recursion forecasts by running on through gaps.
+/// The value at `time`, unless it is a gap or lies in the future. A recursion forecasts by running
+/// on through gaps.
 #[inline(always)]
 pub(crate) fn value_at(values: &[f64], time: usize) -> Option<f64> {
     values.get(time).copied().filter(|value| !value.is_nan())

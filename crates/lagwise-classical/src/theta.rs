@@ -18,7 +18,8 @@ use crate::series::Series;
 /// The first errors, which are left out since the trend line rests on too little until then.
 const WARM_UP: usize = 3;
 
-/// Simple smoothing plus a share 1 − 1/θ of the linear trend, after removing a season if a test finds one.
+/// Simple smoothing plus a share 1 − 1/θ of the linear trend, after removing a season if a test
+/// finds one.
 ///
 /// The default is the dynamic optimised model, which estimates θ and refits the line at every step.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,7 +52,8 @@ impl Theta {
     setters! {
         /// The seasonal period in steps, 1 for none. By default the data's shortest.
         season: usize,
-        /// Skips the test for a season. A season that the test finds is multiplicative where the values allow.
+        /// Skips the test for a season. A season that the test finds is multiplicative where the
+        /// values allow.
         seasonality: Seasonality,
         /// Fixes θ, which is at least 1.
         theta: f64,
@@ -154,7 +156,8 @@ pub struct ThetaParameters {
     pub theta: f64,
     /// The smoothed level one step before the first value.
     pub level: f64,
-    /// The line's height one step before the first value, and its slope; `None` if it is refitted at every step.
+    /// The line's height one step before the first value, and its slope; `None` if it is refitted
+    /// at every step.
     pub line: Option<[f64; 2]>,
     /// The seasonal index of each phase; empty without a season.
     pub seasons: Vec<f64>,

@@ -6,10 +6,11 @@ use ndarray::{Array2, aview1};
 use crate::decompose::{Stl, fill_gaps};
 use crate::math::statistics::{difference, dot, mean, normalised, observed, subtract, variance};
 
-/// The share of the detrended variance above which a season is differenced away (Wang, Smith and Hyndman, 2006).
+/// The share of the detrended variance above which a season is differenced away (Wang, Smith and
+/// Hyndman, 2006).
 const STRONG_SEASON: f64 = 0.64;
-/// The KPSS statistic's critical values: at 5% for a first difference, and at 0.1% for a second, which carries the
-/// latest slope on for ever and so needs stronger evidence.
+/// The KPSS statistic's critical values: at 5% for a first difference, and at 0.1% for a second,
+/// which carries the latest slope on for ever and so needs stronger evidence.
 const KPSS_CRITICAL: [f64; 2] = [0.463, 1.168];
 /// A variance, relative to the series' size, that is no more than rounding.
 const ROUNDING: f64 = 1e-22;

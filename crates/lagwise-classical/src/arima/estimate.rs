@@ -24,12 +24,14 @@ pub(super) struct Order {
 pub(super) struct Candidate {
     pub(super) order: Order,
     pub(super) aicc: f64,
-    /// The partial autocorrelations of the four polynomials, the constant, and the regressors' coefficients.
+    /// The partial autocorrelations of the four polynomials, the constant, and the regressors'
+    /// coefficients.
     point: Vec<f64>,
 }
 
 impl Candidate {
-    /// Whether every root is clear of the unit circle. A model with one near it forecasts unsteadily.
+    /// Whether every root is clear of the unit circle. A model with one near it forecasts
+    /// unsteadily.
     pub(super) fn is_steady(&self, period: usize) -> bool {
         let mut point = self.point.clone();
         let ([ar, ma, seasonal_ar, seasonal_ma], _) = polynomials(&mut point, self.order);
@@ -101,7 +103,8 @@ impl Estimator {
         &self.values[self.differences[0] + self.differences[1] * self.period..]
     }
 
-    /// Fits an order, starting from what it shares with `near`. Fails if it has as many unknowns as values.
+    /// Fits an order, starting from what it shares with `near`. Fails if it has as many unknowns as
+    /// values.
     pub(super) fn fit(&self, order: Order, near: Option<&Candidate>) -> Option<Candidate> {
         let unknowns = self.unknowns(order, near);
         let (usable, count) = (self.usable(), observed(self.usable()).count());
@@ -205,7 +208,8 @@ fn unexplained(
     }
 }
 
-/// Errors over their standard deviations, times the geometric mean of those: their least squares is maximum likelihood.
+/// Errors over their standard deviations, times the geometric mean of those: their least squares is
+/// maximum likelihood.
 #[multiversion(targets("x86_64+avx2"))]
 fn weighted_errors(
     values: &[f64],

@@ -1,8 +1,9 @@
 //! The exact one-step forecasts of an ARIMA process.
 //!
-//! This is the Kalman filter in the form of Morf, Sidhu and Kailath (1974). It carries the change in the state's
-//! covariance, a single vector, in place of the matrix, so a step costs the longest lag and not its square. The
-//! state is the forecasts of the next values. A gap is filled with its forecast, and does not widen what follows.
+//! This is the Kalman filter in the form of Morf, Sidhu and Kailath (1974). It carries the change
+//! in the state's covariance, a single vector, in place of the matrix, so a step costs the longest
+//! lag and not its square. The state is the forecasts of the next values. A gap is filled with its
+//! forecast, and does not widen what follows.
 
 use multiversion::multiversion;
 
@@ -78,8 +79,8 @@ impl<R: Real> Filter<R> {
         self.differences.coefficients.len()
     }
 
-    /// Writes the one-step forecast of each of `series` after the lead-in. Where `values` has a gap or has ended,
-    /// that forecast is also written to `series`.
+    /// Writes the one-step forecast of each of `series` after the lead-in. Where `values` has a gap
+    /// or has ended, that forecast is also written to `series`.
     pub(super) fn run(&mut self, constant: R, values: &[f64], series: &mut [R], means: &mut [R]) {
         run(self, constant, values, series, means);
     }
@@ -88,7 +89,8 @@ impl<R: Real> Filter<R> {
     #[inline(always)]
     fn autocovariances(&mut self, size: usize) {
         let (one, pure) = (R::from(1.0), &mut self.pure_covariances);
-        // First those of the autoregression alone, by running Durbin and Levinson's recursion down and up again.
+        // First those of the autoregression alone, by running Durbin and Levinson's recursion down
+        // and up again.
         self.partials.clone_from(&self.ar.coefficients);
         to_partial(&mut self.partials);
         let mut unexplained = one;

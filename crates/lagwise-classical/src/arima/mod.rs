@@ -18,13 +18,15 @@ use crate::fit::Fit;
 use crate::method::{Method, Sample, Unfit, one_season, setters};
 use crate::parameters::Parameters;
 
-/// A longer season is left out: it makes the filter slow, and [`Mstl`](crate::Mstl) suits it better.
+/// A longer season is left out: it makes the filter slow, and [`Mstl`](crate::Mstl) suits it
+/// better.
 const LONGEST_SEASON: usize = 400;
 
 /// A linear regression whose errors follow ARIMA(p, d, q)(P, D, Q).
 ///
-/// Orders that are not given are chosen as Hyndman and Khandakar (2008) do: D by the strength of the season, d by
-/// the KPSS test, and the rest by a stepwise search on AICc. In a panel the regressors are the known covariates.
+/// Orders that are not given are chosen as Hyndman and Khandakar (2008) do: D by the strength of
+/// the season, d by the KPSS test, and the rest by a stepwise search on AICc. In a panel the
+/// regressors are the known covariates.
 ///
 /// ```
 /// use lagwise_classical::Arima;
@@ -53,20 +55,22 @@ impl Arima {
         order: [usize; 3],
         /// Fixes `[P, D, Q]`.
         seasonal_order: [usize; 3],
-        /// Whether the differenced series has a mean, which after one difference is a drift. By default it is
-        /// chosen by AICc, or with a fixed order is there only if nothing is differenced.
+        /// Whether the differenced series has a mean, which after one difference is a drift. By
+        /// default it is chosen by AICc, or with a fixed order is there only if nothing is
+        /// differenced.
         constant: bool,
     }
 
-    /// The known covariates of a panel to regress on. By default all, other than those of over 53 categories.
+    /// The known covariates of a panel to regress on. By default all, other than those of over 53
+    /// categories.
     #[must_use]
     pub fn regressors(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
         self.regressors = Some(names.into_iter().map(Into::into).collect());
         self
     }
 
-    /// Fits to one series with regressors. Each starts where `values` does and goes on through the steps to be
-    /// forecast. A NaN in one stands for its previous value.
+    /// Fits to one series with regressors. Each starts where `values` does and goes on through the
+    /// steps to be forecast. A NaN in one stands for its previous value.
     pub fn fit_regression(&self, values: &[f64], regressors: &[&[f64]]) -> Result<Fit> {
         Fit::estimate(self, values, regressors)
     }

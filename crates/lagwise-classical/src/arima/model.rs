@@ -105,7 +105,8 @@ impl Recursion for ArimaParameters {
     }
 }
 
-/// The first `len` values of each regressor, with each gap filled by the value before it, or else the first.
+/// The first `len` values of each regressor, with each gap filled by the value before it, or else
+/// the first.
 pub(crate) fn filled_regressors(regressors: &[&[f64]], len: usize) -> Result<Vec<Vec<f64>>> {
     let fill = |(index, column): (usize, &&[f64])| {
         let Some(column) = column.get(..len) else {

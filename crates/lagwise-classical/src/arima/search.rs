@@ -3,7 +3,8 @@
 use super::estimate::{Candidate, Estimator, Order};
 
 const MOST_MODELS: usize = 94;
-/// The search looks at no more values than this or ten seasons. The order that it finds is then fitted to all.
+/// The search looks at no more values than this or ten seasons. The order that it finds is then
+/// fitted to all.
 const SEARCH_LENGTH: usize = 1000;
 const STARTS: [[usize; 4]; 4] = [[0, 0, 0, 0], [1, 0, 1, 0], [0, 1, 0, 1], [2, 2, 1, 1]];
 /// The changes to a pair of AR and MA orders that are tried, in turn.
@@ -34,7 +35,8 @@ impl Limits {
     }
 }
 
-/// The order with the least AICc that can be reached by small steps; `None` if no order can be fitted.
+/// The order with the least AICc that can be reached by small steps; `None` if no order can be
+/// fitted.
 pub(super) fn stepwise(whole: &Estimator, limits: &Limits) -> Option<Candidate> {
     let starts = STARTS.map(|terms| Order { terms, constant: true });
     if limits.plain.is_some() && limits.seasonal.is_some() {

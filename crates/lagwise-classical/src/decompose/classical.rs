@@ -57,7 +57,8 @@ pub(crate) fn seasonally_adjusted(
     adjusted
 }
 
-/// Fills gaps with the seasonal pattern of each period that has two cycles, plus a line between what is left.
+/// Fills gaps with the seasonal pattern of each period that has two cycles, plus a line between
+/// what is left.
 pub(crate) fn fill_gaps(values: &[f64], periods: &[usize]) -> Vec<f64> {
     let mut filled = values.to_vec();
     if values.iter().any(|value| value.is_nan()) {

@@ -1,7 +1,7 @@
 //! Local regression on equally spaced values.
 //!
-//! A fit is a weighted sum whose weights do not depend on the values. They are worked out once, and all the points
-//! away from the ends share one set.
+//! A fit is a weighted sum whose weights do not depend on the values. They are worked out once, and
+//! all the points away from the ends share one set.
 
 use std::ops::Range;
 

@@ -48,8 +48,9 @@ impl Stl {
     }
 
     setters! {
-        /// The odd number of cycles that each phase is smoothed over: the more, the slower the pattern changes.
-        /// It is for the shortest period, and each longer one gets 4 more. By default 11.
+        /// The odd number of cycles that each phase is smoothed over: the more, the slower the
+        /// pattern changes. It is for the shortest period, and each longer one gets 4 more. By
+        /// default 11.
         seasonal_window: usize,
         /// Whether outliers are kept out of the trend and the seasons. By default not.
         robust: bool,
@@ -57,7 +58,8 @@ impl Stl {
 
     /// Splits the series. Gaps are first filled from the seasonal pattern and their neighbours.
     ///
-    /// Fails if no period is over 1, the series has under two cycles of one, or it has an infinity or no observed value.
+    /// Fails if no period is over 1, the series has under two cycles of one, or it has an infinity
+    /// or no observed value.
     pub fn decompose(&self, values: &[f64]) -> Result<Decomposition> {
         self.check()?;
         Series::new(values, &[])?;

@@ -14,11 +14,12 @@ const MARGIN: f64 = 1e-4;
 const ALPHA_STARTS: Lanes = Lanes([0.03, 0.12, 0.25, 0.25, 0.5, 0.5, 0.9, 0.9]);
 const BETA_STARTS: Lanes = Lanes([0.02, 0.02, 0.02, 0.2, 0.02, 0.2, 0.02, 0.2]);
 
-/// The scales of the priors on (1 − α) ÷ α and on β ÷ α. Short series often look as if their level never moved or
-/// their slope turned sharply, and forecasts that believe it do badly.
+/// The scales of the priors on (1 − α) ÷ α and on β ÷ α. Short series often look as if their level
+/// never moved or their slope turned sharply, and forecasts that believe it do badly.
 const USUAL_MEMORY: f64 = 5.0;
 const USUAL_BETA_SHARE: f64 = 0.06;
-/// The initial states of a longer season, or of one seen more often, stay as a decomposition gives them.
+/// The initial states of a longer season, or of one seen more often, stay as a decomposition gives
+/// them.
 const LONGEST_REFINED_SEASON: usize = 24;
 const MOST_REFINED_CYCLES: usize = 200;
 
@@ -52,7 +53,8 @@ pub(super) struct Estimator<'a> {
     scale: f64,
     observed: usize,
     period: usize,
-    /// `None` when forms compete: the gains then have priors, and the seasons stay as a decomposition gives them.
+    /// `None` when forms compete: the gains then have priors, and the seasons stay as a
+    /// decomposition gives them.
     given: Option<Given<'a>>,
     /// For each kind of seasonality, once it is needed.
     starts: [Option<Start>; 3],
@@ -204,7 +206,8 @@ impl<'a> Estimator<'a> {
     }
 }
 
-/// Moves the seasons' mean into the level and slope that come before them, which changes no forecast.
+/// Moves the seasons' mean into the level and slope that come before them, which changes no
+/// forecast.
 fn centre_seasons(states: &mut [f64], seasonality: Seasonality) {
     let [level, slope, seasons @ ..] = states else { return };
     let centre = mean(observed(seasons));
@@ -218,7 +221,8 @@ fn centre_seasons(states: &mut [f64], seasonality: Seasonality) {
     seasons.copy_from_slice(&centred);
 }
 
-/// Estimated gains obey β ≤ α and γ ≤ 1 − α, which become plain bounds when β and γ are sought as shares.
+/// Estimated gains obey β ≤ α and γ ≤ 1 − α, which become plain bounds when β and γ are sought as
+/// shares.
 fn gains<R: Real>(point: &[R], given: &Given) -> Gains<R> {
     let alpha = point[0];
     let beta = if given.beta.is_some() { point[1] } else { point[1] * alpha };
@@ -226,7 +230,8 @@ fn gains<R: Real>(point: &[R], given: &Given) -> Gains<R> {
     Gains { alpha, beta, gamma, phi: point[3] }
 }
 
-/// Turns means into relative errors times the means' geometric mean, whose least squares is maximum likelihood.
+/// Turns means into relative errors times the means' geometric mean, whose least squares is maximum
+/// likelihood.
 #[multiversion(targets("x86_64+avx2"))]
 fn to_relative_errors(values: &[f64], means: &mut [Lanes]) {
     let mut typical = GeometricMean::new();

@@ -11,8 +11,9 @@ use crate::parameters::Parameters;
 
 /// Holt-Winters smoothing: by default a damped trend, and an additive season if the data has one.
 ///
-/// The gains are those of [`EtsParameters`](super::EtsParameters). Whatever is not given is estimated: by least
-/// squares, or with a multiplicative season by the likelihood of relative errors.
+/// The gains are those of [`EtsParameters`](super::EtsParameters). Whatever is not given is
+/// estimated: by least squares, or with a multiplicative season by the likelihood of relative
+/// errors.
 ///
 /// ```
 /// use lagwise_classical::{HoltWinters, Seasonality};

@@ -54,8 +54,8 @@ pub enum Seasonality {
 
 /// Exponential smoothing whose noise, trend and seasonality are chosen by AICc, among 15 models.
 ///
-/// The likelihood has weak priors against a level that never moves and a slope that turns sharply. For plain least
-/// squares, use [`HoltWinters`].
+/// The likelihood has weak priors against a level that never moves and a slope that turns sharply.
+/// For plain least squares, use [`HoltWinters`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Ets {
@@ -90,7 +90,8 @@ impl Ets {
             .trend
             .map_or(vec![Trend::Damped, Trend::None, Trend::Additive], |trend| vec![trend]);
         let mut best: Option<Candidate> = None;
-        // A damped trend all but contains the others, so its fit shows which families can still win.
+        // A damped trend all but contains the others, so its fit shows which families can still
+        // win.
         let mut hopes = vec![f64::NEG_INFINITY; families.len()];
         for trend in trends {
             for (&(noise, seasonality), hope) in families.iter().zip(&mut hopes) {

@@ -12,8 +12,8 @@ use crate::parameters::{Recursion, Run, value_at};
 use crate::prediction::Spread;
 use crate::series::Series;
 
-/// An exponential smoothing model in error-correction form: an error `e` moves the level by `αe`, the slope by `βe`
-/// and the season by `γe`.
+/// An exponential smoothing model in error-correction form: an error `e` moves the level by `αe`,
+/// the slope by `βe` and the season by `γe`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct EtsParameters {
     /// How errors enter.
@@ -55,8 +55,8 @@ impl EtsParameters {
         deviation(&errors, count_parameters(self.trend(), self.seasons.len()))
     }
 
-    /// Whether the relative errors are so large that normal ones would often take the series below zero. They
-    /// compound, so such a model's intervals explode.
+    /// Whether the relative errors are so large that normal ones would often take the series below
+    /// zero. They compound, so such a model's intervals explode.
     pub(super) fn is_erratic(&self, values: &[f64]) -> bool {
         let is_tame = |means: Vec<f64>| self.sigma(values, &means) < 0.5;
         self.noise == Noise::Multiplicative

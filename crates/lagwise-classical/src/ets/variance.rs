@@ -1,4 +1,5 @@
-//! The exact standard deviations of forecast errors (chapter 6 of Hyndman, Koehler, Ord and Snyder, 2008).
+//! The exact standard deviations of forecast errors (chapter 6 of Hyndman, Koehler, Ord and Snyder,
+//! 2008).
 
 use super::model::{EtsParameters, Gains};
 use crate::math::statistics::magnitude;
@@ -15,14 +16,16 @@ pub(super) fn shock_weights(model: &EtsParameters) -> impl Iterator<Item = f64> 
 
 /// For multiplicative noise with no season or an additive one.
 ///
-/// Each forecast inherits the mean squares of those before it, times their squared [`shock_weights`]. Those weights
-/// are α + βD + γ, where D = φ + … + φ^lag and γ counts only at the same phase, so a few running sums suffice.
+/// Each forecast inherits the mean squares of those before it, times their squared
+/// [`shock_weights`]. Those weights are α + βD + γ, where D = φ + … + φ^lag and γ counts only at
+/// the same phase, so a few running sums suffice.
 pub(super) fn proportional(model: &EtsParameters, means: &[f64], sigma: f64) -> Vec<f64> {
     let EtsParameters { alpha, beta, gamma, phi, .. } = *model;
     let (scale, noise, period) = (magnitude(&[model.level]), sigma * sigma, model.seasons.len());
     let cycle_damping = phi.powi(period as i32);
     let cycle_steps = (0..period).fold(0.0, |steps, _| phi * (1.0 + steps));
-    // The earlier mean squares times 1, D and D²; and for each phase, those of that phase times 1 and D.
+    // The earlier mean squares times 1, D and D²; and for each phase, those of that phase times 1
+    // and D.
     let (mut plain, mut damped, mut squared) = (0.0, 0.0, 0.0);
     let mut by_phase = vec![(0.0, 0.0); period.max(1)];
     let deviation = |(step, mean): (usize, &f64)| {
@@ -43,9 +46,9 @@ pub(super) fn proportional(model: &EtsParameters, means: &[f64], sigma: f64) -> 
 
 /// For a multiplicative season. `seasons` starts at the first forecast.
 ///
-/// A forecast is its phase's season times level plus slope. For each phase, this follows the first two moments of
-/// that season times (level, slope), which each error ε changes by (1 + γε)(state + ε · gains · level), where γ
-/// counts only at that phase.
+/// A forecast is its phase's season times level plus slope. For each phase, this follows the first
+/// two moments of that season times (level, slope), which each error ε changes by (1 + γε)(state +
+/// ε · gains · level), where γ counts only at that phase.
 pub(super) fn seasonal(
     gains: Gains<f64>,
     state: [f64; 2],

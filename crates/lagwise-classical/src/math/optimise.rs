@@ -1,14 +1,16 @@
 //! Least squares within bounds, by Levenberg and Marquardt's method.
 //!
-//! Every likelihood in this crate is written as a sum of squares. Lane 0 of a pass holds the current point and each
-//! other lane nudges one unknown, so a single pass gives the residuals and seven columns of their Jacobian.
+//! Every likelihood in this crate is written as a sum of squares. Lane 0 of a pass holds the
+//! current point and each other lane nudges one unknown, so a single pass gives the residuals and
+//! seven columns of their Jacobian.
 
 use multiversion::multiversion;
 
 use super::lanes::{Lanes, WIDTH};
 use super::statistics::dot;
 
-/// Unknowns and data are of order one, and this leaves digits for a series that varies little about a high level.
+/// Unknowns and data are of order one, and this leaves digits for a series that varies little about
+/// a high level.
 const NUDGE: f64 = 1.0 / 131_072.0;
 /// The search ends when a step promises less than this in deviance, which is what AIC counts in.
 const TOLERANCE: f64 = 0.002;
@@ -54,8 +56,8 @@ pub(crate) struct Optimum {
     pub(crate) deviance: f64,
 }
 
-/// Finds the point at which the `len` residuals, of which `observed` are not gaps, have the least sum of squares.
-/// Returns `None` if no start has a finite sum.
+/// Finds the point at which the `len` residuals, of which `observed` are not gaps, have the least
+/// sum of squares. Returns `None` if no start has a finite sum.
 pub(crate) fn minimise(
     unknowns: &[Unknown],
     (len, observed): (usize, usize),
@@ -102,7 +104,8 @@ pub(crate) fn to_errors(values: &[f64], predictions: &mut [Lanes]) {
     }
 }
 
-/// Ends `residuals` with terms that add about the square of each of `doubts` to the deviance, as a prior would.
+/// Ends `residuals` with terms that add about the square of each of `doubts` to the deviance, as a
+/// prior would.
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 pub(crate) fn add_priors(residuals: &mut [Lanes], observed: usize, doubts: [Lanes; 2]) {
     let Some((errors, priors)) = residuals.split_last_chunk_mut::<2>() else { return };
@@ -209,7 +212,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Writes the damped step's end to `trial`, and returns the fall in the sum of squares that it promises.
+    /// Writes the damped step's end to `trial`, and returns the fall in the sum of squares that it
+    /// promises.
     fn step(&mut self, point: &[f64], damping: f64, trial: &mut [f64]) -> f64 {
         let size = self.free.len();
         for (row, &at) in self.free.iter().enumerate() {
@@ -221,7 +225,8 @@ impl<'a> Search<'a> {
             if !self.solve(damping) {
                 return f64::NAN;
             }
-            // The unknown that meets its bound first stays there, and the others are solved for again.
+            // The unknown that meets its bound first stays there, and the others are solved for
+            // again.
             let mut first = (1.0, None);
             for (row, &at) in self.free.iter().enumerate() {
                 let wanted = point[at] + self.moves[row] * NUDGE;
@@ -261,7 +266,8 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Solves a positive definite system in place, since this runs thousands of times a series and must not allocate.
+/// Solves a positive definite system in place, since this runs thousands of times a series and must
+/// not allocate.
 fn eliminate(matrix: &mut [f64], right: &mut [f64]) -> bool {
     let size = right.len();
     for pivot in 0..size {

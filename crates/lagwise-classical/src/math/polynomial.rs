@@ -2,7 +2,8 @@
 
 use super::lanes::Real;
 
-/// Turns partial autocorrelations into coefficients. Those within ±1 give every stationary polynomial and no other.
+/// Turns partial autocorrelations into coefficients. Those within ±1 give every stationary
+/// polynomial and no other.
 #[inline(always)]
 pub(crate) fn from_partial<R: Real>(terms: &mut [R]) {
     for order in 1..=terms.len() {
@@ -10,7 +11,8 @@ pub(crate) fn from_partial<R: Real>(terms: &mut [R]) {
     }
 }
 
-/// One step of Durbin and Levinson's recursion: the last term is a partial autocorrelation, the rest coefficients.
+/// One step of Durbin and Levinson's recursion: the last term is a partial autocorrelation, the
+/// rest coefficients.
 #[inline(always)]
 pub(crate) fn raise_order<R: Real>(terms: &mut [R]) {
     if let [lower @ .., partial] = terms {

@@ -8,7 +8,8 @@ use crate::{assert_near, generate, noise};
 const SCORE: f64 = 1.2815515655446004;
 const STEPS: usize = 7;
 
-/// The standard deviation that a fit claims at each step, over that of paths which it is fed its own errors along.
+/// The standard deviation that a fit claims at each step, over that of paths which it is fed its
+/// own errors along.
 fn claimed_over_simulated(fit: &Fit, relative: bool) -> Result<Vec<f64>> {
     const PATHS: usize = 6000;
     let forecast = fit.forecast(STEPS)?;

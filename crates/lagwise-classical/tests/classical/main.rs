@@ -1,4 +1,5 @@
-//! The classical models against peers' numbers, worked examples, simulations and the property suite.
+//! The classical models against peers' numbers, worked examples, simulations and the property
+//! suite.
 
 mod cases;
 mod estimation;
