@@ -24,9 +24,9 @@ PEERS = ["LightGBM", "XGBoost", "scikit-learn", "hessboost"]
 Results = dict[tuple[str, int], dict[str, dict[str, Any]]]
 
 
-def write_case(folder: Path, table: Table, settings: dict[str, Any]) -> int:
-    """Writes what every engine reads, and returns the number of training rows."""
-    rows = len(table.targets) * 4 // 5
+def write_case(folder: Path, table: Table, settings: dict[str, Any]) -> None:
+    """Writes what every engine reads."""
+    rows = table.training_rows
     table.values.astype("<f4").tofile(folder / "values")
     table.targets[:rows].astype("<f8").tofile(folder / "targets")
     if table.weights is not None:
@@ -34,7 +34,6 @@ def write_case(folder: Path, table: Table, settings: dict[str, Any]) -> int:
     narrow = [column for column in table.categorical if table.values[:, column].max() < 255]
     shape = {"columns": table.values.shape[1], "categorical": table.categorical, "narrow_categorical": narrow}
     (folder / "case.json").write_text(json.dumps(settings | shape))
-    return rows
 
 
 def can_fit(engine: str, settings: dict[str, Any]) -> bool:
@@ -63,7 +62,8 @@ def run_case(name: str, engines: Sequence[str], thread_counts: Sequence[int], qu
     results: Results = {}
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        actual = table.targets[write_case(folder, table, settings) :]
+        write_case(folder, table, settings)
+        actual = table.targets[table.training_rows :]
         for threads in thread_counts:
             for engine in (engine for engine in engines if can_fit(engine, settings)):
                 result = measure(engine, folder, threads)

@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Table:
-    """Rows in the order they are used: the last fifth is held out."""
+    """The first `training_rows` are fitted, and the rest are held out."""
 
     values: NDArray[Any]
     targets: NDArray[Any]
+    training_rows: int
     weights: NDArray[Any] | None = None
     categorical: tuple[int, ...] = ()
 
@@ -33,7 +34,8 @@ def tabular(name: str, target: str) -> Table:
     texts = list(frame.select_dtypes(exclude="number"))
     for column in texts:
         frame[column] = frame[column].astype("category").cat.codes
-    return Table(frame.to_numpy(np.float32), targets, categorical=tuple(map(frame.columns.get_loc, texts)))
+    categorical = tuple(list(frame).index(column) for column in texts)
+    return Table(frame.to_numpy(np.float32), targets, len(frame) * 4 // 5, categorical=categorical)
 
 
 @cache
@@ -42,14 +44,21 @@ def series(name: str) -> pd.DataFrame:
 
 
 def lags(name: str, rows: int, count: int, ahead: int = 1) -> Table:
-    """The `count` values up to `ahead` steps before each target, from the latest rows of series scaled by their mean."""
+    """The `count` values up to `ahead` steps before each target, in series scaled by their mean.
+
+    Training rows are drawn from the first four fifths of each series, and held-out rows from the rest.
+    """
+    random = np.random.default_rng(0)
     groups = [values.dropna().to_numpy() for _, values in series(name).groupby("id").y]
-    share = -(-rows * 5 // 4 // len(groups))
-    span = count + ahead
-    windows = [np.lib.stride_tricks.sliding_window_view(values / values.mean(), span)[-share:] for values in groups]
-    cut = share * 4 // 5
-    table = np.concatenate([window[:cut] for window in windows] + [window[cut:] for window in windows])
-    return Table(table[:, :count].astype(np.float32), table[:, -1])
+    training: list[NDArray[Any]] = []
+    held_out: list[NDArray[Any]] = []
+    for values in groups:
+        windows = np.lib.stride_tricks.sliding_window_view(values / values.mean(), count + ahead)
+        early, late = np.split(windows, [len(windows) * 4 // 5])
+        for parts, source, wanted in [(training, early, rows), (held_out, late, max(rows // 4, 20_000))]:
+            parts.append(source[np.sort(random.permutation(len(source))[: wanted // len(groups)])])
+    table = np.concatenate(training + held_out)
+    return Table(table[:, :count].astype(np.float32), table[:, -1], sum(map(len, training)))
 
 
 def weighted(table: Table) -> Table:
@@ -62,7 +71,7 @@ def friedman(rows: int) -> Table:
     values = random.random((rows * 5 // 4, 5), np.float32)
     a, b, c, d, e = values.T
     signal = 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e
-    return Table(values, signal + random.normal(size=len(values)))
+    return Table(values, signal + random.normal(size=len(values)), rows)
 
 
 def flights() -> Table:

@@ -36,7 +36,7 @@ pub trait Objective: Debug + Send + Sync {
     /// The loss of one row, which early stopping averages.
     fn loss(&self, target: f64, prediction: f64) -> f64;
 
-    /// The loss's first and second derivative in the prediction. The second must not be negative.
+    /// The loss's first and second derivative in the prediction. The second's sign is ignored.
     fn derivatives(&self, target: f64, prediction: f64) -> (f64, f64);
 
     /// The prediction before any tree; by default, the mean.

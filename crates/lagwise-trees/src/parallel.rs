@@ -1,9 +1,14 @@
 //! Shares work among threads only when there is enough of it.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
 use rayon::prelude::*;
 
 /// Roughly the processor cycles below which handing work to another thread costs more than it saves.
-const WORTH_SHARING: usize = 40_000;
+const WORTH_SHARING: usize = 20_000;
+/// The most pauses for which a thread lingers: a fraction of a millisecond.
+const LINGER: usize = 8_000;
 
 /// Whether `cycles` of work should go to the pool.
 pub(crate) fn worth_sharing(cycles: usize) -> bool {
@@ -12,12 +17,10 @@ pub(crate) fn worth_sharing(cycles: usize) -> bool {
 
 /// Calls `work` on every item, which takes about `cycles` in all.
 pub(crate) fn for_each<T: Send>(items: &mut [T], cycles: usize, work: impl Fn(&mut T) + Sync) {
-    // One copy of rayon's machinery for each type of item, not for each caller.
-    let work: &(dyn Fn(&mut T) + Sync) = &work;
     if items.len() > 1 && worth_sharing(cycles) {
-        items.par_iter_mut().for_each(work);
+        share(items, &work)
     } else {
-        items.iter_mut().for_each(work);
+        items.iter_mut().for_each(work)
     }
 }
 
@@ -27,10 +30,24 @@ pub(crate) fn map<R: Send>(
     cycles: usize,
     work: impl Fn(usize) -> R + Sync,
 ) -> Vec<R> {
-    let work: &(dyn Fn(usize) -> R + Sync) = &work;
-    if count > 1 && worth_sharing(cycles) {
-        (0..count).into_par_iter().map(work).collect()
-    } else {
-        (0..count).map(work).collect()
-    }
+    let mut slots: Vec<(usize, Option<R>)> = (0..count).map(|index| (index, None)).collect();
+    for_each(&mut slots, cycles, |(index, result)| *result = Some(work(*index)));
+    slots.into_iter().filter_map(|slot| slot.1).collect()
+}
+
+/// A thread that runs out of items lingers briefly for those that other threads have begun. Left
+/// to rayon it would sleep, and waking it takes as long as a whole split. It never waits for an
+/// item that no thread has taken, so a busy pool only makes this serial.
+fn share<T: Send>(items: &mut [T], work: &(dyn Fn(&mut T) + Sync)) {
+    let (count, begun, finished) = (items.len(), AtomicUsize::new(0), AtomicUsize::new(0));
+    items.par_iter_mut().with_max_len(1).for_each(|item| {
+        begun.fetch_add(1, Relaxed);
+        work(item);
+        finished.fetch_add(1, Relaxed);
+        if begun.load(Relaxed) == count {
+            (0..LINGER)
+                .take_while(|_| finished.load(Relaxed) < count)
+                .for_each(|_| std::hint::spin_loop());
+        }
+    });
 }

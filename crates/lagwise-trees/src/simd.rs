@@ -48,3 +48,18 @@ pub(crate) fn distribute(
         left + usize::from(flag)
     })
 }
+
+/// The children of a node in a search tree.
+pub(crate) const FAN: usize = 16;
+
+/// Moves each value's node to the child that follows the thresholds below the value.
+pub(crate) fn descend(layer: &[[f64; FAN]], values: &[f64], nodes: &mut [u32]) {
+    #[cfg(target_arch = "x86_64")]
+    if x86::descend(layer, values, nodes) {
+        return;
+    }
+    for (node, &value) in nodes.iter_mut().zip(values) {
+        let passed = layer[*node as usize].iter().filter(|&&threshold| threshold < value).count();
+        *node = *node * FAN as u32 + passed as u32;
+    }
+}

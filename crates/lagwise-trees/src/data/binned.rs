@@ -10,7 +10,7 @@ use crate::parallel;
 use crate::random::Random;
 
 /// Rows read at a time, few enough that a row-major table's neighbouring columns stay in the cache.
-const TILE: usize = 256;
+const TILE: usize = 128;
 
 /// How a column's values become bins. Bin 0 is for missing values.
 pub(crate) enum Coding {
@@ -95,7 +95,8 @@ pub(crate) struct Binned {
 impl Binned {
     /// Learns bins from `rows` of `table`, and applies them.
     pub(crate) fn learn(table: Table<'_>, rows: Vec<u32>, binning: Binning) -> Result<Self> {
-        let sample = sample(&rows, 60_000.max(16 * binning.max_bins));
+        let sample =
+            sample(&rows, (rows.len() / 2).clamp(20_000, 100_000).max(16 * binning.max_bins));
         let codings = by_column_group(table.matrix, sample.len(), 8, |group| {
             let mut samples = vec![Vec::with_capacity(sample.len()); group.len()];
             read_tiles(table.matrix, group, &sample, |slot, tile| {

@@ -1,10 +1,7 @@
 //! The bins of a numeric column.
 
 use crate::math::sortable;
-use crate::simd;
-
-/// The thresholds compared at once.
-const FAN: usize = 16;
+use crate::simd::{self, FAN};
 
 /// Rising thresholds. Bin 0 is for missing values, and bin `b` ends at the `b`th threshold.
 #[derive(Debug, Clone)]
@@ -28,41 +25,46 @@ impl Cuts {
         Self { layers, count }
     }
 
-    /// At most `max_bins` bins with about equal shares of `sample`. A value that is common enough
-    /// to fill a bin gets its own, as does zero, which often means something else than a small amount.
+    /// At most `max_bins` bins with about equal shares of `sample`, and finer ones in the tails.
+    /// A value that is common enough to fill a bin gets its own. So does zero, which often means
+    /// something other than a small amount.
     pub(crate) fn learn(sample: &[f64], max_bins: usize) -> Self {
         let present = sample.iter().filter(|value| !value.is_nan());
         let mut keys: Vec<i64> =
             present.map(|value| sortable((value + 0.0).to_bits() as i64)).collect();
         keys.sort_unstable();
         let runs = || keys.chunk_by(|a, b| a == b);
-        let is_common = |run: &[i64]| run[0] == 0 || run.len() * max_bins >= keys.len();
-        let (mut distinct_left, mut rows_left, mut bins_left) = (0, keys.len(), max_bins);
+        let is_alone = |run: &[i64]| run[0] == 0 || run.len() * max_bins >= keys.len();
+        let tail_ranks = tail_ranks(keys.len(), max_bins);
+
+        // What is left to share out equally.
+        let (mut rows_left, mut bins_left) = (keys.len(), max_bins - tail_ranks.len());
+        let mut distinct_left = 0;
         for run in runs() {
             distinct_left += 1;
-            if is_common(run) {
-                rows_left -= run.len();
-                bins_left = bins_left.max(2) - 1;
+            if is_alone(run) {
+                (rows_left, bins_left) = (rows_left - run.len(), bins_left.max(2) - 1);
             }
         }
 
-        let mut thresholds = Vec::new();
-        let mut filled = 0;
-        let mut runs = runs().peekable();
+        let (mut thresholds, mut rank, mut filled) = (Vec::new(), 0, 0);
+        let (mut runs, mut tail_ranks) = (runs().peekable(), &tail_ranks[..]);
         while let (Some(run), Some(next)) = (runs.next(), runs.peek()) {
-            distinct_left -= 1;
-            filled += if is_common(run) { 0 } else { run.len() };
+            (distinct_left, rank) = (distinct_left - 1, rank + run.len());
+            filled += if is_alone(run) { 0 } else { run.len() };
             let room = max_bins - 1 - thresholds.len();
-            let fullness = filled * bins_left * if is_common(next) { 2 } else { 1 };
-            if room > 0
-                && (distinct_left <= room
-                    || is_common(run)
-                    || next[0] == 0
-                    || fullness >= rows_left)
+            let is_full =
+                filled > 0 && filled * bins_left * if is_alone(next) { 2 } else { 1 } >= rows_left;
+            let mut must_end = is_alone(run) || next[0] == 0;
+            while let [first, rest @ ..] = tail_ranks
+                && *first <= rank
             {
+                (must_end, tail_ranks) = (true, rest);
+            }
+            if room > 0 && (is_full || must_end || distinct_left <= room) {
                 let [low, high] = [run[0], next[0]].map(|key| f64::from_bits(sortable(key) as u64));
                 thresholds.push(between(low, high));
-                bins_left = bins_left.saturating_sub(usize::from(!is_common(run))).max(1);
+                bins_left = (bins_left - usize::from(is_full)).max(1);
                 rows_left -= std::mem::take(&mut filled);
             }
         }
@@ -82,24 +84,20 @@ impl Cuts {
     /// Writes the bin of each value.
     pub(crate) fn encode(&self, values: &[f64], bins: &mut [u32]) {
         bins.fill(0);
-        simd::vectorised(
-            #[inline(always)]
-            || {
-                for layer in self.layers.iter().rev() {
-                    for (below, &value) in bins.iter_mut().zip(values) {
-                        let (group, mut passed) = (&layer[*below as usize], 0_u16);
-                        for place in 0..FAN {
-                            passed |= u16::from(group[place] < value) << place;
-                        }
-                        *below = *below * FAN as u32 + passed.count_ones();
-                    }
-                }
-                bins.iter_mut()
-                    .zip(values)
-                    .for_each(|(bin, value)| *bin += u32::from(!value.is_nan()));
-            },
-        );
+        self.layers.iter().rev().for_each(|layer| simd::descend(layer, values, bins));
+        bins.iter_mut().zip(values).for_each(|(bin, value)| *bin += u32::from(!value.is_nan()));
     }
+}
+
+/// Rising ranks that halve the outermost bins again and again. Of equal shares, those would span
+/// the widest ranges, and the extremes that they blur hold much of a squared error.
+fn tail_ranks(rows: usize, max_bins: usize) -> Vec<usize> {
+    const FEWEST_ROWS: usize = 8;
+    let halves = (1..=(max_bins / 16).min(16)).map(|halvings| (rows / max_bins) >> halvings);
+    let mut ranks: Vec<usize> =
+        halves.filter(|&size| size >= FEWEST_ROWS).flat_map(|size| [size, rows - size]).collect();
+    ranks.sort_unstable();
+    ranks
 }
 
 /// A threshold that `low` is at most and `high` is above.

@@ -1,6 +1,6 @@
 //! The splits of a random forest: the best that each column has, over its bins.
 
-use super::grow::{Choice, Node, Splitter, among};
+use super::grow::{Choice, Constant, Node, Splitter, among};
 use crate::data::{Binned, Codes, Coding};
 use crate::model::Test;
 use crate::random::Random;
@@ -106,6 +106,7 @@ impl Splitter for Best<'_> {
         &mut self,
         node: &Node<'_>,
         columns: &[usize],
+        constant: &mut Constant,
         random: &mut Random,
     ) -> Option<Choice> {
         let width = 2 + node.sample.outputs;
@@ -115,6 +116,9 @@ impl Splitter for Best<'_> {
         let (last, first) = columns.split_at(random.below(columns.len()));
         for &column in first.iter().chain(last) {
             self.build(node, column);
+            if self.filled.len() == 1 {
+                constant.insert(column);
+            }
             let has_missing = self.filled[0] == 0;
             let is_numeric = matches!(self.data.codings[column], Coding::Numbers(_));
             if !is_numeric {

@@ -1,6 +1,7 @@
 //! Grows a forest's trees, each on one thread.
 
-use std::collections::BinaryHeap;
+use std::cmp::Ordering;
+
 use std::ops::Range;
 use std::sync::Mutex;
 
@@ -11,7 +12,7 @@ use super::model::{Kept, Members};
 use crate::data::{gather, gather_into, partition};
 use crate::model::{Ensemble, Reading, Split, Test, Tree};
 use crate::random::{Random, share};
-use crate::{Loss, parallel};
+use crate::{Loss, math, parallel};
 
 /// The settings that both kinds of forest have.
 pub(super) struct Plan<'a> {
@@ -68,11 +69,30 @@ pub(super) struct Choice {
     pub(super) gain: f64,
 }
 
+/// Those of the first 128 columns that are known to be constant in a node, and so in all below it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Constant(u128);
+
+impl Constant {
+    pub(super) fn insert(&mut self, column: usize) {
+        self.0 |= u128::from(column < 128) << (column % 128);
+    }
+
+    fn contains(self, column: usize) -> bool {
+        column < 128 && self.0 >> column & 1 == 1
+    }
+}
+
 /// What sets the kinds of forest apart.
 pub(super) trait Splitter {
-    /// The best of the splits that `columns` offer.
-    fn choose(&mut self, node: &Node<'_>, columns: &[usize], random: &mut Random)
-    -> Option<Choice>;
+    /// The best of the splits that `columns` offer. Those found to be constant are noted.
+    fn choose(
+        &mut self,
+        node: &Node<'_>,
+        columns: &[usize],
+        constant: &mut Constant,
+        random: &mut Random,
+    ) -> Option<Choice>;
 }
 
 type NewSplitter<'a> = dyn Fn() -> Box<dyn Splitter + 'a> + Sync + 'a;
@@ -138,10 +158,12 @@ impl Plan<'_> {
     }
 }
 
-struct Leaf {
-    span: Range<usize>,
+/// A leaf that waits to be split.
+struct Open {
+    leaf: usize,
     depth: usize,
-    choice: Option<Choice>,
+    constant: Constant,
+    choice: Choice,
 }
 
 struct Grower<'a> {
@@ -154,11 +176,14 @@ struct Grower<'a> {
     /// The drawn rows, grouped by leaf.
     order: Vec<u32>,
     columns: Vec<usize>,
-    leaves: Vec<Leaf>,
+    /// The drawn columns that may vary.
+    candidates: Vec<usize>,
+    /// Where each leaf's rows are in `order`.
+    spans: Vec<Range<usize>>,
     /// Leaves by outputs.
     means: Vec<f64>,
-    /// The leaves that can be split, by priority.
-    open: BinaryHeap<(u64, usize)>,
+    /// The next to be split is last.
+    open: Vec<Open>,
     node_weights: Vec<f64>,
     node_pulls: Vec<f64>,
 }
@@ -190,9 +215,10 @@ impl<'a> Grower<'a> {
             order: (0..rows as u32).filter(|&place| weights[place as usize] > 0.0).collect(),
             weights,
             columns: (0..sample.readings.len()).collect(),
-            leaves: Vec::new(),
+            candidates: Vec::new(),
+            spans: Vec::new(),
             means: Vec::new(),
-            open: BinaryHeap::new(),
+            open: Vec::new(),
             node_weights: Vec::new(),
             node_pulls: Vec::new(),
         }
@@ -202,96 +228,107 @@ impl<'a> Grower<'a> {
         let Sample { matrix, readings, rows, .. } = *self.sample;
         let mut spare = vec![0; self.order.len()];
         let mut splits = Vec::new();
-        self.examine(0, 0..self.order.len(), 0);
-        while self.leaves.len() < self.plan.leaves
-            && let Some((_, leaf)) = self.open.pop()
+        self.spans.push(0..self.order.len());
+        self.examine(0, 0, Constant::default());
+        while self.spans.len() < self.plan.leaves
+            && let Some(Open { leaf, depth, constant, choice }) = self.open.pop()
         {
-            let Choice { column, test, gain } =
-                self.leaves[leaf].choice.take().expect("open leaves have one");
-            let (span, depth) = (self.leaves[leaf].span.clone(), self.leaves[leaf].depth + 1);
-            let goes_left = |place: usize| {
-                test.goes_left(readings[column].read(matrix.get(rows[place] as usize, column)))
+            let (Choice { column, test, gain }, span) = (choice, self.spans[leaf].clone());
+            let value = |place: usize| matrix.get(rows[place] as usize, column);
+            let mark = |places: &[u32], flags: &mut [bool]| match test.threshold() {
+                Some((threshold, true)) => gather_into(places, flags, |place| {
+                    value(place).partial_cmp(&threshold) != Some(Ordering::Greater)
+                }),
+                Some((threshold, false)) => {
+                    gather_into(places, flags, |place| value(place) <= threshold)
+                }
+                None => gather_into(places, flags, |place| {
+                    test.goes_left(readings[column].read(value(place)))
+                }),
             };
-            let middle = span.start
-                + partition(&mut self.order[span.clone()], &mut spare, |places, flags| {
-                    gather_into(places, flags, goes_left)
-                });
-            self.examine(leaf, span.start..middle, depth);
-            self.examine(self.leaves.len(), middle..span.end, depth);
+            let middle = span.start + partition(&mut self.order[span.clone()], &mut spare, mark);
+            self.spans[leaf].end = middle;
+            self.spans.push(middle..span.end);
+            self.examine(leaf, depth + 1, constant);
+            self.examine(self.spans.len() - 1, depth + 1, constant);
             splits.push(Split { leaf: leaf as u32, column: column as u32, test, gain });
         }
         splits.shrink_to_fit();
-        let counts = self.leaves.iter().map(|leaf| leaf.span.len() as u32).collect();
+        let counts = self.spans.iter().map(|span| span.len() as u32).collect();
         Tree { splits, values: self.means.clone(), counts, ..Tree::default() }
     }
 
-    /// Makes `span` the rows of `leaf`, and finds their means and their split.
-    fn examine(&mut self, leaf: usize, span: Range<usize>, depth: usize) {
+    /// Finds the means of a new `leaf`, and its split.
+    fn examine(&mut self, leaf: usize, depth: usize, mut constant: Constant) {
         let Self { plan, sample, .. } = *self;
-        let places = &self.order[span.clone()];
+        let places = &self.order[self.spans[leaf].clone()];
+        self.means.resize(self.spans.len() * sample.outputs, 0.0);
+        let means = &mut self.means[leaf * sample.outputs..][..sample.outputs];
+        if let &[place] = places {
+            return means.copy_from_slice(
+                &sample.targets[place as usize * sample.outputs..][..sample.outputs],
+            );
+        }
         self.node_weights.clear();
         self.node_weights.extend(places.iter().map(|&place| self.weights[place as usize]));
-        let weight: f64 = self.node_weights.iter().sum();
         self.node_pulls.clear();
-        self.means.resize(self.means.len().max((leaf + 1) * sample.outputs), 0.0);
-        for (output, mean) in
-            self.means[leaf * sample.outputs..][..sample.outputs].iter_mut().enumerate()
-        {
-            let start = self.node_pulls.len();
+        for (output, mean) in means.iter_mut().enumerate() {
             self.node_pulls.extend(
                 places
                     .iter()
                     .map(|&place| sample.targets[place as usize * sample.outputs + output]),
             );
-            let pulls = &mut self.node_pulls[start..];
-            *mean = crate::math::mean(pulls, Some(&self.node_weights));
+            let pulls = &mut self.node_pulls[output * places.len()..];
+            *mean = math::mean(pulls, Some(&self.node_weights));
             pulls
                 .iter_mut()
                 .zip(&self.node_weights)
                 .for_each(|(pull, weight)| *pull = weight * (*pull - *mean));
         }
-
-        let mut choice = None;
-        if depth < plan.max_depth
-            && places.len() / 2 >= plan.min_leaf
-            && self.node_pulls.iter().any(|&pull| pull != 0.0)
+        if depth >= plan.max_depth
+            || places.len() / 2 < plan.min_leaf
+            || self.node_pulls.iter().all(|&pull| pull == 0.0)
         {
-            let node = Node {
-                sample,
-                places,
-                weights: &self.node_weights,
-                weight,
-                pulls: &self.node_pulls,
-                min_leaf: plan.min_leaf,
-            };
-            let wanted = share(plan.max_features, self.columns.len());
-            // If the drawn columns cannot split the node, others get their turn.
-            let mut untried = &mut self.columns[..];
-            while choice.is_none() && !untried.is_empty() {
-                let count = wanted.min(untried.len());
-                if count < untried.len() {
-                    self.random.choose(untried, count);
-                }
-                choice = self.splitter.choose(&node, &untried[..count], &mut self.random);
-                untried = &mut untried[count..];
+            return;
+        }
+
+        let (weights, pulls) = (&self.node_weights, &self.node_pulls);
+        let node = Node {
+            sample,
+            places,
+            weights,
+            weight: weights.iter().sum(),
+            pulls,
+            min_leaf: plan.min_leaf,
+        };
+        let wanted = share(plan.max_features, self.columns.len());
+        // If the drawn columns cannot split the node, others get their turn.
+        let mut untried = &mut self.columns[..];
+        while !untried.is_empty() {
+            let count = wanted.min(untried.len());
+            if count < untried.len() {
+                self.random.choose(untried, count);
             }
-        }
-        if let Some(choice) = &choice {
-            // With no limit on leaves the order is free, and depth first is kindest to the cache.
-            self.open.push((
-                if plan.leaves == usize::MAX { depth as u64 } else { choice.gain.to_bits() },
-                leaf,
-            ));
-        }
-        match (self.leaves.get_mut(leaf), Leaf { span, depth, choice }) {
-            (Some(old), new) => *old = new,
-            (None, new) => self.leaves.push(new),
+            self.candidates.clear();
+            self.candidates
+                .extend(untried[..count].iter().filter(|&&column| !constant.contains(column)));
+            if let Some(choice) =
+                self.splitter.choose(&node, &self.candidates, &mut constant, &mut self.random)
+            {
+                // With no limit on leaves the order is free, and depth first is kindest to the cache.
+                let place = match plan.leaves {
+                    usize::MAX => self.open.len(),
+                    _ => self.open.partition_point(|open| open.choice.gain < choice.gain),
+                };
+                return self.open.insert(place, Open { leaf, depth, constant, choice });
+            }
+            untried = &mut untried[count..];
         }
     }
 
     fn members(&self) -> Members {
         let mut members = Members { bounds: vec![0], places: Vec::new(), shares: Vec::new() };
-        for Leaf { span, .. } in &self.leaves {
+        for span in &self.spans {
             let places = &self.order[span.clone()];
             let weights = places.iter().map(|&place| self.weights[place as usize]);
             let total: f64 = weights.clone().sum();

@@ -76,7 +76,12 @@ forest! {
 
 impl Plan<'_> {
     fn checked(self) -> Result<Self> {
-        at_least("trees", self.trees, 1)?;
+        Error::require(
+            (1..=1_000_000).contains(&self.trees),
+            "trees",
+            self.trees,
+            "from 1 to 1000000",
+        )?;
         at_least("leaves", self.leaves, 1)?;
         at_least("min_leaf", self.min_leaf, 1)?;
         at_least("max_depth", self.max_depth, 1)?;

@@ -9,7 +9,7 @@ use crate::simd;
 /// The most columns in a block.
 pub(super) const WIDTH: usize = 8;
 /// How many rows ahead a row's bins are fetched.
-pub(super) const LOOKAHEAD: usize = 32;
+pub(super) const LOOKAHEAD: usize = 80;
 
 /// One row's bins in a block. A wide column's bin is the first two bytes.
 pub(super) type Word = [u8; WIDTH];

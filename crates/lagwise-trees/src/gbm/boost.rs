@@ -167,7 +167,7 @@ impl<'a> Judge<'a> {
         let cycles = 12 * self.cohorts.len() * self.cohorts[0].span.len();
         parallel::for_each(&mut self.cohorts, cycles, |cohort| {
             cohort.followers.reset(0..cohort.span.len() as u32);
-            cohort.add(tree, routes, &Partition::default());
+            cohort.add(tree, routes, &Partition::default(), |_, _| ());
         });
         self.trees += 1;
         let loss = self.loss();

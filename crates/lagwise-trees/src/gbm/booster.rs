@@ -59,7 +59,7 @@ impl<'a, const L: usize> Booster<'a, L> {
 
         let bins: usize = columns.iter().map(|&column| data.codings[column].bins()).sum();
         let shifting_repays =
-            rows as f64 * (columns.len() as f64 - 6.0) > 2.0 * settings.leaves as f64 * bins as f64;
+            rows as f64 * (columns.len() as f64 - 2.0) > 3.0 * settings.leaves as f64 * bins as f64;
         let carry = match criterion {
             _ if settings.is_random() => Carry::Nothing,
             Criterion::L1 | Criterion::Quantile(_) => Carry::Root,
@@ -125,17 +125,16 @@ impl<'a, const L: usize> Booster<'a, L> {
             linear::fit(&mut tree, &self.grower.shards, criterion, settings.linear_l2);
         }
         tree.scale(settings.learning_rate);
-        let mut shifts = Vec::new();
-        if self.grower.carry == Carry::RootAndLeaves {
-            shifts.extend(tree.values.iter().map(|value| (value * self.scales[0]).round() as i64));
-            tree.values = shifts.iter().map(|&shift| shift as f64 / self.scales[0]).collect();
+        let shift_scale = (self.grower.carry == Carry::RootAndLeaves).then_some(self.scales[0]);
+        if let Some(scale) = shift_scale {
+            // Whole steps of the integer gradients move every row of a leaf alike.
+            tree.values.iter_mut().for_each(|value| *value = (*value * scale).round() / scale);
+            let shifts: Vec<u64> =
+                tree.values.iter().map(|value| math::round_to_bits(value * scale)).collect();
             self.grower.shift_root(rules.packing, &shifts);
         }
         parallel::for_each(&mut self.grower.shards, 2 * self.data.rows.len(), |shard| {
-            shard.cohort.add(&tree, &routes, &shard.drawn);
-            if !shifts.is_empty() {
-                shard.shift(&shifts);
-            }
+            shard.add(&tree, &routes, shift_scale)
         });
         Ok(Some((tree, routes)))
     }

@@ -98,10 +98,10 @@ impl Packing {
 
     /// The change in `cell` if the gradient of each of its rows rises by `shift`.
     #[inline(always)]
-    pub(super) fn shifted<const L: usize>(self, cell: Cell<L>, shift: i64) -> Cell<L> {
+    pub(super) fn shifted<const L: usize>(self, cell: Cell<L>, shift: u64) -> Cell<L> {
         let count = cell.0[0].wrapping_add(1 << (self.count_shift - 1)) >> self.count_shift;
         let mut change = Cell::ZERO;
-        change.0[0] = count.wrapping_mul(shift as u64);
+        change.0[0] = count.wrapping_mul(shift);
         change
     }
 

@@ -157,10 +157,10 @@ impl<'a, const L: usize> Grower<'a, L> {
     }
 
     /// Adds each leaf's shift to the gradients of its rows in the root histogram.
-    pub(super) fn shift_root(&mut self, packing: Packing, shifts: &[i64]) {
+    pub(super) fn shift_root(&mut self, packing: Packing, shifts: &[u64]) {
         parallel::for_each(&mut self.stores, 1000 * shifts.len() * self.blocks.len(), |store| {
             for (&slot, &shift) in self.leaf_slots.iter().zip(shifts) {
-                combine(&mut store.root, &store.slots[slot], |root, leaf| {
+                combine(&mut store.root, &store.slots[slot], move |root, leaf| {
                     *root += packing.shifted(leaf, shift)
                 });
             }
@@ -310,8 +310,12 @@ fn combine<const L: usize>(
     simd::vectorised(
         #[inline(always)]
         || {
-            for (into, from) in into.iter_mut().zip(from) {
-                into.0.iter_mut().zip(from.0).for_each(|(into, from)| operation(into, from));
+            for (into, &Line(from)) in into.iter_mut().zip(from) {
+                let mut cells = into.0;
+                (0..WIDTH).for_each(|lane| operation(&mut cells[lane], from[lane]));
+                into.0 = cells;
+                // Each line is a vector; without this, LLVM gathers across lines instead.
+                std::hint::black_box(());
             }
         },
     );

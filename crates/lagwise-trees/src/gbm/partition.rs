@@ -5,9 +5,6 @@ use std::ops::Range;
 use crate::data::{Codes, MARKS, gather_into, partition};
 use crate::simd;
 
-/// The rows whose scores and cells fit a core's own cache.
-const STRETCH: usize = 1 << 15;
-
 /// Which bins go left.
 #[derive(Debug, Clone)]
 pub(super) enum Route {
@@ -53,26 +50,6 @@ impl Partition {
 
     pub(super) fn rows(&self, leaf: usize) -> &[u32] {
         self.spans.get(leaf).map_or(&[], |span| &self.order[span.clone()])
-    }
-
-    /// Passes `visit` every leaf's rows in pieces, one stretch of the table after another, so that
-    /// whatever it keeps for each row stays in the cache.
-    pub(super) fn sweep(&self, mut visit: impl FnMut(usize, &[u32])) {
-        let stretch = STRETCH.max(64 * self.spans.len());
-        let mut unvisited: Vec<&[u32]> =
-            (0..self.spans.len()).map(|leaf| self.rows(leaf)).collect();
-        for end in (1..).map(|index| index * stretch) {
-            for (leaf, rows) in unvisited.iter_mut().enumerate() {
-                let piece;
-                (piece, *rows) = rows.split_at(
-                    rows[..stretch.min(rows.len())].partition_point(|&row| (row as usize) < end),
-                );
-                visit(leaf, piece);
-            }
-            if unvisited.iter().all(|rows| rows.is_empty()) {
-                break;
-            }
-        }
     }
 
     /// Moves the rows of `leaf` that go right to a new leaf. Row 0 is at `first` in `codes`.

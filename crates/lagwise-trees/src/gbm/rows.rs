@@ -105,27 +105,48 @@ impl Cohort<'_> {
     }
 
     /// Adds a finished `tree`, whose splits have these `routes`, to the scores of the followers and
-    /// of the rows that `placed` already has in their leaves.
-    pub(super) fn add(&mut self, tree: &Tree, routes: &[Route], placed: &Partition) {
+    /// of the rows that `placed` already has in their leaves. `added` is told, stretch by stretch,
+    /// the first row and what was added from there on.
+    pub(super) fn add(
+        &mut self,
+        tree: &Tree,
+        routes: &[Route],
+        placed: &Partition,
+        mut added: impl FnMut(usize, &[f64]),
+    ) {
         if !self.followers.rows(0).is_empty() {
             for (split, route) in tree.splits.iter().zip(routes) {
                 let codes = &self.data.columns[split.column as usize];
                 self.followers.split(split.leaf as usize, codes, self.span.start, route);
             }
         }
-        let mut scores = std::mem::take(&mut self.scores);
-        for partition in [placed, &self.followers] {
-            partition.sweep(|leaf, rows| {
-                let (scores, constant) = (&mut scores[..], tree.values[leaf]);
-                if tree.lines.is_empty() {
-                    rows.iter().for_each(|&row| scores[row as usize] += constant);
-                } else {
-                    rows.iter().for_each(|&row| {
-                        scores[row as usize] += tree.value(leaf, |column| self.value(row, column))
-                    });
+        // Rows are scattered in a leaf, so their values are first lined up in a buffer that stays
+        // in the cache, one stretch of the table at a time.
+        let mut values = vec![0.0; 4096.max(64 * tree.leaves()).min(self.scores.len())];
+        let rows_of = |leaf| [(leaf, placed.rows(leaf)), (leaf, self.followers.rows(leaf))];
+        let mut waiting: Vec<(usize, &[u32])> =
+            (0..tree.leaves()).flat_map(rows_of).filter(|leaf| !leaf.1.is_empty()).collect();
+        for first in (0..self.scores.len()).step_by(values.len()) {
+            for waiting in &mut waiting {
+                let ((leaf, rows), values) = (*waiting, &mut values[..]);
+                let constant = tree.values[leaf];
+                let mut done = 0;
+                while let Some(&row) = rows.get(done)
+                    && let Some(value) = values.get_mut(row as usize - first)
+                {
+                    *value = constant;
+                    done += 1;
                 }
-            });
+                if !tree.lines.is_empty() {
+                    for &row in &rows[..done] {
+                        values[row as usize - first] =
+                            tree.value(leaf, |column| self.value(row, column));
+                    }
+                }
+                waiting.1 = &rows[done..];
+            }
+            self.scores[first..].iter_mut().zip(&values).for_each(|(score, value)| *score += value);
+            added(first, &values);
         }
-        self.scores = scores;
     }
 }

@@ -3,9 +3,11 @@
 use super::block::{Block, Cells, LOOKAHEAD, Line, Word};
 use super::cell::{Cell, Packing};
 use super::criterion::Criterion;
-use super::partition::Partition;
+use super::partition::{Partition, Route};
 use super::rows::Cohort;
 use crate::data::{MARKS, partition};
+use crate::math::round_to_bits;
+use crate::model::Tree;
 use crate::random::Random;
 use crate::simd;
 
@@ -150,13 +152,12 @@ impl<'a, const L: usize> Shard<'a, L> {
         );
     }
 
-    /// Adds each leaf's shift to its rows' gradients.
-    pub(super) fn shift(&mut self, shifts: &[i64]) {
-        self.drawn.sweep(|leaf, rows| {
-            let (cells, shift) = (&mut self.cells[..], shifts[leaf]);
-            for &row in rows {
-                let gradient = &mut cells[row as usize].0[0];
-                *gradient = gradient.wrapping_add_signed(shift);
+    /// Adds a finished `tree` to the scores; and to the gradients too, given their `scale`.
+    pub(super) fn add(&mut self, tree: &Tree, routes: &[Route], scale: Option<f64>) {
+        self.cohort.add(tree, routes, &self.drawn, |first, values| {
+            let Some(scale) = scale else { return };
+            for (Cell(lanes), value) in self.cells[first..].iter_mut().zip(values) {
+                lanes[0] = lanes[0].wrapping_add(round_to_bits(value * scale));
             }
         });
     }

@@ -1,7 +1,9 @@
 //! The levels of x86-64.
 
-use std::arch::x86_64::{_mm256_loadu_si256, _mm256_permutevar8x32_epi32, _mm256_storeu_si256};
+use std::arch::x86_64::*;
 use std::sync::LazyLock;
+
+use super::FAN;
 
 #[derive(Clone, Copy)]
 enum Level {
@@ -102,4 +104,34 @@ pub(super) fn distribute(
             (8 * groups.len(), unsafe { avx2(groups, rows, first, left, spare) })
         }
     }
+}
+
+/// Does [`super::descend`], unless it returns `false`.
+pub(super) fn descend(layer: &[[f64; FAN]], values: &[f64], nodes: &mut [u32]) -> bool {
+    #[target_feature(enable = "avx2,popcnt")]
+    fn avx2(layer: &[[f64; FAN]], values: &[f64], nodes: &mut [u32]) {
+        for (node, &value) in nodes.iter_mut().zip(values) {
+            let (quarters, value) =
+                (layer[*node as usize].as_chunks::<4>().0, _mm256_set1_pd(value));
+            let below = |quarter: usize| {
+                let [first, second, third, fourth] = quarters[quarter];
+                _mm256_castpd_si256(_mm256_cmp_pd::<_CMP_LT_OQ>(
+                    _mm256_setr_pd(first, second, third, fourth),
+                    value,
+                ))
+            };
+            // Packing twice leaves two bytes, and so two bits of the mask, for each threshold.
+            let packed = _mm256_packs_epi16(
+                _mm256_packs_epi32(below(0), below(1)),
+                _mm256_packs_epi32(below(2), below(3)),
+            );
+            *node = *node * FAN as u32 + _mm256_movemask_epi8(packed).count_ones() / 2;
+        }
+    }
+    match *LEVEL {
+        Level::Plain => return false,
+        // SAFETY: `LEVEL` detected these features.
+        Level::Avx2 | Level::Avx512 => unsafe { avx2(layer, values, nodes) },
+    }
+    true
 }

@@ -239,3 +239,26 @@ fn bad_input_gets_a_typed_error() {
     assert!(matches!(model.predict(&Array2::<f32>::zeros((2, 2))), Err(Error::Shape { .. })));
     assert!(matches!(model.predict_row(&[1.0, 2.0]), Err(Error::Shape { .. })));
 }
+
+#[test]
+fn predicting_one_row_allocates_nothing() {
+    let sample = Sample::mixed(500);
+    let model = reload(&sample.fit(&small().loss(Loss::Quantiles(vec![0.2, 0.8]))));
+    let mut outputs = [0.0; 2];
+    let allocations = allocation_counter::measure(|| {
+        for row in sample.table.rows() {
+            model.predict_row_into(row.as_slice().unwrap(), &mut outputs).unwrap();
+        }
+    });
+    assert_eq!(allocations.count_total, 0);
+    assert_eq!(outputs, sample.predict(&model)[998..]);
+}
+
+#[test]
+fn the_tails_of_a_column_get_finer_bins() {
+    let values: Vec<f64> = (1..=20_000).map(f64::from).collect();
+    let targets: Vec<f64> = values.iter().map(|&value| f64::from(value > 19_980.0)).collect();
+    let gbm = Gbm::default().trees(1).leaves(2).min_leaf(5).learning_rate(1.0);
+    let model = gbm.fit(Table::new(&column(&values)), &Targets::new(&targets)).unwrap();
+    assert_close(&model.predict(&column(&[19_970.0, 19_990.0])).unwrap(), &[0.0, 1.0], 1e-3);
+}
