@@ -1,14 +1,21 @@
-//! The settings of the default forecaster.
+//! The settings of the default forecaster, and the stages of its fit.
 
-use lagwise_classical::{Ets, Theta};
-use lagwise_core::{AnyModel, Forecaster, Panel, Result, Task};
-use lagwise_strategies::{Ensemble, Pooled, Tabular};
-use lagwise_window::Feature;
+use lagwise_core::{Calibration, Forecast, Forecaster, Panel, Rehearsal, Result, Task};
+use lagwise_strategies::in_batches;
+use lagwise_window::{Feature, Survey};
 use serde::{Deserialize, Serialize};
 
-use crate::Boosting;
+use crate::AutoModel;
+use crate::members::{Candidate, Stage, candidates};
+use crate::model::{Part, finish};
+use crate::outliers::without_outliers;
+use crate::weights::Errors;
 
-/// How much work is spent on accuracy.
+/// Backtests use about this many series at most: more would sharpen the weights very little.
+const TESTED_SERIES: usize = 2000;
+
+/// How much work is spent on accuracy. It counts members, rows and trees, never seconds, so results
+/// can be reproduced.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Effort {
@@ -21,13 +28,13 @@ pub enum Effort {
     Best,
 }
 
-/// The default forecaster.
+/// The default forecaster, which needs no settings. See the [crate's docs](crate).
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
 pub struct Auto {
-    effort: Effort,
-    allow_negative: bool,
-    extra_features: Vec<Feature>,
+    pub(crate) effort: Effort,
+    pub(crate) allow_negative: bool,
+    pub(crate) extra_features: Vec<Feature>,
 }
 
 impl Auto {
@@ -49,22 +56,105 @@ impl Auto {
 }
 
 impl Forecaster for Auto {
-    type Model = AnyModel;
+    type Model = AutoModel;
 
     fn name(&self) -> String {
         "auto".into()
     }
 
-    fn learn(&self, history: &Panel, task: &Task) -> Result<AnyModel> {
-        let trees = self
-            .extra_features
-            .iter()
-            .cloned()
-            .fold(Pooled::new(Boosting::default()), Tabular::feature);
-        let blend = Ensemble::default()
-            .with(2.0, trees)
-            .with(1.0, Theta::default())
-            .with(1.0, Ets::default());
-        blend.learn(history, task).map(AnyModel::new)
+    fn gives_quantiles(&self) -> bool {
+        true
     }
+
+    fn learn(&self, history: &Panel, task: &Task) -> Result<AutoModel> {
+        // Every part of the history is read as the whole is, so that the same members are tested and used.
+        let seasons = history.seasons().to_vec();
+        let history = history
+            .clone()
+            .with_seasons(seasons.iter().copied())
+            .with_alignment(history.alignment());
+        let survey = Survey::of(&history);
+        // Where a covariate or an event could explain a spike, it is no outlier.
+        let drops_outliers = self.extra_features.is_empty()
+            && history
+                .covariates()
+                .iter()
+                .all(|covariate| covariate.role() == lagwise_core::Role::Static);
+        let history = if drops_outliers { without_outliers(&history).0 } else { history };
+        let points = task.point_only();
+
+        let stride = history.len().div_ceil(TESTED_SERIES);
+        let tested = history.filter(|series| series.index() % stride == 0);
+        let trials = candidates(self, &survey, task, Stage::Trial);
+        let backtests = backtest(&trials, &tested, &survey, &points)?;
+        let errors = Errors::new(&tested, &backtests, task.point);
+        let weights =
+            errors.weights(&trials.iter().map(|candidate| candidate.prior).collect::<Vec<_>>());
+        let calibration =
+            (!task.levels.is_empty()).then(|| self.calibrate(&tested, &backtests, &weights, task));
+        drop(backtests);
+
+        let members = candidates(self, &survey, task, Stage::Final);
+        let parts = in_batches(members.len(), |index| {
+            task.report("members", index, members.len())?;
+            let (Candidate { name, forecaster, .. }, weight) = (&members[index], weights[index]);
+            let model = (weight > 0.0).then(|| forecaster.learn(&history, &points)).transpose()?;
+            Ok(Part { name: (*name).to_owned(), weight, score: errors.score(index), model })
+        })?;
+        Ok(AutoModel {
+            parts,
+            seasons,
+            drops_outliers,
+            allow_negative: self.allow_negative,
+            calibration: calibration.transpose()?,
+        })
+    }
+}
+
+impl Auto {
+    /// Calibrates the quantiles on the blend's own backtest errors.
+    fn calibrate(
+        &self,
+        tested: &Panel,
+        backtests: &[Vec<Forecast>],
+        weights: &[f64],
+        task: &Task,
+    ) -> Result<Calibration> {
+        let blended = (0..backtests[0].len()).map(|origin| {
+            let weighted = |series: usize, step: usize, _| {
+                backtests
+                    .iter()
+                    .zip(weights)
+                    .map(|(member, weight)| weight * member[origin].series(series).point[step])
+                    .sum()
+            };
+            let blended = backtests[0][origin].clone().map(weighted);
+            Ok(finish(blended, &tested.select(backtests[0][origin].ids())?, self.allow_negative))
+        });
+        let calibration =
+            Calibration::new(tested, &blended.collect::<Result<Vec<_>>>()?, &task.levels);
+        Ok(if self.allow_negative { calibration.allow_negative() } else { calibration })
+    }
+}
+
+/// Each candidate's forecasts from the same earlier origins; none if the history is too short.
+fn backtest(
+    candidates: &[Candidate],
+    history: &Panel,
+    survey: &Survey,
+    task: &Task,
+) -> Result<Vec<Vec<Forecast>>> {
+    let (length, horizon) = (survey.typical_length(), task.horizon);
+    // Few series need a longer stretch of time to tell the members apart.
+    let wanted = horizon * (60 / history.len()).clamp(2, 24);
+    let steps = wanted.min(length / 4).max(horizon.min(length / 3));
+    if steps == 0 || history.cut(steps).is_empty() {
+        return Ok(vec![Vec::new(); candidates.len()]);
+    }
+    let origins = (150_000 / (history.len() * horizon)).clamp(3, 24);
+    let rehearsal = Rehearsal { steps: Some(steps), origins: Some(origins) };
+    in_batches(candidates.len(), |index| {
+        task.report("backtests", index, candidates.len())?;
+        rehearsal.run(&candidates[index].forecaster, history, task)
+    })
 }

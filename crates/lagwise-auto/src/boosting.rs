@@ -1,12 +1,30 @@
 //! Boosting with settings that suit a lag table.
 
 use lagwise_regress::{Regressor, Result, Table, Targets};
-use lagwise_trees::{Gbm, GbmModel};
+use lagwise_trees::{Gbm, GbmModel, Loss};
 
-/// Gradient boosting whose size follows the number of rows.
+/// Gradient boosting whose trees, leaves and rows a leaf follow the number of rows.
+///
+/// A lag table's rows overlap and its columns repeat each other, so this uses larger leaves than
+/// [`Gbm`]'s defaults, and half of the columns for each tree.
 #[derive(Debug, Clone, Default)]
 pub struct Boosting {
-    _private: (),
+    pub(crate) loss: Option<Loss>,
+}
+
+impl Boosting {
+    /// The settings for a table of this many rows.
+    pub fn sized_for(&self, rows: usize) -> Gbm {
+        let trees = (rows.isqrt() * 3 / 5).clamp(60, 600);
+        let sized = Gbm::default()
+            .trees(trees)
+            .learning_rate(0.08)
+            .leaves((rows / 300).clamp(4, 48).max(rows / 4000).min(127))
+            .min_leaf((rows / 600).clamp((rows / 8).clamp(2, 20), 150))
+            .max_features(0.5)
+            .max_bins(127);
+        self.loss.clone().into_iter().fold(sized, Gbm::loss)
+    }
 }
 
 impl Regressor for Boosting {
@@ -17,7 +35,10 @@ impl Regressor for Boosting {
     }
 
     fn fit(&self, table: Table<'_>, targets: &Targets<'_>) -> Result<GbmModel> {
-        let leaves = (table.matrix.rows() / 200).clamp(4, 63);
-        Gbm::default().trees(300).leaves(leaves).learning_rate(0.08).fit(table, targets)
+        self.sized_for(table.matrix.rows()).fit(table, targets)
+    }
+
+    fn needs_non_negative_targets(&self) -> bool {
+        self.sized_for(0).needs_non_negative_targets()
     }
 }

@@ -1,68 +1,138 @@
 //! The features and scaling that a forecaster uses unless told otherwise.
 
-use lagwise_core::{Role, Unit};
+use lagwise_core::{Clock, Role, Unit};
 use lagwise_window::features::*;
 use lagwise_window::{Calendar, Encoding, Feature, Scale, Stat, Survey};
 
-use crate::Strategy;
+/// With more numeric covariates than this, each gets fewer columns.
+const FEW_COVARIATES: usize = 8;
 
 /// The scaling for a panel: by a long mean for sparse counts and for a learner that needs targets
 /// of zero or more, and otherwise by the last season's level and the size of recent changes.
-pub fn default_scale(survey: &Survey, must_keep_sign: bool) -> Scale {
-    let seasons = usable_seasons(survey);
-    let (short, long) =
-        (seasons.first().copied().unwrap_or(1), seasons.last().copied().unwrap_or(1));
-    if must_keep_sign || survey.is_intermittent() {
+pub fn default_scale(survey: &Survey, keeps_sign: bool) -> Scale {
+    let (short, long) = (survey.season(), survey.longest_season());
+    if keeps_sign || survey.is_intermittent() {
         Scale::RecentMean((8 * long).max(56))
     } else {
         Scale::RecentChange { level: short, lag: short, window: (8 * long).max(32) }
     }
 }
 
-/// The features for a panel: recent values, means over several lengths, the target's own phase of
-/// each season, the calendar, and every covariate in the way that its role allows.
-pub fn default_features(survey: &Survey, scale: Scale, strategy: Strategy) -> Vec<Feature> {
-    let seasons = usable_seasons(survey);
-    let (short, length) = (seasons.first().copied().unwrap_or(1), survey.typical_length());
-    let _ = (scale, strategy);
-    let mut features = vec![lookback((2 * short).clamp(8, 28).min(length / 3).max(1))];
-    let base = short.max(3);
-    features.extend(
-        [1, 2, 4, 8, 32]
-            .into_iter()
-            .map(|times| base * times)
-            .filter(|&window| window < length)
-            .map(rolling_mean),
-    );
-    features.push(drift(4 * base));
-    for &period in &seasons {
-        features.extend((1..=3).map(|cycle| seasonal_lag(period, cycle)));
+/// The features for a panel: recent values, statistics over several lengths, the target's own phase
+/// of each season and of the year, the calendar, and every covariate as its role allows.
+///
+/// Unless the target must keep its sign, a seasonal panel also gets a [baseline](Feature::baseline).
+/// A series' age and id are left out: with them, trees memorise what happened when.
+pub fn default_features(survey: &Survey, keeps_sign: bool) -> Vec<Feature> {
+    let (season, length) = (survey.season(), survey.typical_length());
+    let span = season.max(3);
+    let mut features = Vec::new();
+    if season > 1 && !keeps_sign {
+        features.push(seasonal_walk(season, 4, season).baseline());
+    }
+    features.push(lookback((2 * season).clamp(8, 28).min(length / 3).max(1)));
+    let windows = [1, 2, 4, 8, 32].map(|spans| spans * span);
+    features.extend(windows.into_iter().filter(|&window| window < length).map(rolling_mean));
+    features.extend([1, 2, 4, 16].map(|spans| drift(spans * span)));
+    features.extend([
+        ewm(0.5),
+        ewm(0.2),
+        ewm(0.05),
+        expanding(Stat::Mean),
+        rolling(Stat::Median, span.min(8)),
+    ]);
+    features.extend([Stat::Std, Stat::Min, Stat::Max].map(|stat| rolling(stat, 4 * span)));
+    features.extend([
+        rolling(Stat::Std, span),
+        rolling(Stat::Autocorrelation(1), 8 * span),
+        zero(),
+    ]);
+    if survey.is_intermittent() {
         features.extend([
-            seasonal(Stat::Mean, period, 4),
-            seasonal(Stat::Median, period, 8),
-            seasonal_index(period, 4),
-            phase(period),
+            since_non_zero(),
+            rolling(Stat::ZeroShare, 4 * span),
+            rolling(Stat::ZeroShare, 16 * span),
         ]);
     }
-    features.push(age());
-    if survey.clock.unit() != Unit::Step {
-        features.push(calendar(Calendar::DayOfYear, Encoding::Integer));
+    features.extend(survey.repeated_seasons().flat_map(|period| of_season(period, season)));
+    features.extend(of_year(survey));
+    features.extend(of_covariates(survey));
+    features
+}
+
+fn of_season(period: usize, shortest: usize) -> Vec<Feature> {
+    let mut features: Vec<Feature> = (1..=3).map(|cycle| seasonal_lag(period, cycle)).collect();
+    features.extend([
+        seasonal(Stat::Mean, period, 4),
+        seasonal(Stat::Median, period, 8),
+        phase(period),
+    ]);
+    features.extend([seasonal_index(period, 4), seasonal_index(period, 16)]);
+    features.extend(
+        [(4, 1), (8, shortest), (1, 1), (1, shortest)]
+            .map(|(cycles, anchor)| seasonal_walk(period, cycles, anchor)),
+    );
+    if period == shortest {
+        features.push(rolling(Stat::Autocorrelation(period), 8 * period));
     }
-    for (name, variable) in &survey.variables {
-        features.push(covariate(name));
-        if variable.levels.is_none() && matches!(variable.role, Role::Known | Role::Observed) {
-            features.extend([covariate(name).relative(8 * base), covariate(name).scaled()]);
+    features
+}
+
+/// The calendar counts only once it has come round, since until then a date just names a row.
+fn of_year(survey: &Survey) -> Vec<Feature> {
+    let year = steps_a_year(&survey.clock, &survey.seasons);
+    let Some(year) = year.filter(|&year| year > 12 && year + year / 8 < survey.typical_length())
+    else {
+        return Vec::new();
+    };
+    let mut features = Vec::new();
+    if !survey.seasons.contains(&year) {
+        features.extend([seasonal_walk(year, 3, year / 13), seasonal_index(year, 3)]);
+    }
+    if survey.clock.unit() != Unit::Step {
+        features.extend(
+            [Calendar::DayOfYear, Calendar::Day].map(|part| calendar(part, Encoding::Integer)),
+        );
+    }
+    features
+}
+
+fn of_covariates(survey: &Survey) -> Vec<Feature> {
+    let span = survey.season().max(3);
+    let moving = survey.variables.iter().filter(|(_, variable)| {
+        variable.levels.is_none() && matches!(variable.role, Role::Known | Role::Observed)
+    });
+    let are_few = moving.clone().count() <= FEW_COVARIATES;
+    let mut features: Vec<Feature> = survey.variables.keys().map(|name| covariate(name)).collect();
+    for (name, variable) in moving {
+        features.push(covariate(name).scaled());
+        if are_few {
+            features.extend([
+                covariate(name).relative(8 * span),
+                rolling_mean(span).of(name),
+                difference(survey.season()).of(name),
+            ]);
+        }
+        if are_few && variable.role == Role::Known {
+            let recent =
+                [lag(1).relative(8 * span), rolling_mean(span / 8 + 2), rolling(Stat::Max, span)];
+            features.extend(recent.map(|feature| feature.of(name)));
+            features.push(target_encoding(name));
         }
     }
     features
 }
 
-/// The seasons that the typical series has gone through at least once, with steps to spare.
-fn usable_seasons(survey: &Survey) -> Vec<usize> {
-    survey
-        .seasons
-        .iter()
-        .copied()
-        .filter(|&period| period.saturating_mul(5) / 4 < survey.typical_length())
-        .collect()
+/// The steps in 52 weeks, or in 12 months; for bare step numbers, what their seasons imply.
+pub fn steps_a_year(clock: &Clock, seasons: &[usize]) -> Option<usize> {
+    let ticks = match (clock.unit(), seasons) {
+        (Unit::Step, [7, ..]) => return Some(364),
+        (Unit::Step, &[day, week, ..]) if week / 7 == day => return day.checked_mul(364),
+        (Unit::Step, _) => return None,
+        (Unit::Microsecond, _) => 364 * 86_400_000_000,
+        (Unit::Day, _) => 364,
+        (Unit::BusinessDay, _) => 260,
+        (Unit::Month { .. }, _) => 12,
+    };
+    (ticks % clock.stride() == 0).then(|| (ticks / clock.stride()) as usize)
 }

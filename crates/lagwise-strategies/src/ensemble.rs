@@ -6,7 +6,7 @@ use lagwise_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::importance::pooled_shares;
+use crate::pooled_importance;
 use crate::train::in_batches;
 
 /// A weighted average of forecasters. If they all give quantiles, those are averaged too.
@@ -99,15 +99,7 @@ impl Model for EnsembleModel {
     }
 
     fn explain(&self) -> Explanation {
-        let weighted = |member: &Weighted| {
-            let weight = member.weight;
-            member
-                .model
-                .explain()
-                .importance
-                .into_iter()
-                .map(move |(name, share)| (name, share * weight))
-        };
+        let weighted = self.members.iter().map(|member| (member.weight, &member.model));
         Explanation {
             members: self
                 .members
@@ -118,7 +110,7 @@ impl Model for EnsembleModel {
                     score: None,
                 })
                 .collect(),
-            importance: pooled_shares(self.members.iter().flat_map(weighted)),
+            importance: pooled_importance(weighted),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What surrounds a table-based model so that every series gets a sensible forecast.
 
 use lagwise_classical::SeasonalNaive;
-use lagwise_core::{AnyModel, Explanation, Forecast, Forecaster, Model, Note, Panel, Result, Task};
+use lagwise_core::{AnyModel, Forecast, Forecaster, Model, Note, Panel, Result, Task};
 use serde::{Deserialize, Serialize};
 
 use crate::{Mask, with_borrowed_history};
@@ -25,16 +25,8 @@ impl Model for Guarded {
         Ok(if self.allow_negative { forecast } else { floored(forecast, &history) })
     }
 
-    fn known_covariates(&self) -> Vec<String> {
-        self.inner.known_covariates()
-    }
-
-    fn is_separable(&self) -> bool {
-        self.inner.is_separable()
-    }
-
-    fn explain(&self) -> Explanation {
-        self.inner.explain()
+    fn wrapped(&self) -> Option<&dyn Model> {
+        Some(&self.inner)
     }
 }
 

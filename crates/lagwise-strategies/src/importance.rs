@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lagwise_core::{Error, Panel, Point, Result, Task};
+use lagwise_core::{AnyModel, Error, Model, Panel, Point, Result, Task};
 use lagwise_window::{Survey, Transform};
 use ndarray::ArrayView2;
 
@@ -136,6 +136,15 @@ fn loss(head: &Head, inputs: ArrayView2<'_, f32>, rows: &Rows, point: Point) -> 
     let size = |error: f64| if point == Point::Median { error.abs() } else { error * error };
     let weighted = errors.indexed_iter().map(|((row, _), &error)| rows.weights[row] * size(error));
     Ok(weighted.filter(|loss| loss.is_finite()).sum())
+}
+
+/// The features' shares of the importance that a weighted blend of models reports, largest first.
+pub fn pooled_importance<'a>(
+    models: impl Iterator<Item = (f64, &'a AnyModel)>,
+) -> Vec<(String, f64)> {
+    pooled_shares(models.flat_map(|(weight, model)| {
+        model.explain().importance.into_iter().map(move |(name, share)| (name, share * weight))
+    }))
 }
 
 /// Adds up the amounts of each name, as shares of their total, largest first.

@@ -33,16 +33,17 @@ mod tabular;
 mod train;
 
 pub use cold_start::with_borrowed_history;
-pub use defaults::{default_features, default_scale};
+pub use defaults::{default_features, default_scale, steps_a_year};
 pub use ensemble::{Ensemble, EnsembleModel};
 pub use guard::floored;
-pub use importance::Importance;
+pub use importance::{Importance, pooled_importance};
 pub use learner::{AnyPredictor, AnyRegressor, register_predictor};
 pub use model::TabularModel;
 pub use plan::Plan;
 pub use recipe::{Mask, Recipe, Scope, Strategy};
 pub use rows::Rows;
 pub use tabular::{DirRec, Direct, MultiOutput, Pooled, Recursive, Tabular};
+pub use train::in_batches;
 
 /// Registers this crate's models and the linear learner for model files.
 pub fn register_models() {

@@ -33,14 +33,13 @@ impl Plan {
         recipe.check()?;
         task.check(0)?;
         let reach = if recipe.strategy == Strategy::Recursive { 1 } else { task.horizon };
-        let scale = forecaster
-            .split_transforms()
-            .1
-            .unwrap_or_else(|| default_scale(survey, learner.0.needs_non_negative_targets()));
+        let keeps_sign = learner.0.needs_non_negative_targets();
+        let scale =
+            forecaster.split_transforms().1.unwrap_or_else(|| default_scale(survey, keeps_sign));
         let mut chosen = recipe.features.clone().unwrap_or_else(|| {
             let mut survey = survey.clone();
             survey.variables.retain(|name, _| !recipe.reserves(name));
-            default_features(&survey, scale, recipe.strategy)
+            default_features(&survey, keeps_sign)
         });
         chosen.extend(recipe.extra_features.iter().cloned());
         if recipe.strategy == Strategy::Pooled {
@@ -53,11 +52,11 @@ impl Plan {
             .unwrap_or_else(|| layout.reach(1).min(survey.typical_length() / 4))
             .max(1);
         let (steps, budget) = match recipe.strategy {
-            Strategy::Pooled => (task.horizon, 300_000),
-            Strategy::Recursive => (1, 300_000),
-            Strategy::Direct | Strategy::MultiOutput | Strategy::DirRec => (1, 100_000),
+            Strategy::Pooled => (task.horizon, 150_000),
+            Strategy::Recursive => (1, 150_000),
+            Strategy::Direct | Strategy::MultiOutput | Strategy::DirRec => (1, 50_000),
         };
-        let half_age = (4 * task.horizon).max(survey.longest_season().saturating_mul(2)) as f64;
+        let half_age = (16 * task.horizon).max(survey.longest_season().saturating_mul(8)) as f64;
         let budget = recipe.max_rows.unwrap_or(budget);
         Ok(Self {
             strategy: recipe.strategy,

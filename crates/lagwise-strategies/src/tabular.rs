@@ -101,7 +101,7 @@ impl Tabular {
     }
 
     /// Samples each table down to about this many rows, leaning to recent origins. The default is
-    /// 300,000, or 100,000 for strategies that fit each step.
+    /// 150,000, or 50,000 for strategies that fit each step.
     pub fn max_rows(mut self, rows: usize) -> Self {
         self.recipe.max_rows = Some(rows);
         self

@@ -138,7 +138,7 @@ fn clip_wild(values: &mut Array2<f64>) {
 
 /// Maps `0..count` in parallel, a thread's worth at a time. Each piece of work holds a table, and a
 /// thread that waits inside one would otherwise steal, and start, any number of others.
-pub(crate) fn in_batches<T: Send>(
+pub fn in_batches<T: Send>(
     count: usize,
     work: impl Fn(usize) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {

@@ -109,14 +109,23 @@ impl Survey {
         middle.map_or(0, |(&length, _)| length)
     }
 
-    /// The shortest seasonal period, or 1 if there is none.
-    pub fn season(&self) -> usize {
-        self.seasons.first().copied().unwrap_or(1)
+    /// The seasonal periods that the typical series has gone through, with a quarter to spare.
+    pub fn repeated_seasons(&self) -> impl Iterator<Item = usize> {
+        let length = self.typical_length();
+        self.seasons
+            .iter()
+            .copied()
+            .filter(move |&period| period.saturating_add(period / 4) < length)
     }
 
-    /// The longest seasonal period, or 1 if there is none.
+    /// The shortest of those, or 1 if there is none.
+    pub fn season(&self) -> usize {
+        self.repeated_seasons().next().unwrap_or(1)
+    }
+
+    /// The longest of those, or 1 if there is none.
     pub fn longest_season(&self) -> usize {
-        self.seasons.last().copied().unwrap_or(1)
+        self.repeated_seasons().last().unwrap_or(1)
     }
 
     /// Whether the values look like sparse counts: none negative, and at least one in five zero.

@@ -57,8 +57,14 @@ impl Calibration {
         Self::learn(history, backtests, levels, true)
     }
 
+    /// Lets a series that was never negative get negative quantiles.
+    pub fn allow_negative(mut self) -> Self {
+        self.gauge.allows_negative = true;
+        self
+    }
+
     /// Adds the quantiles to a point forecast of the steps after each origin of `history`. A series
-    /// that was never negative gets no negative quantile.
+    /// that was never negative gets no negative quantile, unless the point forecast is negative.
     pub fn apply(&self, history: &Panel, forecast: Forecast) -> Result<Forecast> {
         let is_whole = |shape: &Shape| shape.levels() == self.levels.len();
         if self.shapes.is_empty() || !self.shapes.iter().all(is_whole) {

@@ -18,6 +18,8 @@ pub(super) struct Gauge {
     /// The panel's usual noise as a share of the level, which short series borrow.
     roughness: f64,
     is_total: bool,
+    /// Whether even a series that was never negative may have negative quantiles.
+    pub(super) allows_negative: bool,
 }
 
 /// One step of a forecast, with what the history says about its error.
@@ -48,7 +50,8 @@ impl Gauge {
     pub(super) fn new(history: &Panel, horizon: usize, is_total: bool) -> Self {
         let lags: Vec<usize> = [1].iter().chain(history.seasons()).copied().collect();
         let memory = lags[lags.len() - 1].max(horizon).max(6).saturating_mul(4);
-        let gauge = Self { lags, memory, roughness: DEFAULT_ROUGHNESS, is_total };
+        let gauge =
+            Self { lags, memory, roughness: DEFAULT_ROUGHNESS, is_total, allows_negative: false };
         let found = history.par_iter().map(|series| gauge.recent(series.values()).roughness);
         let mut found: Vec<f64> = found.filter(|&roughness| roughness > 0.0).collect();
         found.sort_unstable_by(f64::total_cmp);
@@ -92,6 +95,7 @@ impl Gauge {
             };
             let rise = if level == 0.0 { 1.0 } else { (size / level).sqrt() };
             let signal = steps * rise / roughness;
+            let floor = if self.allows_negative || point < 0.0 { f64::NEG_INFINITY } else { floor };
             Row { point, noise: roughness * size / rise, signal, zero_share, floor }
         })
     }

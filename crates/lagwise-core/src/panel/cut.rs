@@ -86,8 +86,13 @@ impl Panel {
 
     /// Keeps the last `steps` steps of each series' history.
     pub fn tail(&self, steps: usize) -> Self {
+        self.skip(|series| series.len().saturating_sub(steps))
+    }
+
+    /// Drops the first `steps` steps of each series' history.
+    pub fn skip(&self, steps: impl Fn(Series<'_>) -> usize) -> Self {
         let kept =
-            self.iter().map(|series| (series, series.len().saturating_sub(steps)..series.len()));
+            self.iter().map(|series| (series, steps(series).min(series.len())..series.len()));
         self.gather(&kept.collect::<Vec<_>>())
     }
 

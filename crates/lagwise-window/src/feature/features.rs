@@ -110,6 +110,12 @@ pub fn events(name: &str, events: impl IntoIterator<Item = Event>) -> Feature {
     Kind::Events { name: name.to_owned(), events: events.into_iter().collect() }.into()
 }
 
+/// Where zero lies once the row is scaled, which tells a model how large the level is beside the
+/// series' changes.
+pub fn zero() -> Feature {
+    Kind::Zero {}.into()
+}
+
 /// The steps from the origin to the target time.
 pub fn step() -> Feature {
     Kind::Step {}.into()

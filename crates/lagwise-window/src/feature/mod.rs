@@ -193,6 +193,7 @@ pub(crate) enum Kind {
         name: String,
         events: Vec<Event>,
     },
+    Zero {},
     Step {},
     Age {},
     SeriesId {},

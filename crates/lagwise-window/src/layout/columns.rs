@@ -223,6 +223,7 @@ impl Columns {
                 definition.require_dates()?;
                 event_columns(name, events)
             }
+            Kind::Zero {} => one("zero".into(), Operation::Zero),
             Kind::Step {} => one("step".into(), Operation::Step),
             Kind::Age {} => one("age".into(), Operation::Age),
             Kind::SeriesId {} => one("series".into(), Operation::SeriesId),

@@ -34,6 +34,7 @@ pub(super) enum Operation {
     Phase(usize),
     /// The events' day indices and codes, in order.
     Event(EventPart, Arc<[(i32, usize)]>),
+    Zero,
     Step,
     Age,
     SeriesId,
@@ -92,6 +93,7 @@ impl Operation {
             | Self::Ewm(_)
             | Self::Seasonal { .. }
             | Self::Encoding(_)
+            | Self::Zero
             | Self::Custom(_) => Some(1.0),
             _ => None,
         }
@@ -104,10 +106,18 @@ impl Operation {
 
     /// Whether it differs between the rows of one origin, on a source that ends at the origin.
     pub(super) fn depends_on_step(&self) -> bool {
-        use Operation::{Age, Difference, Ewm, Last, SeriesId, SinceNonZero, Static, Window};
+        use Operation::{Age, Difference, Ewm, Last, SeriesId, SinceNonZero, Static, Window, Zero};
         !matches!(
             self,
-            Last(_) | Difference(_) | Window(..) | Ewm(_) | SinceNonZero | Static | Age | SeriesId
+            Last(_)
+                | Difference(_)
+                | Window(..)
+                | Ewm(_)
+                | SinceNonZero
+                | Static
+                | Zero
+                | Age
+                | SeriesId
         )
     }
 

@@ -99,6 +99,7 @@ impl State {
             Operation::Phase(period) => {
                 each(rows, out, |row| wall_steps(row).rem_euclid(period as i64) as f64)
             }
+            Operation::Zero => out.fill(0.0),
             Operation::Step => each(rows, out, |row| row.step as f64),
             Operation::Age => each(rows, out, |row| row.seen as f64),
             Operation::SeriesId => {

@@ -108,8 +108,11 @@ impl<'a> Walker<'a> {
                 );
                 let is_baseline = index == 0 && has_baseline;
                 if is_baseline {
+                    // Where the baseline is missing, the recent level stands in.
+                    let divides_by_level = matches!(self.layout.scale(), Scale::RecentMean(_));
                     for (value, frame) in values.iter_mut().zip(&mut *frames) {
-                        frame.centre = if value.is_finite() { *value } else { frame.centre };
+                        let level = if divides_by_level { frame.spread } else { frame.centre };
+                        frame.centre = if value.is_finite() { *value } else { level };
                         *value = frame.centre;
                     }
                 }

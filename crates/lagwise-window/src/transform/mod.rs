@@ -6,8 +6,7 @@ mod map;
 use std::collections::BTreeMap;
 
 use lagwise_core::{
-    AnyForecaster, AnyModel, Error, Explanation, Forecast, Forecaster, Model, Panel, Point, Result,
-    Task,
+    AnyForecaster, AnyModel, Error, Forecast, Forecaster, Model, Panel, Point, Result, Task,
 };
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -161,16 +160,8 @@ impl Model for TransformedModel {
         Ok(forecast.with_notes(inner.notes().iter().cloned()))
     }
 
-    fn known_covariates(&self) -> Vec<String> {
-        self.inner.known_covariates()
-    }
-
-    fn is_separable(&self) -> bool {
-        self.inner.is_separable()
-    }
-
-    fn explain(&self) -> Explanation {
-        self.inner.explain()
+    fn wrapped(&self) -> Option<&dyn Model> {
+        Some(&self.inner)
     }
 }
 

@@ -1,0 +1,167 @@
+//! Blend weights from backtest errors.
+
+use lagwise_core::{Forecast, Panel, Point, Series};
+
+/// How strongly the weights are held to their priors by any evidence, and more so by little.
+const PULL: f64 = 0.05;
+const THIN_PULL: f64 = 0.3;
+/// Before that, a member's prior is divided by its own error to at most this power.
+const TILT: f64 = 4.0;
+/// A member with a smaller share than this is not worth fitting.
+const LEAST_WEIGHT: f64 = 0.025;
+const ROUNDS: usize = 50;
+
+/// The members' backtest errors, each over the size of its series' changes.
+pub(crate) struct Errors {
+    members: usize,
+    point: Point,
+    /// For each series, its rows by members.
+    by_series: Vec<Vec<f64>>,
+    /// About how many independent errors they are worth.
+    evidence: f64,
+}
+
+impl Errors {
+    /// `backtests` holds each member's forecasts from the same origins. The last member is the benchmark.
+    pub(crate) fn new(history: &Panel, backtests: &[Vec<Forecast>], point: Point) -> Self {
+        let mut errors =
+            Self { members: backtests.len(), point, by_series: Vec::new(), evidence: 0.0 };
+        let horizon =
+            backtests[0].iter().flat_map(Forecast::iter).next().map_or(1, |rows| rows.point.len());
+        for series in history.iter() {
+            let (mut rows, mut times) = (Vec::new(), Vec::new());
+            for origin in 0..backtests[0].len() {
+                let Some(forecasts) = backtests
+                    .iter()
+                    .map(|member| member[origin].get(series.id()))
+                    .collect::<Option<Vec<_>>>()
+                else {
+                    continue;
+                };
+                for (step, &tick) in forecasts[0]
+                    .ticks
+                    .iter()
+                    .enumerate()
+                    .filter(|&(_, &tick)| !series.value_at(tick).is_nan())
+                {
+                    rows.extend(
+                        forecasts
+                            .iter()
+                            .map(|forecast| series.value_at(tick) - forecast.point[step]),
+                    );
+                    times.push(tick);
+                }
+            }
+            // A series that suddenly became wild must not choose the weights for all.
+            let best = (0..errors.members).map(|member| errors.size_alone(&rows, member));
+            let scale = errors.size(changes(series)).max(best.fold(f64::NAN, f64::min) / 5.0);
+            if scale > 0.0 && scale.is_finite() && !rows.is_empty() {
+                errors.by_series.push(rows.iter().map(|error| error / scale).collect());
+                times.sort_unstable();
+                times.dedup();
+                errors.evidence += times.len() as f64 / (horizon as f64).sqrt();
+            }
+        }
+        errors
+    }
+
+    /// A member's error relative to the benchmark's, unless there were no backtests.
+    pub(crate) fn score(&self, member: usize) -> Option<f64> {
+        let ratio = self.loss_alone(member) / self.loss_alone(self.members - 1);
+        ratio.is_finite().then_some(ratio)
+    }
+
+    fn loss_alone(&self, member: usize) -> f64 {
+        self.by_series.iter().map(|rows| self.size_alone(rows, member)).sum()
+    }
+
+    fn size_alone(&self, rows: &[f64], member: usize) -> f64 {
+        self.size(rows.iter().copied().skip(member).step_by(self.members))
+    }
+
+    /// The weights that minimise the logarithm of the blend's error plus a multiple of their
+    /// relative entropy to `priors`, by mirror descent.
+    pub(crate) fn weights(&self, priors: &[f64]) -> Vec<f64> {
+        let tilt = TILT * self.evidence / (self.evidence + 10.0);
+        let losses: Vec<f64> = (0..self.members).map(|member| self.loss_alone(member)).collect();
+        // Rounding must not rank members that are all but exact.
+        let slack = 1e-6 * self.by_series.len().max(1) as f64;
+        let least = losses.iter().copied().fold(f64::INFINITY, f64::min) + slack;
+        let tilted = priors
+            .iter()
+            .zip(&losses)
+            .map(|(prior, loss)| prior * (least / (loss + slack)).powf(tilt).max(1e-30));
+        let priors = normalised(tilted.collect());
+        let pull = PULL + THIN_PULL / self.evidence.sqrt();
+        let mut weights = priors.clone();
+        for round in 0..ROUNDS {
+            let (loss, slopes) = self.loss_and_slopes(&weights);
+            if loss <= slack {
+                break;
+            }
+            // The step is capped, so that one wild member cannot throw the others about.
+            let rate = (1.0 / pull).min(40.0 / (4 + round) as f64 + 2.0);
+            let step = |((weight, prior), slope): ((&f64, &f64), f64)| {
+                weight
+                    * (-rate * (slope / loss - 1.0 + pull * (weight / prior).ln()))
+                        .clamp(-1.0, 1.0)
+                        .exp()
+            };
+            weights = normalised(weights.iter().zip(&priors).zip(slopes).map(step).collect());
+        }
+        normalised(
+            weights
+                .into_iter()
+                .map(|weight| if weight < LEAST_WEIGHT { 0.0 } else { weight })
+                .collect(),
+        )
+    }
+
+    /// The sum over series of the blend's error, and its slope in each weight.
+    fn loss_and_slopes(&self, weights: &[f64]) -> (f64, Vec<f64>) {
+        let (mut loss, mut slopes) = (0.0, vec![0.0; self.members]);
+        let mut blended = Vec::new();
+        for rows in &self.by_series {
+            blended.clear();
+            blended.extend(rows.chunks(self.members).map(|row| {
+                row.iter().zip(weights).map(|(error, weight)| error * weight).sum::<f64>()
+            }));
+            let size = self.size(blended.iter().copied());
+            loss += size;
+            for (row, &error) in
+                rows.chunks(self.members).zip(&blended).filter(|(_, error)| **error != 0.0)
+            {
+                let push = if self.point == Point::Median { error.signum() } else { error / size }
+                    / blended.len() as f64;
+                slopes.iter_mut().zip(row).for_each(|(slope, error)| *slope += push * error);
+            }
+        }
+        (loss, slopes)
+    }
+
+    /// The mean absolute value for a median, and the root mean square for a mean.
+    fn size(&self, values: impl Iterator<Item = f64>) -> f64 {
+        let is_median = self.point == Point::Median;
+        let add = |(sum, count): (f64, f64), value: f64| {
+            (sum + if is_median { value.abs() } else { value * value }, count + 1.0)
+        };
+        let (sum, count) = values.fold((0.0, 0.0), add);
+        if is_median { sum / count } else { (sum / count).sqrt() }
+    }
+}
+
+fn changes(series: Series<'_>) -> impl Iterator<Item = f64> {
+    let (values, season) = (series.values(), series.panel().season());
+    let lag = if season < values.len() / 2 { season } else { 1 };
+    values
+        .iter()
+        .zip(values.iter().skip(lag))
+        .map(|(old, new)| new - old)
+        .filter(|change| !change.is_nan())
+}
+
+fn normalised(mut weights: Vec<f64>) -> Vec<f64> {
+    let total: f64 = weights.iter().sum();
+    weights.iter_mut().for_each(|weight| *weight /= total);
+    weights
+}

@@ -1,0 +1,141 @@
+//! The default forecaster on generated series whose future is known.
+
+use lagwise_auto::{Auto, Effort};
+use lagwise_core::{Clock, Forecast, Forecaster, Model, NewSeries, Panel, Point, Role, Task};
+use lagwise_eval::properties::Properties;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+/// Noise from −1 to 1.
+fn noise(seed: u64) -> impl FnMut() -> f64 {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+    move || random.random_range(-1.0..1.0)
+}
+
+fn forecast(panel: &Panel, task: &Task) -> Forecast {
+    Auto::default().fit(panel, task).unwrap().predict().unwrap()
+}
+
+fn weekly(time: usize) -> f64 {
+    100.0 + [0.0, 5.0, 8.0, 6.0, 20.0, 40.0, -30.0][time % 7]
+}
+
+/// Forecasts the week after `length` steps of `truth` with noise, and returns the largest error.
+fn worst_error(length: usize, truth: impl Fn(usize) -> f64, spoil: impl Fn(&mut [f64])) -> f64 {
+    let mut draw = noise(1);
+    let mut values: Vec<f64> = (0..length).map(|time| truth(time) + draw()).collect();
+    spoil(&mut values);
+    let found = forecast(&Panel::from_values(values).unwrap().with_seasons([7]), &Task::horizon(7));
+    found
+        .points()
+        .iter()
+        .zip(length..)
+        .map(|(point, time)| (point - truth(time)).abs())
+        .fold(0.0, f64::max)
+}
+
+#[test]
+fn it_has_the_seven_properties() {
+    lagwise_auto::register_models();
+    for (effort, point) in [(Effort::Fast, Point::Median), (Effort::Normal, Point::Mean)] {
+        let properties =
+            Properties::default().task(Task::horizon(3).quantiles([0.1, 0.9]).point(point));
+        properties
+            .check(&Auto::default().effort(effort))
+            .unwrap_or_else(|failure| panic!("{failure}"));
+    }
+}
+
+#[test]
+fn it_follows_a_season_and_a_trend_at_any_length() {
+    for length in [21, 200] {
+        let error = worst_error(length, |time| weekly(time) + 0.5 * time as f64, |_| {});
+        assert!(error < if length < 50 { 5.0 } else { 2.0 }, "{error} at {length}");
+    }
+}
+
+#[test]
+fn gaps_outliers_and_level_shifts_do_not_throw_it() {
+    assert!(worst_error(200, weekly, |values| values[150..190].fill(f64::NAN)) < 2.0);
+    assert!(worst_error(200, weekly, |values| values[195] = 1e7) < 2.0);
+    assert!(
+        worst_error(200, |time| weekly(time) + if time >= 170 { 300.0 } else { 0.0 }, |_| {})
+            < 10.0
+    );
+}
+
+#[test]
+fn a_spike_that_returns_each_season_is_no_outlier() {
+    let mut draw = noise(2);
+    let values: Vec<f64> =
+        (0..72).map(|month| draw() + if month % 24 == 1 { 500.0 } else { 10.0 }).collect();
+    let found =
+        forecast(&Panel::from_values(values).unwrap().with_seasons([24]), &Task::horizon(2));
+    assert!(found.points()[1] > 400.0, "{:?}", found.points());
+}
+
+#[test]
+fn the_floor_holds_until_it_is_lifted() {
+    let (panel, task) =
+        (Panel::from_values([9.0, 6.0, 3.0]).unwrap(), Task::horizon(2).quantiles([0.1, 0.9]));
+    let floored = forecast(&panel, &task);
+    assert!(floored.points().iter().chain(floored.quantiles()).all(|&value| value >= 0.0));
+    let lifted = Auto::default().allow_negative().fit(&panel, &task).unwrap().predict().unwrap();
+    assert!(lifted.quantiles()[2] < 0.0);
+}
+
+#[test]
+fn sparse_counts_get_their_rate_as_a_mean_and_zero_as_a_median() {
+    let mut draw = noise(3);
+    let series = (0..30).map(|id| {
+        (id.to_string(), (0..120).map(|_| if draw() > 0.6 { 5.0 } else { 0.0 }).collect::<Vec<_>>())
+    });
+    let panel = Panel::from_series(series).unwrap();
+    let average = |point| {
+        forecast(&panel, &Task::horizon(2).point(point)).points().iter().sum::<f64>() / 60.0
+    };
+    assert!((average(Point::Mean) - 1.0).abs() < 0.2 && average(Point::Median) < 0.2);
+}
+
+#[test]
+fn the_weight_goes_to_members_that_read_a_covariate_which_matters() {
+    let mut draw = noise(4);
+    let offers: Vec<f64> = (0..398).map(|_| f64::from(draw() > 0.3)).chain([0.0, 1.0]).collect();
+    let values: Vec<f64> = offers[..398].iter().map(|offer| 50.0 + 40.0 * offer + draw()).collect();
+    let panel = Panel::new(
+        Clock::steps(),
+        [NewSeries::new("a", 1, values).numbers("offer", Role::Known, offers)],
+    )
+    .unwrap();
+    let fitted = Auto::default().fit(&panel, &Task::horizon(2)).unwrap();
+    let (points, explanation) =
+        (fitted.predict().unwrap().points().to_vec(), fitted.model().explain());
+    assert!((points[0] - 50.0).abs() < 2.0 && (points[1] - 90.0).abs() < 2.0, "{points:?}");
+    let member =
+        |name: &str| explanation.members.iter().find(|member| member.name == name).unwrap();
+    assert_eq!((member("ets").weight, member("seasonal naive").score), (0.0, Some(1.0)));
+    assert!(explanation.importance[0].0.starts_with("offer"), "{:?}", explanation.importance[0]);
+}
+
+#[test]
+fn intervals_cover_what_they_claim_across_mixed_lengths_and_sizes() {
+    let mut draw = noise(5);
+    let series = (0..60).map(|id: usize| {
+        let (length, size) = (20 + id, 10_f64.powi(id as i32 % 5));
+        NewSeries::new(
+            id.to_string(),
+            100 - length as i64,
+            (0..length).map(|_| size * (10.0 + draw())).collect::<Vec<_>>(),
+        )
+    });
+    let panel = Panel::new(Clock::steps(), series).unwrap();
+    let found = forecast(&panel.cut(4), &Task::horizon(4).quantiles([0.1, 0.9]));
+    let covered = found.iter().zip(panel.iter()).flat_map(|(rows, series)| {
+        (0..4).filter(move |&step| {
+            (rows.quantiles_at(step)[0]..=rows.quantiles_at(step)[1])
+                .contains(&series.value_at(rows.ticks[step]))
+        })
+    });
+    let count = covered.count();
+    assert!((173..=211).contains(&count), "{count} of 240");
+}
