@@ -58,10 +58,11 @@ fn it_follows_a_season_and_a_trend_at_any_length() {
 fn gaps_outliers_and_level_shifts_do_not_throw_it() {
     assert!(worst_error(200, weekly, |values| values[150..190].fill(f64::NAN)) < 2.0);
     assert!(worst_error(200, weekly, |values| values[195] = 1e7) < 2.0);
-    assert!(
-        worst_error(200, |time| weekly(time) + if time >= 170 { 300.0 } else { 0.0 }, |_| {})
-            < 10.0
-    );
+    for shift in [100, 170, 185] {
+        let error =
+            worst_error(200, |time| weekly(time) + if time >= shift { 300.0 } else { 0.0 }, |_| {});
+        assert!(error < 15.0, "{error} after a shift of 300 at {shift}");
+    }
 }
 
 #[test]

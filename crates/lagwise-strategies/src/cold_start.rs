@@ -5,13 +5,14 @@ use rayon::prelude::*;
 
 /// The most steps that are borrowed.
 const STEPS: usize = 1024;
-/// The most series that they are borrowed from.
-const PEERS: usize = 64;
+/// The number of last values whose mean is a series' level.
+const LEVEL_STEPS: usize = 56;
 
-/// Gives each series that has no value the mean history, and mean past known covariates, of the
-/// series nearest to it in their static covariates. The notes say which series got one.
+/// Lends each series that has no value the history, and the past known covariates, of a typical
+/// series among those nearest to it in their static covariates. The notes say which lent to which.
 ///
 /// A global model can then forecast it, from that level and its own static and known covariates.
+/// A mean of several histories would be smoother than any that the model has learned from.
 pub fn with_borrowed_history(panel: &Panel) -> Result<(Panel, Vec<Note>)> {
     let (new, established): (Vec<_>, Vec<_>) =
         panel.iter().partition(|series| series.values().iter().all(|value| value.is_nan()));
@@ -26,77 +27,80 @@ pub fn with_borrowed_history(panel: &Panel) -> Result<(Panel, Vec<Note>)> {
     let statics: Vec<(&Covariate, f64)> =
         statics.map(|covariate| (covariate, range(covariate, &established))).collect();
     let is_shared = panel.alignment() == Alignment::Shared;
+    let levels: Vec<f64> = panel.iter().map(level).collect();
     let loans: Vec<Loan<'_>> = new
         .par_iter()
-        .map(|&series| Loan::new(series, nearest(series, &established, &statics), is_shared))
+        .map(|&series| {
+            Loan::new(series, typical(&nearest(series, &established, &statics), &levels), is_shared)
+        })
         .collect();
 
-    let means = |column: Option<&Covariate>| {
-        loans.iter().map(|loan| loan.means(column)).collect::<Ragged<f64>>()
+    let lent = |column: Option<&Covariate>| {
+        loans.iter().map(|loan| loan.values(column)).collect::<Ragged<f64>>()
     };
     let known = panel
         .covariates()
         .iter()
         .filter(|covariate| covariate.role() == Role::Known && covariate.levels().is_none());
     let known = known
-        .map(|covariate| Covariate::numeric(covariate.name(), Role::Known, means(Some(covariate))));
+        .map(|covariate| Covariate::numeric(covariate.name(), Role::Known, lent(Some(covariate))));
     let ids = new.iter().map(|series| series.id().to_owned()).collect();
     let starts = loans
         .iter()
         .map(|loan| loan.series.origin() - (loan.steps as i64 - 1) * panel.clock().stride())
         .collect();
     let borrowed =
-        Panel::from_parts(panel.clock().clone(), ids, starts, means(None), known.collect())?;
+        Panel::from_parts(panel.clock().clone(), ids, starts, lent(None), known.collect())?;
     let note = |loan: &Loan<'_>| Note {
         id: loan.series.id().to_owned(),
-        message: format!(
-            "it has no history, so it borrows the mean of {} similar series",
-            loan.peers.len()
-        ),
+        message: format!("it has no history, so it borrows that of {:?}", loan.lender.id()),
     };
     Ok((panel.merge(&borrowed)?, loans.iter().map(note).collect()))
 }
 
 struct Loan<'a> {
     series: Series<'a>,
-    /// Each peer, and how many of its steps lie up to the new series' origin.
-    peers: Vec<(Series<'a>, usize)>,
+    lender: Series<'a>,
+    /// The lender's position after the last step that is lent.
+    end: usize,
     steps: usize,
 }
 
 impl<'a> Loan<'a> {
-    fn new(series: Series<'a>, peers: Vec<Series<'a>>, is_shared: bool) -> Self {
-        // A peer whose times do not meet the new series' lends its last values.
-        let length = |peer: Series<'_>| {
-            let until_origin = peer.steps_until(series.origin());
-            let overlap =
-                peer.values().iter().take(until_origin).skip(until_origin.saturating_sub(STEPS));
-            if is_shared && overlap.clone().any(|value| !value.is_nan()) {
-                until_origin
-            } else {
-                last_value(peer) + 1
-            }
+    fn new(series: Series<'a>, lender: Series<'a>, is_shared: bool) -> Self {
+        let until_origin = lender.steps_until(series.origin());
+        let mut overlap =
+            lender.values().iter().take(until_origin).skip(until_origin.saturating_sub(STEPS));
+        // A lender whose times do not meet the new series' lends its last values.
+        let end = if is_shared && overlap.any(|value| !value.is_nan()) {
+            until_origin
+        } else {
+            last_value(lender) + 1
         };
-        let peers: Vec<_> = peers.into_iter().map(|peer| (peer, length(peer))).collect();
-        let steps = peers.iter().map(|&(_, length)| length).max().unwrap_or(1).min(STEPS);
-        Self { series, peers, steps }
+        Self { series, lender, end, steps: end.min(STEPS) }
     }
 
-    /// The peers' mean of a covariate, or else of the target, at each borrowed step.
-    fn means(&self, column: Option<&'a Covariate>) -> Vec<f64> {
-        let mean = |back: usize| {
-            let values = self.peers.iter().filter_map(|&(peer, length)| {
-                column
-                    .map_or(peer.values(), |column| peer.covariate(column))
-                    .get(length.checked_sub(back)?)
-            });
-            let (sum, count) = values
-                .filter(|value| !value.is_nan())
-                .fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
-            sum / count
-        };
-        (1..=self.steps).rev().map(mean).collect()
+    /// The lender's values of a covariate, or else of the target, at each borrowed step.
+    fn values(&self, column: Option<&'a Covariate>) -> impl Iterator<Item = f64> {
+        let values = column.map_or(self.lender.values(), |column| self.lender.covariate(column));
+        (self.end - self.steps..self.end)
+            .map(|position| values.get(position).copied().unwrap_or(f64::NAN))
     }
+}
+
+fn level(series: Series<'_>) -> f64 {
+    let recent = series.values().iter().rev().filter(|value| !value.is_nan()).take(LEVEL_STEPS);
+    recent.clone().sum::<f64>() / recent.count() as f64
+}
+
+/// The one of these series, of which there is at least one, whose level is nearest their mean level.
+fn typical<'a>(series: &[Series<'a>], levels: &[f64]) -> Series<'a> {
+    let mean =
+        series.iter().map(|series| levels[series.index()]).sum::<f64>() / series.len() as f64;
+    let distance = |series: &Series<'_>| (levels[series.index()] - mean).abs();
+    series.iter().copied().fold(series[0], |best, other| {
+        if distance(&other) < distance(&best) { other } else { best }
+    })
 }
 
 fn last_value(series: Series<'_>) -> usize {
@@ -109,7 +113,7 @@ fn range(covariate: &Covariate, series: &[Series<'_>]) -> f64 {
 }
 
 /// The series at the least Gower distance: 1 for each category that differs, and for each number
-/// its difference over its range. Many such are thinned evenly.
+/// its difference over its range.
 fn nearest<'a>(
     series: Series<'a>,
     others: &[Series<'a>],
@@ -130,11 +134,10 @@ fn nearest<'a>(
     };
     let distances: Vec<f64> = others.iter().map(distance).collect();
     let least = distances.iter().copied().fold(f64::INFINITY, f64::min);
-    let nearest: Vec<_> = others
+    others
         .iter()
         .zip(distances)
         .filter(|(_, distance)| *distance == least)
         .map(|(other, _)| *other)
-        .collect();
-    nearest.iter().copied().step_by(nearest.len().div_ceil(PEERS)).collect()
+        .collect()
 }

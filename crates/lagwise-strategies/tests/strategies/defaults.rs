@@ -90,5 +90,5 @@ fn a_new_series_is_forecast_from_its_static_and_known_covariates() {
     fitted.update(&Panel::new(Clock::steps(), [new]).unwrap()).unwrap();
     let forecast = fitted.predict_series(["new"]).unwrap();
     assert_near(forecast.points(), &[1000.0, 2000.0], 250.0);
-    assert!(forecast.notes()[0].message.contains("6 similar series"));
+    assert!(forecast.notes()[0].message.contains("borrows that of"));
 }

@@ -66,8 +66,8 @@ pub fn seasonal_index(period: usize, cycles: usize) -> Feature {
     Kind::SeasonalIndex { period, cycles }.into()
 }
 
-/// The mean of the last `anchor` values, plus the mean change from that stretch of the season to
-/// the target's phase in the last `cycles` seasons.
+/// The mean of the last `anchor` values, plus the usual change from that stretch of the season to
+/// the target's phase: the mean over the last `cycles` seasons, without the lowest and highest.
 pub fn seasonal_walk(period: usize, cycles: usize, anchor: usize) -> Feature {
     Kind::SeasonalWalk { period, cycles, anchor }.into()
 }

@@ -47,7 +47,7 @@ impl SeasonalState {
                 let ahead = target + 1 - values.len();
                 let changes = recent()
                     .filter_map(|at| Some(values[at] - means[(at + 1).checked_sub(ahead)?]));
-                means[values.len()] + Total::over(changes).mean()
+                means[values.len()] + trimmed_mean(changes)
             }
         }
     }
@@ -75,4 +75,20 @@ impl SeasonalState {
         self.means.extend(counts.map(|count| slider.at(count, |at| Total::of(values[at])).mean()));
         &self.means[..=values.len()]
     }
+}
+
+/// The mean without the lowest and highest of three or more values, so that one level shift or
+/// outlier is not taken to recur.
+#[inline]
+fn trimmed_mean(values: impl Iterator<Item = f64>) -> f64 {
+    let (mut inner, mut count) = (0.0, 0.0);
+    let (mut lowest, mut highest) = (f64::INFINITY, f64::NEG_INFINITY);
+    for value in values.filter(|value| !value.is_nan()) {
+        // Of the two extremes and the new value, the middle one joins the sum.
+        if count >= 2.0 {
+            inner += value.max(lowest).min(highest);
+        }
+        (lowest, highest, count) = (lowest.min(value), highest.max(value), count + 1.0);
+    }
+    if count > 2.0 { inner / (count - 2.0) } else { (lowest + highest) / 2.0 }
 }
