@@ -3,7 +3,7 @@
 use lagwise_classical::{Arima, Ces, Ets, Imapa, Mstl, SeasonalNaive, Theta};
 use lagwise_core::{AnyForecaster, Forecaster, Point, Task};
 use lagwise_regress::Linear;
-use lagwise_strategies::{Pooled, Recursive, Tabular};
+use lagwise_strategies::{NetOfKnown, Pooled, Recursive, Tabular};
 use lagwise_trees::Loss;
 use lagwise_window::{Scale, Survey};
 
@@ -90,7 +90,7 @@ fn local(effort: Effort, survey: &Survey) -> Vec<Candidate> {
     let member = |name, prior: f64, inner: AnyForecaster| Candidate {
         name,
         prior,
-        forecaster: Recent { steps, inner }.boxed(),
+        forecaster: NetOfKnown::new(Recent { steps, inner }).boxed(),
     };
     let mut members = vec![
         member("theta", 1.5, Theta::default().boxed()),

@@ -15,8 +15,8 @@ const ROUNDS: usize = 50;
 pub(crate) struct Errors {
     members: usize,
     point: Point,
-    /// For each series, its rows by members.
-    by_series: Vec<Vec<f64>>,
+    /// For each series and origin, its steps by members.
+    by_forecast: Vec<Vec<f64>>,
     /// About how many independent errors they are worth.
     evidence: f64,
 }
@@ -25,42 +25,36 @@ impl Errors {
     /// `backtests` holds each member's forecasts from the same origins. The last member is the benchmark.
     pub(crate) fn new(history: &Panel, backtests: &[Vec<Forecast>], point: Point) -> Self {
         let mut errors =
-            Self { members: backtests.len(), point, by_series: Vec::new(), evidence: 0.0 };
+            Self { members: backtests.len(), point, by_forecast: Vec::new(), evidence: 0.0 };
         let horizon =
             backtests[0].iter().flat_map(Forecast::iter).next().map_or(1, |rows| rows.point.len());
         for series in history.iter() {
-            let (mut rows, mut times) = (Vec::new(), Vec::new());
+            let (usual, mut times) = (errors.size(changes(series)), Vec::new());
             for origin in 0..backtests[0].len() {
-                let Some(forecasts) = backtests
-                    .iter()
-                    .map(|member| member[origin].get(series.id()))
-                    .collect::<Option<Vec<_>>>()
-                else {
-                    continue;
-                };
-                for (step, &tick) in forecasts[0]
-                    .ticks
-                    .iter()
-                    .enumerate()
-                    .filter(|&(_, &tick)| !series.value_at(tick).is_nan())
-                {
-                    rows.extend(
-                        forecasts
-                            .iter()
-                            .map(|forecast| series.value_at(tick) - forecast.point[step]),
-                    );
-                    times.push(tick);
+                let forecasts = backtests.iter().map(|member| member[origin].get(series.id()));
+                let Some(forecasts) = forecasts.collect::<Option<Vec<_>>>() else { continue };
+                let mut rows = Vec::new();
+                for (step, &tick) in forecasts[0].ticks.iter().enumerate() {
+                    let actual = series.value_at(tick);
+                    if !actual.is_nan() {
+                        rows.extend(forecasts.iter().map(|forecast| actual - forecast.point[step]));
+                        times.push(tick);
+                    }
+                }
+                // A shock that no member saw coming must not choose the weights.
+                let best = (0..errors.members).map(|member| errors.size_alone(&rows, member));
+                let scale = usual.max(best.fold(f64::NAN, f64::min) / 3.0);
+                let share = (rows.len() / errors.members) as f64 / horizon as f64;
+                if scale > 0.0 && scale.is_finite() && !rows.is_empty() {
+                    errors
+                        .by_forecast
+                        .push(rows.iter().map(|error| share * error / scale).collect());
                 }
             }
-            // A series that suddenly became wild must not choose the weights for all.
-            let best = (0..errors.members).map(|member| errors.size_alone(&rows, member));
-            let scale = errors.size(changes(series)).max(best.fold(f64::NAN, f64::min) / 5.0);
-            if scale > 0.0 && scale.is_finite() && !rows.is_empty() {
-                errors.by_series.push(rows.iter().map(|error| error / scale).collect());
-                times.sort_unstable();
-                times.dedup();
-                errors.evidence += times.len() as f64 / (horizon as f64).sqrt();
-            }
+            times.sort_unstable();
+            times.dedup();
+            errors.evidence +=
+                if usual > 0.0 { times.len() as f64 / (horizon as f64).sqrt() } else { 0.0 };
         }
         errors
     }
@@ -72,7 +66,7 @@ impl Errors {
     }
 
     fn loss_alone(&self, member: usize) -> f64 {
-        self.by_series.iter().map(|rows| self.size_alone(rows, member)).sum()
+        self.by_forecast.iter().map(|rows| self.size_alone(rows, member)).sum()
     }
 
     fn size_alone(&self, rows: &[f64], member: usize) -> f64 {
@@ -85,7 +79,7 @@ impl Errors {
         let tilt = TILT * self.evidence / (self.evidence + 10.0);
         let losses: Vec<f64> = (0..self.members).map(|member| self.loss_alone(member)).collect();
         // Rounding must not rank members that are all but exact.
-        let slack = 1e-6 * self.by_series.len().max(1) as f64;
+        let slack = 1e-6 * self.by_forecast.len().max(1) as f64;
         let least = losses.iter().copied().fold(f64::INFINITY, f64::min) + slack;
         let tilted = priors
             .iter()
@@ -117,11 +111,11 @@ impl Errors {
         )
     }
 
-    /// The sum over series of the blend's error, and its slope in each weight.
+    /// The sum over series and origins of the blend's error, and its slope in each weight.
     fn loss_and_slopes(&self, weights: &[f64]) -> (f64, Vec<f64>) {
         let (mut loss, mut slopes) = (0.0, vec![0.0; self.members]);
         let mut blended = Vec::new();
-        for rows in &self.by_series {
+        for rows in &self.by_forecast {
             blended.clear();
             blended.extend(rows.chunks(self.members).map(|row| {
                 row.iter().zip(weights).map(|(error, weight)| error * weight).sum::<f64>()

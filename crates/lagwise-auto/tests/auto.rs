@@ -102,7 +102,8 @@ fn sparse_counts_get_their_rate_as_a_mean_and_zero_as_a_median() {
 fn the_weight_goes_to_members_that_read_a_covariate_which_matters() {
     let mut draw = noise(4);
     let offers: Vec<f64> = (0..398).map(|_| f64::from(draw() > 0.3)).chain([0.0, 1.0]).collect();
-    let values: Vec<f64> = offers[..398].iter().map(|offer| 50.0 + 40.0 * offer + draw()).collect();
+    let values: Vec<f64> =
+        offers[..398].iter().map(|offer| 50.0 + 40.0 * offer + 5.0 * draw()).collect();
     let panel = Panel::new(
         Clock::steps(),
         [NewSeries::new("a", 1, values).numbers("offer", Role::Known, offers)],
@@ -111,7 +112,7 @@ fn the_weight_goes_to_members_that_read_a_covariate_which_matters() {
     let fitted = Auto::default().fit(&panel, &Task::horizon(2)).unwrap();
     let (points, explanation) =
         (fitted.predict().unwrap().points().to_vec(), fitted.model().explain());
-    assert!((points[0] - 50.0).abs() < 2.0 && (points[1] - 90.0).abs() < 2.0, "{points:?}");
+    assert!((points[0] - 50.0).abs() < 4.0 && (points[1] - 90.0).abs() < 4.0, "{points:?}");
     let member =
         |name: &str| explanation.members.iter().find(|member| member.name == name).unwrap();
     assert_eq!((member("ets").weight, member("seasonal naive").score), (0.0, Some(1.0)));

@@ -19,6 +19,7 @@
 
 mod cold_start;
 mod defaults;
+mod determined;
 mod ensemble;
 mod guard;
 mod importance;
@@ -34,6 +35,7 @@ mod train;
 
 pub use cold_start::with_borrowed_history;
 pub use defaults::{default_features, default_scale, steps_a_year};
+pub use determined::{NetOfKnown, NetOfKnownModel};
 pub use ensemble::{Ensemble, EnsembleModel};
 pub use guard::floored;
 pub use importance::{Importance, pooled_importance};
@@ -49,6 +51,7 @@ pub use train::in_batches;
 pub fn register_models() {
     lagwise_core::register_model::<TabularModel>("tabular");
     lagwise_core::register_model::<guard::Guarded>("guarded");
+    lagwise_core::register_model::<NetOfKnownModel>("net-of-known");
     lagwise_core::register_model::<EnsembleModel>("ensemble");
     lagwise_core::register_model::<lagwise_window::TransformedModel>("transformed");
     register_predictor::<lagwise_regress::LinearModel>("linear");

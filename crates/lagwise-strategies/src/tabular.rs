@@ -1,10 +1,13 @@
 //! The table-based forecaster.
 
-use lagwise_core::{AnyForecaster, AnyModel, Forecaster, Panel, Result, Task};
+use lagwise_core::{AnyModel, Forecaster, Panel, Result, Task};
 use lagwise_window::{Feature, Scale, Survey, Transform, Transformed};
 
 use crate::guard::{Guarded, masked};
-use crate::{AnyRegressor, Mask, Plan, Recipe, Rows, Scope, Strategy, TabularModel};
+use crate::{
+    AnyRegressor, Mask, NetOfKnown, NetOfKnownModel, Plan, Recipe, Rows, Scope, Strategy,
+    TabularModel,
+};
 
 macro_rules! strategies {
     ($($name:ident),*) => {$(
@@ -142,7 +145,12 @@ impl Tabular {
 
     /// The last stage of a fit across machines: the model that [`Forecaster::learn`] would give.
     pub fn learn_from_rows(&self, plan: Plan, rows: &Rows, task: &Task) -> Result<AnyModel> {
-        Ok(self.guard(AnyModel::new(TabularModel::from_rows(self, plan, rows, task)?)))
+        let model = AnyModel::new(TabularModel::from_rows(self, plan, rows, task)?);
+        Ok(self.guard(if self.nets_known() {
+            AnyModel::new(NetOfKnownModel(model))
+        } else {
+            model
+        }))
     }
 
     /// The transforms of whole series, and the scaling at each origin if one was chosen.
@@ -154,10 +162,13 @@ impl Tabular {
         }
     }
 
-    /// `innermost` inside this forecaster's transforms of whole series.
-    pub(crate) fn transformed(&self, innermost: impl Forecaster) -> AnyForecaster {
-        let wrap = |inner, &transform| Transformed::new(transform, inner).boxed();
-        self.split_transforms().0.iter().rev().fold(innermost.boxed(), wrap)
+    /// Whether the default features are fitted [net of](NetOfKnown) covariates that determine a series.
+    pub(crate) fn nets_known(&self) -> bool {
+        let Recipe { features, transforms, weights, masks, .. } = &self.recipe;
+        let is_default = features.is_none() && weights.is_none() && masks.is_empty();
+        is_default
+            && transforms.iter().all(|transform| matches!(transform, Transform::Scale(_)))
+            && !self.learner.0.needs_non_negative_targets()
     }
 
     pub(crate) fn guard(&self, inner: AnyModel) -> AnyModel {
@@ -177,10 +188,11 @@ impl Forecaster for Tabular {
     }
 
     fn learn(&self, history: &Panel, task: &Task) -> Result<AnyModel> {
-        let model = self
-            .transformed(Untransformed(self.clone()))
-            .learn(&masked(&self.recipe.masks, history)?, task)?;
-        Ok(self.guard(model))
+        let wrap = |inner, &transform| Transformed::new(transform, inner).boxed();
+        let inner =
+            self.split_transforms().0.iter().rev().fold(Untransformed(self.clone()).boxed(), wrap);
+        let inner = if self.nets_known() { NetOfKnown::new(inner).boxed() } else { inner };
+        Ok(self.guard(inner.learn(&masked(&self.recipe.masks, history)?, task)?))
     }
 }
 

@@ -76,6 +76,27 @@ fn a_known_covariate_is_read_at_each_target_time() {
 }
 
 #[test]
+fn a_known_covariate_is_followed_when_it_leaves_its_past_pattern() {
+    for (period, length) in [(2, 8), (3, 20), (7, 60)] {
+        let flags: Vec<f64> = (0..length).map(|time| f64::from(time % period == 0)).collect();
+        let values: Vec<f64> = flags.iter().map(|flag| 10.0 + 5.0 * flag).collect();
+        let series = NewSeries::new("a", 1, values).numbers(
+            "p",
+            Role::Known,
+            [flags, vec![0.0, 1.0, 0.0]].concat(),
+        );
+        let panel = Panel::new(Clock::steps(), [series]).unwrap();
+        for strategy in STRATEGIES {
+            assert_near(
+                &points(&Tabular::new(strategy, Linear::default()), &panel, 3),
+                &[10.0, 15.0, 10.0],
+                1e-9,
+            );
+        }
+    }
+}
+
+#[test]
 fn a_known_covariate_with_no_future_is_named() {
     for future in [&[0.0][..], &[0.0, NAN, 1.0]] {
         let error = Direct::new(Linear::default())

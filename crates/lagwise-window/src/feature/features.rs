@@ -61,9 +61,15 @@ pub fn seasonal(stat: Stat, period: usize, cycles: usize) -> Feature {
     Kind::Seasonal { stat, period, cycles }.into()
 }
 
-/// How far the target's phase lay above the mean of the last `cycles` seasons, net of their trend.
+/// How far the target's phase lay above the mean of the last `cycles` seasons, net of their trend and
+/// without the lowest and highest.
 pub fn seasonal_index(period: usize, cycles: usize) -> Feature {
     Kind::SeasonalIndex { period, cycles }.into()
+}
+
+/// The mean of the last season, plus the target's [`seasonal_index`].
+pub fn seasonal_profile(period: usize, cycles: usize) -> Feature {
+    Kind::SeasonalProfile { period, cycles }.into()
 }
 
 /// The mean of the last `anchor` values, plus the usual change from that stretch of the season to

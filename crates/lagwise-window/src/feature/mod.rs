@@ -169,6 +169,10 @@ pub(crate) enum Kind {
         period: usize,
         cycles: usize,
     },
+    SeasonalProfile {
+        period: usize,
+        cycles: usize,
+    },
     SeasonalWalk {
         period: usize,
         cycles: usize,

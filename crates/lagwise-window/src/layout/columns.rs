@@ -179,6 +179,9 @@ impl Columns {
             &Kind::SeasonalIndex { period, cycles } => {
                 seasonal("index", Seasonal::Index, period, cycles)?
             }
+            &Kind::SeasonalProfile { period, cycles } => {
+                seasonal("profile", Seasonal::Profile, period, cycles)?
+            }
             &Kind::SeasonalWalk { period, cycles, anchor } => seasonal(
                 &format!("walk{anchor}"),
                 Seasonal::Walk(at_least_one("anchor", anchor)?),

@@ -46,6 +46,7 @@ pub(super) enum Seasonal {
     Lag,
     Stat(Stat),
     Index,
+    Profile,
     Walk(usize),
 }
 

@@ -36,11 +36,12 @@ impl SeasonalState {
                 latest.checked_sub((cycles - 1) * period).map_or(f64::NAN, |at| values[at])
             }
             Seasonal::Stat(stat) => self.stat(stat, period, cycles, values, latest),
-            Seasonal::Index => {
+            Seasonal::Index | Seasonal::Profile => {
                 // Each value is set against the season centred on it, or else the latest whole one.
                 let means = self.means(period, values);
                 let season_end = |at: usize| (at + 1 + period / 2).max(period).min(values.len());
-                Total::over(recent().map(|at| values[at] - means[season_end(at)])).mean()
+                let index = trimmed_mean(recent().map(|at| values[at] - means[season_end(at)]));
+                if let Seasonal::Profile = part { means[values.len()] + index } else { index }
             }
             Seasonal::Walk(anchor) => {
                 let means = self.means(anchor, values);
