@@ -21,14 +21,14 @@ pub fn default_scale(survey: &Survey, keeps_sign: bool) -> Scale {
 /// The features for a panel: recent values, statistics over several lengths, the target's own phase
 /// of each season and of the year, the calendar, and every covariate as its role allows.
 ///
-/// Unless the target must keep its sign, a seasonal panel also gets a [baseline](Feature::baseline).
+/// Unless the target is sparse or must keep its sign, a seasonal panel also gets a [baseline](Feature::baseline).
 /// A series' age and id are left out: with them, trees memorise what happened when.
 pub fn default_features(survey: &Survey, keeps_sign: bool) -> Vec<Feature> {
     let (season, length) = (survey.season(), survey.typical_length());
     let span = season.max(3);
     let mut features = Vec::new();
-    if season > 1 && !keeps_sign {
-        features.push(seasonal_walk(season, 4, season).baseline());
+    if season > 1 && !keeps_sign && !survey.is_intermittent() {
+        features.push(seasonal_profile(season, 5).baseline());
     }
     features.push(lookback((2 * season).clamp(8, 28).min(length / 3).max(1)));
     let windows = [1, 2, 4, 8, 32].map(|spans| spans * span);
