@@ -95,15 +95,15 @@ def report(title: str, results: Results, key: str, show: Callable[[float], str],
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument("--cases", nargs="+", choices=CASES)
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
-    parser.add_argument("--quick", action="store_true", help="five trees on two small cases, to check the suite")
+    parser.add_argument("--quick", action="store_true", help="five trees, on two small cases, to check the suite")
     options = parser.parse_args()
 
     boosting: Results = {}
     extra: Results = {}
-    for name in ["california", "extra-california"] if options.quick else options.cases:
+    for name in options.cases or (["california", "extra-california"] if options.quick else CASES):
         results = run_case(name, [OURS, AVX2, *options.peers], options.threads, options.quick)
         (extra if "kind" in CASES[name].settings else boosting).update(results)
 

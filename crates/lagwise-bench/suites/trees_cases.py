@@ -104,5 +104,7 @@ CASES = {
     "tweedie-weights-200k-28": Case(lambda: weighted(lags("m5_foods", 200_000, 28)), {"loss": "tweedie"}),
     "sampled-150k-40": Case(lambda: lags("gefcom", 150_000, 40, 6), {"fraction": 0.7}),
     "extra-california": Case(california, {"kind": "extra-trees", "trees": 50, "min_leaf": 1}),
-    "extra-lags-40k-40": Case(lambda: lags("gefcom", 40_000, 40, 6), {"kind": "extra-trees", "trees": 20, "min_leaf": 5}),
+    "extra-lags-40k-40": Case(
+        lambda: lags("gefcom", 40_000, 40, 6), {"kind": "extra-trees", "trees": 20, "min_leaf": 5}
+    ),
 }

@@ -105,7 +105,6 @@ impl Splitter for Best<'_> {
     fn choose(
         &mut self,
         node: &Node<'_>,
-        columns: &[usize],
         constant: &mut Constant,
         random: &mut Random,
     ) -> Option<Choice> {
@@ -113,7 +112,7 @@ impl Splitter for Best<'_> {
         self.left.resize(width, 0.0);
         let mut best: Option<Choice> = None;
         // Small nodes are full of ties, which must not favour the first columns.
-        let (last, first) = columns.split_at(random.below(columns.len()));
+        let (last, first) = node.columns.split_at(random.below(node.columns.len()));
         for &column in first.iter().chain(last) {
             self.build(node, column);
             if self.filled.len() == 1 {

@@ -42,6 +42,8 @@ pub(super) struct Sample<'a> {
 pub(super) struct Node<'a> {
     pub(super) sample: &'a Sample<'a>,
     pub(super) places: &'a [u32],
+    /// The columns to try.
+    pub(super) columns: &'a [usize],
     pub(super) weights: &'a [f64],
     pub(super) weight: f64,
     /// Outputs by rows: weight times the target's distance from the node's mean.
@@ -85,11 +87,10 @@ impl Constant {
 
 /// What sets the kinds of forest apart.
 pub(super) trait Splitter {
-    /// The best of the splits that `columns` offer. Those found to be constant are noted.
+    /// The best of the splits that the node's columns offer. Those found to be constant are noted.
     fn choose(
         &mut self,
         node: &Node<'_>,
-        columns: &[usize],
         constant: &mut Constant,
         random: &mut Random,
     ) -> Option<Choice>;
@@ -296,6 +297,7 @@ impl<'a> Grower<'a> {
         let node = Node {
             sample,
             places,
+            columns: &[],
             weights,
             weight: weights.iter().sum(),
             pulls,
@@ -312,9 +314,8 @@ impl<'a> Grower<'a> {
             self.candidates.clear();
             self.candidates
                 .extend(untried[..count].iter().filter(|&&column| !constant.contains(column)));
-            if let Some(choice) =
-                self.splitter.choose(&node, &self.candidates, &mut constant, &mut self.random)
-            {
+            let node = Node { columns: &self.candidates, ..node };
+            if let Some(choice) = self.splitter.choose(&node, &mut constant, &mut self.random) {
                 // With no limit on leaves the order is free, and depth first is kindest to the cache.
                 let place = match plan.leaves {
                     usize::MAX => self.open.len(),

@@ -5,7 +5,7 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use crate::loss::check_levels;
-use crate::model::{Ensemble, Tree};
+use crate::model::{Ensemble, Tree, summaries};
 use crate::quantile::quantile;
 
 /// A fitted [`ExtraTrees`](crate::ExtraTrees) or [`RandomForest`](crate::RandomForest).
@@ -95,20 +95,7 @@ impl ForestModel {
         })
     }
 
-    /// The number of trees.
-    pub fn trees(&self) -> usize {
-        self.ensemble.trees().len()
-    }
-
-    /// For each column, the fall in squared error from the splits on it, summed over the trees.
-    pub fn gain_importance(&self) -> Vec<f64> {
-        self.ensemble.importance(|split| split.gain)
-    }
-
-    /// For each column, the number of splits on it.
-    pub fn split_importance(&self) -> Vec<usize> {
-        self.ensemble.importance(|_| 1)
-    }
+    summaries!();
 
     /// Exact SHAP values of the predicted mean, laid out as in [`GbmModel::shap`](crate::GbmModel::shap).
     pub fn shap<'a>(&self, matrix: impl Into<Matrix<'a>>) -> Result<Array2<f64>> {

@@ -36,13 +36,12 @@ impl Splitter for Uniform {
     fn choose(
         &mut self,
         node: &Node<'_>,
-        columns: &[usize],
         constant: &mut Constant,
         random: &mut Random,
     ) -> Option<Choice> {
         // Small nodes are full of ties, which a random number breaks.
         let (mut best, mut best_merit) = (None, (0.0, 0));
-        for columns in columns.chunks(LANES) {
+        for columns in node.columns.chunks(LANES) {
             let stream = Random::new(random.bits());
 
             let trial = simd::vectorised(

@@ -5,7 +5,7 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use crate::math;
-use crate::model::Ensemble;
+use crate::model::{Ensemble, summaries};
 
 /// What turns a sum of trees into a prediction.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -56,20 +56,7 @@ impl GbmModel {
         self.ensemble.sum_row(row, outputs).map(|()| self.link.apply(outputs))
     }
 
-    /// The number of trees, over all outputs.
-    pub fn trees(&self) -> usize {
-        self.ensemble.trees().len()
-    }
-
-    /// For each column, the total gain of the splits on it.
-    pub fn gain_importance(&self) -> Vec<f64> {
-        self.ensemble.importance(|split| split.gain)
-    }
-
-    /// For each column, the number of splits on it.
-    pub fn split_importance(&self) -> Vec<usize> {
-        self.ensemble.importance(|_| 1)
-    }
+    summaries!();
 
     /// Exact SHAP values. For each output, a row has every column's contribution and then the
     /// expected value. They add up to the prediction: to its logarithm under Poisson or Tweedie,

@@ -76,6 +76,13 @@ impl Scan<'_> {
                 // Missing values alone on the left mirror a cut that is tried anyway.
                 lefts[..columns].fill(Cell::ZERO);
             }
+            // A small leaf's rows often lie in a narrow range of bins, with no cut to try outside it.
+            let count = |cell: &Cell<L>| self.rules.packing.unpack(*cell).count;
+            let (least, most) = (self.rules.min_count, self.leaf.sums.count - self.rules.min_count);
+            let mut ends = lefts.iter().zip(&lefts[lefts.len() - columns..]);
+            if !ends.any(|(first, last)| count(first) <= most && count(last) >= least) {
+                continue;
+            }
             let key = simd::vectorised(
                 #[inline(always)]
                 || match is_plain {
@@ -125,9 +132,15 @@ impl Scan<'_> {
     /// The greatest gain of these left sides, as an integer whose low bits are its inverted place.
     #[inline(always)]
     fn best_key<'a, const L: usize, const PLAIN: bool>(
-        self,
+        mut self,
         lefts: impl Iterator<Item = (&'a Cell<L>, &'a f64)>,
     ) -> i64 {
+        if L == 1 {
+            // Hessians are counts, and saying so lets the compiler test them once.
+            let least = self.rules.min_count.max(self.rules.min_hessian);
+            (self.rules.min_count, self.rules.min_hessian) = (least, least);
+            self.leaf.sums.hessian = self.leaf.sums.count;
+        }
         let mut best = 0;
         for (place, (&left, &direction)) in lefts.enumerate() {
             let gain =

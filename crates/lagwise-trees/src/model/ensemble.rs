@@ -128,7 +128,8 @@ impl Ensemble {
         Error::same_size("columns", self.columns(), matrix.columns())?;
         let rows = matrix.rows();
         let mut results = vec![0.0; rows * width];
-        if rows > BLOCK && parallel::worth_sharing(rows.saturating_mul(row_cycles) / 8) {
+        // A single call may have to wake the pool, which costs far more than a step of a fit.
+        if rows > BLOCK && parallel::worth_sharing(rows.saturating_mul(row_cycles) / 32) {
             let stretch = rows.div_ceil(4 * rayon::current_num_threads()).next_multiple_of(BLOCK);
             results.par_chunks_mut(stretch * width).enumerate().for_each(|(index, results)| {
                 fill(index * stretch..rows.min((index + 1) * stretch), results);

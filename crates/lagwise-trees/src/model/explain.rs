@@ -8,6 +8,27 @@ use ndarray::Array2;
 
 use super::{Ensemble, Split, Tree};
 
+/// The methods that every model with an `ensemble` offers.
+macro_rules! summaries {
+    () => {
+        /// The number of trees, over all outputs.
+        pub fn trees(&self) -> usize {
+            self.ensemble.trees().len()
+        }
+
+        /// For each column, the total gain of the splits on it: under L2, the fall in squared error.
+        pub fn gain_importance(&self) -> Vec<f64> {
+            self.ensemble.importance(|split| split.gain)
+        }
+
+        /// For each column, the number of splits on it.
+        pub fn split_importance(&self) -> Vec<usize> {
+            self.ensemble.importance(|_| 1)
+        }
+    };
+}
+pub(crate) use summaries;
+
 impl Ensemble {
     /// For each column, the sum of `measure` over the splits on it.
     pub(crate) fn importance<T: Clone + Default + std::ops::AddAssign>(

@@ -7,4 +7,5 @@ mod tree;
 mod walk;
 
 pub(crate) use ensemble::Ensemble;
+pub(crate) use explain::summaries;
 pub(crate) use tree::{Line, Reading, Split, Test, Tree};
