@@ -82,7 +82,7 @@ def california() -> Table:
     return tabular("california", "median_house_value")
 
 
-DEFAULTS = {
+DEFAULTS: dict[str, Any] = {
     "kind": "gbm",
     "loss": "l2",
     "trees": 100,

@@ -92,7 +92,8 @@ def fastest(work: Callable[[], Any], budget: float) -> tuple[float, Any]:
 
 def lightgbm_row_seconds(booster: Any, rows: Array) -> float:
     """The time of LightGBM's fastest C call for one row, less the cost of calling it from Python."""
-    from lightgbm.basic import _LIB, _safe_call
+    from lightgbm.basic import _safe_call
+    from lightgbm.libpath import _LIB
 
     config, length, result = ctypes.c_void_p(), ctypes.byref(ctypes.c_int64()), ctypes.byref(ctypes.c_double())
     start = _LIB.LGBM_BoosterPredictForMatSingleRowFastInit

@@ -18,6 +18,7 @@ pub(crate) fn integer_to_float(bits: u64) -> f64 {
 }
 
 /// Maps a float's bits to an integer of the same order, and back.
+#[inline]
 pub(crate) fn sortable(bits: i64) -> i64 {
     bits ^ ((bits >> 63) as u64 >> 1) as i64
 }

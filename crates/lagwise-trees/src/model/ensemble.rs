@@ -10,12 +10,13 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::replay::{BLOCK, Replay};
+use super::single::Single;
 use super::walk::{LANES, Walker};
 use super::{Reading, Tree};
 use crate::parallel;
 
 /// Fewer rows than this are walked one by one, which beats replaying a mostly empty block.
-const MIN_REPLAY_ROWS: usize = 6;
+const MIN_REPLAY_ROWS: usize = 8;
 
 /// Starting values, and trees that add to them.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -29,7 +30,9 @@ pub(crate) struct Ensemble {
     #[serde(skip)]
     is_simple: bool,
     #[serde(skip)]
-    walker: Walker,
+    single: Option<Single>,
+    #[serde(skip)]
+    walker: OnceLock<Walker>,
     #[serde(skip)]
     replay: OnceLock<Option<Replay>>,
 }
@@ -47,9 +50,12 @@ impl Ensemble {
         }
         let leaves: usize = trees.iter().map(Tree::leaves).sum();
         Error::require(leaves < 1 << 31, "leaves", leaves, "below 2^31 in the whole model")?;
-        let walker = Walker::new(&trees, &readings);
+        // Predicting one row must not allocate, so what it needs is built now; the rest can wait.
+        let single = Single::new(&trees, &readings);
+        let walker =
+            if single.is_some() { OnceLock::new() } else { Walker::new(&trees, &readings).into() };
         let is_simple = starts.len() == 1 && trees.iter().all(|tree| tree.lines.is_empty());
-        Ok(Self { readings, starts, trees, is_simple, walker, replay: OnceLock::new() })
+        Ok(Self { readings, starts, trees, is_simple, single, walker, replay: OnceLock::new() })
     }
 
     pub(crate) fn columns(&self) -> usize {
@@ -71,10 +77,13 @@ impl Ensemble {
         row: impl Fn(usize) -> f64,
         mut visit: impl FnMut(usize, usize),
     ) {
+        if let Some(single) = &self.single {
+            return single.visit_leaves(&self.readings, row, visit);
+        }
         for first in (0..self.trees.len()).step_by(LANES) {
             let count = LANES.min(self.trees.len() - first);
             let leaves =
-                self.walker.descend(self, count, |lane| first + lane, |_, column| row(column));
+                self.walker().descend(self, count, |lane| first + lane, |_, column| row(column));
             (first..first + count).zip(leaves).for_each(|(tree, leaf)| visit(tree, leaf as usize));
         }
     }
@@ -140,6 +149,10 @@ impl Ensemble {
         Ok(Array2::from_shape_vec((rows, width), results).expect("sized to fit"))
     }
 
+    fn walker(&self) -> &Walker {
+        self.walker.get_or_init(|| Walker::new(&self.trees, &self.readings))
+    }
+
     fn walk_each_row(&self, matrix: Matrix<'_>, rows: Range<usize>, sums: &mut [f64]) {
         for (row, sums) in rows.zip(sums.chunks_mut(self.outputs())) {
             let values: Vec<f64> =
@@ -156,7 +169,7 @@ impl Ensemble {
             {
                 let value = |lane: usize, column| matrix.get(first + lane, column);
                 let leaves =
-                    self.walker.descend(self, LANES.min(rows.end - first), |_| index, value);
+                    self.walker().descend(self, LANES.min(rows.end - first), |_| index, value);
                 for (lane, sums) in sums.chunks_mut(self.outputs()).enumerate() {
                     add_leaf(tree, leaves[lane] as usize, |column| value(lane, column), sums);
                 }

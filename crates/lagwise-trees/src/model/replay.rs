@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use lagwise_regress::Matrix;
 
-use super::{Reading, Test, Tree};
+use super::{MAX_TABLE_BYTES, Reading, Test, Tree};
 use crate::data::{Cuts, read_column};
 use crate::simd;
 
@@ -17,8 +17,6 @@ pub(super) const BLOCK: usize = 128;
 const RANKS: usize = 254;
 /// The sets of levels that one plane holds: a bit each, but for the sign.
 const SETS: usize = 7;
-/// The most bytes to spend on tables of levels.
-const MAX_TABLE_BYTES: usize = 1 << 26;
 
 #[derive(Clone)]
 #[repr(align(64))]

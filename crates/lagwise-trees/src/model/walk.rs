@@ -1,4 +1,4 @@
-//! Finds leaves by walking down from the root: the way for few rows, or for large trees.
+//! Finds leaves by walking down from the root: the way that suits any model, however large.
 
 use std::cmp::Ordering;
 

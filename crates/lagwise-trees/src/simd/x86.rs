@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::FAN;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Level {
     Plain,
     Avx2,
@@ -97,13 +97,11 @@ pub(super) fn distribute(
         left
     }
     let groups = flags.as_chunks().0;
-    match *LEVEL {
-        Level::Plain => (0, left),
-        // SAFETY: `LEVEL` detected these features.
-        Level::Avx2 | Level::Avx512 => {
-            (8 * groups.len(), unsafe { avx2(groups, rows, first, left, spare) })
-        }
+    if *LEVEL == Level::Plain {
+        return (0, left);
     }
+    // SAFETY: the other levels have these features.
+    (8 * groups.len(), unsafe { avx2(groups, rows, first, left, spare) })
 }
 
 /// Does [`super::descend`], unless it returns `false`.

@@ -137,6 +137,22 @@ fn a_column_with_very_many_thresholds_predicts_alike_in_a_batch() {
 }
 
 #[test]
+fn many_trees_and_huge_trees_predict_alike_in_a_batch() {
+    let sample = Sample::mixed(1500);
+    for gbm in
+        [Gbm::default().trees(300).leaves(4), Gbm::default().trees(2).leaves(1100).min_leaf(1)]
+    {
+        let model = sample.fit(&gbm);
+        let singly = sample
+            .table
+            .rows()
+            .into_iter()
+            .map(|row| model.predict_row(row.as_slice().unwrap()).unwrap());
+        assert_eq!(sample.predict(&model), singly.collect::<Vec<_>>());
+    }
+}
+
+#[test]
 fn shap_values_add_up_to_the_prediction() {
     let sample = Sample::mixed(150);
     let outputs = Array2::from_shape_fn((150, 2), |(row, output)| {
