@@ -58,7 +58,9 @@ def measure(engine: str, folder: Path, threads: int) -> dict[str, Any]:
 
 
 def run_case(name: str, engines: Sequence[str], thread_counts: Sequence[int], quick: bool) -> Results:
-    table, settings = CASES[name].table(), DEFAULTS | CASES[name].settings | ({"trees": 5} if quick else {})
+    table, settings = CASES[name].table(), DEFAULTS | CASES[name].settings
+    if quick:
+        settings["trees"] = 5
     results: Results = {}
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)

@@ -125,24 +125,13 @@ fn layout_width_and_batch_size_change_nothing() {
 }
 
 #[test]
-fn a_column_with_very_many_thresholds_predicts_alike_in_a_batch() {
-    let sample = Sample::numeric(3000, 4, 3000);
-    let model = sample.fit(&Gbm::default().trees(30).leaves(200).min_leaf(2).max_bins(3000));
-    let singly = sample
-        .table
-        .rows()
-        .into_iter()
-        .map(|row| model.predict_row(row.as_slice().unwrap()).unwrap());
-    assert_eq!(sample.predict(&model), singly.collect::<Vec<_>>());
-}
-
-#[test]
-fn many_trees_and_huge_trees_predict_alike_in_a_batch() {
-    let sample = Sample::mixed(1500);
+fn large_models_predict_alike_singly_and_in_a_batch() {
+    let sample = Sample::mixed(2000);
+    let many_thresholds = Gbm::default().trees(60).leaves(200).max_bins(2000);
     for gbm in
-        [Gbm::default().trees(300).leaves(4), Gbm::default().trees(2).leaves(1100).min_leaf(1)]
+        [many_thresholds, Gbm::default().trees(300).leaves(4), Gbm::default().trees(2).leaves(1100)]
     {
-        let model = sample.fit(&gbm);
+        let model = sample.fit(&gbm.min_leaf(1));
         let singly = sample
             .table
             .rows()
