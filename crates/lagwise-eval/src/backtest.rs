@@ -60,7 +60,12 @@ impl Backtest {
 
     /// Drops the earliest folds, but never the last, until half of the longest history is left to fit on.
     pub fn shortened_for(self, panel: &Panel, task: &Task) -> Self {
-        let spare = (longest(panel) / 2).saturating_sub(self.reach(task));
+        self.shortened_to(longest(panel), task)
+    }
+
+    /// As [`shortened_for`](Self::shortened_for), given the length of the longest history.
+    pub fn shortened_to(self, longest: usize, task: &Task) -> Self {
+        let spare = (longest / 2).saturating_sub(self.reach(task));
         let most = 1 + spare / self.stride(task).max(1);
         Self { folds: self.folds.min(most), ..self }
     }
@@ -109,13 +114,43 @@ impl Backtest {
         Evaluation::of_folds(model.name(), folds)
     }
 
+    /// The number of origins.
+    pub fn folds(&self) -> usize {
+        self.folds
+    }
+
+    /// The history that a fold, counted from 0, is forecast from.
+    pub fn history(&self, panel: &Panel, task: &Task, fold: usize) -> Panel {
+        let history = panel.cut(self.steps_back(task, fold));
+        let Some(window) = self.window else { return history };
+        let since_fit = fold % self.refit_every.max(1) * self.stride(task);
+        // Truncating drops a series whose window holds no value.
+        history.tail(window.saturating_add(since_fit)).truncate(|series| series.len())
+    }
+
+    /// Fits and scores one fold, for a backtest across machines. `part` holds some of a panel's
+    /// series and ends where it does. There is no result if none of them had begun.
+    pub fn evaluate_fold(
+        &self,
+        model: &impl Forecaster,
+        part: &Panel,
+        task: &Task,
+        fold: usize,
+    ) -> Result<Option<Evaluation>> {
+        if self.history(part, task, fold).is_empty() {
+            return Ok(None);
+        }
+        let folds = self.fit_once(model, part, task, fold..fold + 1)?;
+        Ok(Some(Evaluation { name: model.name(), folds }))
+    }
+
     /// How many steps before the panel's end a fold's origin lies.
-    pub(crate) fn steps_back(&self, task: &Task, fold: usize) -> usize {
+    pub fn steps_back(&self, task: &Task, fold: usize) -> usize {
         (self.folds - 1 - fold).saturating_mul(self.stride(task)).saturating_add(self.reach(task))
     }
 
     /// The steps from an origin to the end of its fold.
-    pub(crate) fn reach(&self, task: &Task) -> usize {
+    pub fn reach(&self, task: &Task) -> usize {
         task.horizon.saturating_add(self.gap)
     }
 
@@ -177,13 +212,7 @@ impl Backtest {
         folds: Range<usize>,
     ) -> Result<Vec<Fold>> {
         let first = folds.start;
-        let history_at = |fold: usize| {
-            let history = panel.cut(self.steps_back(task, fold));
-            let Some(window) = self.window else { return history };
-            let since_fit = (fold - first) * self.stride(task);
-            // Truncating drops a series whose window holds no value.
-            history.tail(window.saturating_add(since_fit)).truncate(|series| series.len())
-        };
+        let history_at = |fold: usize| self.history(panel, task, fold);
         let located = |fold: usize, error: Error| {
             let place = format!("{} in fold {} of {}", model.name(), fold + 1, self.folds);
             match error {

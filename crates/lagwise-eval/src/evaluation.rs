@@ -14,7 +14,7 @@ use crate::{Fold, Metric, Row, Score, Table};
 pub struct Evaluation {
     pub(crate) name: String,
     /// At least one.
-    folds: Vec<Fold>,
+    pub(crate) folds: Vec<Fold>,
 }
 
 impl Evaluation {
@@ -55,7 +55,12 @@ impl Evaluation {
 
     /// The score over all folds and series.
     pub fn score(&self, metric: Metric) -> Score {
-        metric.finish(self.folds.iter().map(|fold| tally(fold, metric)).sum())
+        metric.finish(self.tally(metric))
+    }
+
+    /// That score before it is [finished](Metric::finish), to add to those of other series.
+    pub fn tally(&self, metric: Metric) -> Tally {
+        self.folds.iter().map(|fold| tally(fold, metric)).sum()
     }
 
     /// Each fold's score.

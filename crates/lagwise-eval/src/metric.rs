@@ -62,9 +62,9 @@ pub struct Score {
     pub undefined: usize,
 }
 
-/// A score that is still being added up.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Tally {
+/// A score that is still being added up. The tallies of a panel's parts sum to that of the whole.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Tally {
     sum: f64,
     weight: f64,
     terms: usize,
@@ -176,7 +176,8 @@ impl Metric {
         }
     }
 
-    pub(crate) fn finish(self, tally: Tally) -> Score {
+    /// The score that a tally of this metric comes to.
+    pub fn finish(self, tally: Tally) -> Score {
         let mean = tally.sum / tally.weight;
         let value = Some(if self == Self::Rmse { mean.sqrt() } else { mean })
             .filter(|value| value.is_finite());

@@ -96,6 +96,11 @@ impl Plan {
         )
     }
 
+    /// Whether each series' rows depend on that series alone. If not, a part must hold whole groups.
+    pub fn is_separable(&self) -> bool {
+        self.layout.is_separable()
+    }
+
     pub(crate) fn jobs(&self) -> Vec<Job> {
         Job::list(self.strategy, self.horizon, &self.layout)
     }

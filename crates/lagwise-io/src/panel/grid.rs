@@ -47,10 +47,10 @@ impl Grid {
         let zeros_until =
             (0..rows.ids.len()).filter_map(last_value).max().filter(|_| gaps == Gaps::Zero);
 
+        let is_first_table = history.is_none_or(Panel::is_empty);
         let span = |series: usize| {
             let ticks = &rows.ticks[series];
-            let skipped =
-                rows.order[series].iter().position(has_value).filter(|_| history.is_none());
+            let skipped = rows.order[series].iter().position(has_value).filter(|_| is_first_table);
             let origin = history
                 .and_then(|history| history.get(&rows.ids[series]))
                 .map(|past| past.origin());

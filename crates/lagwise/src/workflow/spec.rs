@@ -61,16 +61,40 @@ impl ModelSpec {
         self.build(self.name())
     }
 
-    /// One forecaster for each name, to compare. The learner's settings and the recipe go to this
-    /// description's own model if it is among them, else to those with a table, else to all.
+    /// One forecaster for [each](Self::each) name, to compare.
     pub fn forecasters(&self, names: &[ModelName]) -> Result<Vec<AnyForecaster>> {
+        self.each(names)?.iter().map(Self::forecaster).collect()
+    }
+
+    /// One description for each name. The learner's settings and the recipe go to this
+    /// description's own model if it is among them, else to those with a table, else to all.
+    pub fn each(&self, names: &[ModelName]) -> Result<Vec<Self>> {
         self.check_use(names)?;
         let is_meant = |name: ModelName| match self.model.filter(|own| names.contains(own)) {
             Some(own) => name == own,
             None => name.has_table() || !names.iter().any(|name| name.has_table()),
         };
         let plain = Self { learner: Table::new(), recipe: Table::new(), ..self.clone() };
-        names.iter().map(|&name| if is_meant(name) { self } else { &plain }.build(name)).collect()
+        let one = |&name: &ModelName| Self {
+            model: Some(name),
+            strategy: self.strategy.filter(|_| name.has_table()),
+            effort: self.effort.filter(|_| name == ModelName::Auto),
+            ..if is_meant(name) { self } else { &plain }.clone()
+        };
+        Ok(names.iter().map(one).collect())
+    }
+
+    /// The forecaster of a model that [has a table](ModelName::has_table), for a fit in stages.
+    pub fn tabular(&self) -> Result<Tabular> {
+        let name = self.name();
+        let learner: AnyRegressor = match name {
+            ModelName::Linear => self.learner::<regress::Linear>(name)?.into(),
+            ModelName::Gbm if self.learner.is_empty() => Boosting::default().into(),
+            ModelName::Gbm => self.learner::<Gbm>(name)?.into(),
+            ModelName::ExtraTrees => self.extra_trees()?.into(),
+            _ => return Err(Error::other(format!("{name} is no learner on a table"))),
+        };
+        Ok(Tabular::from_recipe(self.recipe(name)?, learner))
     }
 
     /// Fits the forecaster.
@@ -124,10 +148,9 @@ impl ModelSpec {
             ModelName::Croston => self.classical::<Croston>(name),
             ModelName::Tsb => self.classical::<Tsb>(name),
             ModelName::Imapa => self.without_settings(name, Imapa),
-            ModelName::Linear => self.tabular(name, self.learner::<regress::Linear>(name)?),
-            ModelName::Gbm if self.learner.is_empty() => self.tabular(name, Boosting::default()),
-            ModelName::Gbm => self.tabular(name, self.learner::<Gbm>(name)?),
-            ModelName::ExtraTrees => self.tabular(name, self.extra_trees()?),
+            ModelName::Linear | ModelName::Gbm | ModelName::ExtraTrees => {
+                self.tabular().map(Forecaster::boxed)
+            }
         }?;
         // A backtest would otherwise take a changed benchmark for the plain one.
         let is_benchmark = matches!(name, ModelName::Naive | ModelName::SeasonalNaive);
@@ -186,10 +209,6 @@ impl ModelSpec {
         let ClassicalRecipe { transforms } = typed(self.recipe.clone(), name)?;
         let wrap = |inner, transform| Transformed::new(transform, inner).boxed();
         Ok(transforms.into_iter().rev().fold(model, wrap))
-    }
-
-    fn tabular(&self, name: ModelName, learner: impl Into<AnyRegressor>) -> Result<AnyForecaster> {
-        Ok(Tabular::from_recipe(self.recipe(name)?, learner).boxed())
     }
 }
 

@@ -61,6 +61,11 @@ impl Inputs {
         Ok(Self(inputs))
     }
 
+    /// The columns of a bare matrix, named `x0`, `x1` and so on.
+    pub(super) fn numbered(count: usize) -> Self {
+        Self((0..count).map(|at| Input { name: format!("x{at}"), kind: Kind::Numbers }).collect())
+    }
+
     pub(super) fn columns(&self) -> impl Iterator<Item = (&str, bool)> {
         self.0.iter().map(|input| (input.name.as_str(), matches!(input.kind, Kind::Categories(_))))
     }

@@ -11,7 +11,7 @@ use self::columns::Inputs;
 pub use self::loss::LossName;
 use super::settings::{self, joined_by, typed};
 use crate::io::{Frame, Input, Reader};
-use crate::regress::{self, Predictor, Regressor, Table, Targets};
+use crate::regress::{self, Matrix, Predictor, Regressor, Table, Targets};
 use crate::trees::{ExtraTrees, ForestModel, Gbm, GbmModel, RandomForest};
 use crate::{Error, Result};
 
@@ -71,13 +71,30 @@ impl TreeSpec {
     ) -> Result<TreeModel> {
         let values = frame.numbers(&self.target)?;
         let weights = self.weight.as_ref().map(|name| frame.numbers(name)).transpose()?;
-        let mut targets = Targets::new(&values).seed(self.seed).monitor(monitor);
+        let mut targets = Targets::new(&values).monitor(monitor);
         targets.weights = weights.as_deref();
         let inputs = Inputs::choose(frame, self)?;
         let (matrix, categorical) = (inputs.matrix(frame)?, inputs.categorical());
         let table = Table::new(&matrix).categorical(&categorical);
+        let trees = self.learn(table, targets, |error| self.locate(error, frame))?;
+        Ok(TreeModel { inputs, trees })
+    }
 
-        let settings = self.settings(&values, matrix.ncols())?;
+    /// Fits a model to a bare matrix, for [`TreeModel::predict_matrix`]. No column name plays a part.
+    pub fn fit_matrix(&self, table: Table<'_>, targets: Targets<'_>) -> Result<TreeModel> {
+        let trees = self.learn(table, targets, Error::other)?;
+        Ok(TreeModel { inputs: Inputs::numbered(table.matrix.columns()), trees })
+    }
+
+    fn learn(
+        &self,
+        table: Table<'_>,
+        targets: Targets<'_>,
+        explain: impl FnOnce(regress::Error) -> Error,
+    ) -> Result<Trees> {
+        let values = targets.values.as_slice().unwrap_or_default();
+        let settings = self.settings(values, table.matrix.columns())?;
+        let targets = targets.seed(self.seed);
         let trees = match self.kind {
             TreeKind::Gbm => typed::<Gbm>(settings, "gbm")?.fit(table, &targets).map(Trees::Gbm),
             TreeKind::ExtraTrees => typed::<ExtraTrees>(settings, "extra-trees")?
@@ -87,7 +104,7 @@ impl TreeSpec {
                 typed::<RandomForest>(settings, "forest")?.fit(table, &targets).map(Trees::Forest)
             }
         };
-        Ok(TreeModel { inputs, trees: trees.map_err(|error| self.locate(error, frame))? })
+        trees.map_err(explain)
     }
 
     fn settings(&self, targets: &[f64], columns: usize) -> Result<toml::Table> {
@@ -156,11 +173,23 @@ impl TreeModel {
 
     /// Predicts each row. Columns are matched by name, and others are ignored.
     pub fn predict(&self, frame: &Frame) -> Result<Vec<f64>> {
-        let matrix = self.inputs.matrix(frame)?;
+        self.predict_matrix((&self.inputs.matrix(frame)?).into())
+    }
+
+    /// Predicts each row of a matrix that has the model's [columns](Self::columns) in order.
+    pub fn predict_matrix(&self, matrix: Matrix<'_>) -> Result<Vec<f64>> {
         let predictions = match &self.trees {
-            Trees::Gbm(model) => model.predict(&matrix),
-            Trees::Forest(model) => model.predict(&matrix),
+            Trees::Gbm(model) => model.predict(matrix),
+            Trees::Forest(model) => model.predict(matrix),
         };
         predictions.map_err(Error::other)
+    }
+
+    /// The gain of the splits on each column.
+    pub fn gain_importance(&self) -> Vec<f64> {
+        match &self.trees {
+            Trees::Gbm(model) => model.gain_importance(),
+            Trees::Forest(model) => model.gain_importance(),
+        }
     }
 }
