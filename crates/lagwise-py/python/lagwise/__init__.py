@@ -1,0 +1,16 @@
+"""Fast forecasting that cannot see the future.
+
+>>> import lagwise, pyarrow
+>>> sales = pyarrow.table({"time": [1, 2, 3], "y": [3.0, 5.0, 7.0]})
+>>> lagwise.forecast(sales, horizon=2, model="drift")["forecast"].to_pylist()
+[9.0, 11.0]
+
+`lagwise.sklearn` has the tree learners as regressors, and `lagwise.spark` forecasts a Spark DataFrame.
+"""
+
+from ._flows import Backtest, Model, backtest, fit, forecast, load
+from ._frames import ForecastWarning
+from ._native import VERSION
+
+__version__ = VERSION
+__all__ = ["Backtest", "ForecastWarning", "Model", "backtest", "fit", "forecast", "load"]

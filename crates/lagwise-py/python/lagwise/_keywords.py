@@ -1,0 +1,112 @@
+"""The keywords, which are the command's options, and the JSON that carries them to Rust."""
+
+import json
+import tomllib
+from collections.abc import Mapping, Sequence
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, TypedDict
+
+from . import _native
+from ._frames import Source, exported
+
+Names: TypeAlias = str | Sequence[str]
+
+
+class _Reading(TypedDict, total=False):
+    id: Names | None
+    time: str | None
+    target: str | None
+    known: Names | None
+    observed: Names | None
+    static: Names | None
+    categorical: Names | None
+    ignore: Names | None
+    issued: str | PathLike[str] | None
+    wide: bool
+    zone: str | None
+    gaps: Literal["missing", "zero"] | None
+    every: str | None
+    aggregate: Literal["sum", "mean"] | None
+    encoding: str | None
+    decimal: Literal["point", "comma"] | None
+    date_order: Literal["day-first", "month-first", "year-first"] | None
+
+
+class Keywords(_Reading, total=False):
+    """The keywords of `forecast` and `fit`. One that is absent or `None` has the command's default."""
+
+    season: int | Sequence[int] | None
+    strategy: Literal["recursive", "direct", "pooled", "multi-output", "dirrec"] | None
+    effort: Literal["fast", "normal", "best"] | None
+    quantiles: float | Sequence[float] | None
+    point: Literal["mean", "median"]
+    allow_negative: bool
+    events: Source | None
+    config: str | PathLike[str] | Mapping[str, Any] | None
+    seed: int
+    threads: int | None
+
+
+class BacktestKeywords(Keywords, total=False):
+    """The keywords of `backtest`."""
+
+    windows: int | None
+    step: int | None
+    gap: int
+    sliding: int | None
+    refit_every: int
+    origins: Literal["shared", "from-end"] | None
+
+
+_LISTS = ("model", "id", "known", "observed", "static", "categorical", "ignore", "season", "quantiles")
+_FORMAT = ("encoding", "decimal", "date_order")
+_OVER_CONFIG = ("strategy", "effort")
+
+
+def listed(value: Any) -> list[Any]:
+    """One value or several, as a list."""
+    return list(value) if hasattr(value, "__iter__") and not isinstance(value, str) else [value]
+
+
+def to_json(value: object) -> str:
+    """JSON, with NumPy's numbers and arrays, paths and dates as what they stand for."""
+
+    def plain(other: Any) -> Any:
+        if hasattr(other, "tolist"):
+            return other.tolist()
+        return other.isoformat() if hasattr(other, "isoformat") else fspath(other)
+
+    return json.dumps(value, default=plain, allow_nan=False)
+
+
+def encode(keywords: Mapping[str, Any], allowed: type, horizon: int | None, model: Names | None) -> str:
+    """The options of a job. `allowed` is the type that lists its keywords."""
+    for name in sorted(keywords.keys() - allowed.__annotations__.keys()):
+        raise TypeError(f"unexpected keyword argument {name!r}")
+    given = {**keywords, "horizon": horizon, "model": model}
+    options = {name: value for name, value in given.items() if value is not None}
+    options.update({name: listed(options[name]) for name in _LISTS if name in options})
+    reader = {name: options.pop(name) for name in _Reading.__annotations__ if name in options}
+
+    config = _config(options.pop("config", {}))
+    config.update({name: options.pop(name) for name in _OVER_CONFIG if name in options})
+    if options.pop("allow_negative", False):
+        config.pop("allow_negative", None)
+        config["allow-negative"] = True
+    if "events" in options:
+        file_format = to_json({name: reader[name] for name in _FORMAT if name in reader})
+        events = json.loads(_native.read_events(file_format, exported(options.pop("events"))))
+        config["events"] = [*config.get("events", []), *events]
+    return to_json({**options, "reader": reader, "config": config})
+
+
+def _config(config: str | PathLike[str] | Mapping[str, Any]) -> dict[str, Any]:
+    return dict(config) if isinstance(config, Mapping) else tomllib.loads(Path(config).read_text("utf-8-sig"))
+
+
+def one_model(model: object) -> str | None:
+    """Refuses the list of models that only a backtest takes."""
+    if model is None or isinstance(model, str):
+        return model
+    raise TypeError("`model` must be one name; only `backtest` takes several")

@@ -1,0 +1,172 @@
+//! The stages of a job on a frame that is split into buckets of whole series.
+//!
+//! Stages run in different processes, so what passes between them is CBOR. A list of plans, rows
+//! or learned models has an entry for each origin and, within that, for each model with a table.
+
+mod outline;
+mod refusals;
+mod stages;
+
+use lagwise::io::{Column, Frame, Times, quantile_name};
+use lagwise::window::Survey;
+use lagwise::workflow::{backtest_rows, register_models};
+use lagwise::{Error, Result};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use self::outline::Outline;
+use self::stages::Stages;
+use crate::arrow::{Source, Table};
+use crate::options::{Options, parse};
+use crate::run::{exception, run};
+
+fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    ciborium::into_writer(value, &mut bytes).map_err(Error::other)?;
+    Ok(bytes)
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    ciborium::from_reader(bytes).map_err(Error::other)
+}
+
+fn merge<T: DeserializeOwned>(parts: &[PyBackedBytes], join: impl Fn(T, T) -> T) -> Result<T> {
+    let merged = parts.iter().map(|part| decode(part)).reduce(|all, one| Ok(join(all?, one?)));
+    merged.unwrap_or_else(|| Err(Error::Data("the frame has no rows".into())))
+}
+
+/// A job, and the outline of its whole frame.
+#[pyclass(frozen, module = "lagwise._native")]
+pub(crate) struct Buckets {
+    options: Options,
+    whole: Outline,
+    is_backtest: bool,
+    zero_gaps: bool,
+    threads: Option<usize>,
+}
+
+impl Buckets {
+    fn stage<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&Stages<'_>) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        run(py, self.threads, |stop| work(&Stages::new(self, stop)?))
+    }
+}
+
+#[pymethods]
+impl Buckets {
+    /// Checks a job on a sample of the frame's series, and gives the sample's outline.
+    #[staticmethod]
+    fn settle(py: Python<'_>, options: &str, sample: Source) -> PyResult<Vec<u8>> {
+        let options: Options = parse(options)?;
+        run(py, options.threads, |stop| {
+            let (sample, task) = (options.read(sample)?, options.task(stop));
+            task.check(0)?;
+            refusals::check_options(&options, &sample.panel)?;
+            for spec in options.specs()? {
+                refusals::check_model(&spec, &sample.panel, &task)?;
+            }
+            encode(&Outline::of_sample(&sample))
+        })
+    }
+
+    #[new]
+    fn new(
+        options: &str,
+        outline: &[u8],
+        is_backtest: bool,
+        zero_gaps: bool,
+        threads: Option<usize>,
+    ) -> PyResult<Self> {
+        register_models();
+        let whole = decode(outline).map_err(exception)?;
+        Ok(Self { options: parse(options)?, whole, is_backtest, zero_gaps, threads })
+    }
+
+    fn outline(&self, py: Python<'_>, bucket: Source, has_covariates: bool) -> PyResult<Vec<u8>> {
+        run(py, self.threads, |_| {
+            encode(&self.whole.of_bucket(bucket.into_input()?, has_covariates)?)
+        })
+    }
+
+    fn merge_outlines(&self, py: Python<'_>, parts: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
+        run(py, Some(1), |_| encode(&merge(&parts, Outline::merge)?))
+    }
+
+    /// Whether a model must be fitted on rows from all buckets.
+    fn is_global(&self, py: Python<'_>) -> PyResult<bool> {
+        self.stage(py, |stages| Ok(stages.is_global()))
+    }
+
+    fn survey(&self, py: Python<'_>, bucket: Source) -> PyResult<Vec<u8>> {
+        self.stage(py, |stages| encode(&stages.survey(&stages.read(bucket)?)))
+    }
+
+    fn merge_surveys(&self, py: Python<'_>, parts: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
+        let join = |mut all: Vec<Survey>, one: Vec<Survey>| {
+            all.iter_mut().zip(one).for_each(|(all, one)| all.merge(one));
+            all
+        };
+        run(py, Some(1), |_| encode(&merge(&parts, join)?))
+    }
+
+    fn plan(&self, py: Python<'_>, surveys: &[u8]) -> PyResult<Vec<u8>> {
+        self.stage(py, |stages| encode(&stages.plan(&decode::<Vec<_>>(surveys)?)?))
+    }
+
+    fn rows(&self, py: Python<'_>, bucket: Source, plans: &[u8]) -> PyResult<Vec<u8>> {
+        self.stage(py, |stages| {
+            encode(&stages.rows(&stages.read(bucket)?, &decode::<Vec<_>>(plans)?)?)
+        })
+    }
+
+    fn learn(&self, py: Python<'_>, plans: &[u8], rows: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
+        self.stage(py, |stages| {
+            let rows = rows.iter().map(|part| decode(part)).collect::<Result<_>>()?;
+            encode(&stages.learn(decode(plans)?, rows)?)
+        })
+    }
+
+    fn forecast(&self, py: Python<'_>, bucket: Source, learned: Option<&[u8]>) -> PyResult<Table> {
+        self.stage(py, |stages| {
+            let learned = learned.map(decode).transpose()?.unwrap_or_default();
+            Table::of_forecast(&stages.forecast(&stages.read(bucket)?, learned)?)
+        })
+    }
+
+    /// Every forecast that a backtest makes in a bucket, and the tallies of its scores.
+    fn backtest(
+        &self,
+        py: Python<'_>,
+        bucket: Source,
+        learned: Option<&[u8]>,
+    ) -> PyResult<(Table, Vec<u8>)> {
+        self.stage(py, |stages| {
+            let learned = learned.map(decode).transpose()?.unwrap_or_default();
+            let (folds, tallies) = stages.backtest(&stages.read(bucket)?, learned)?;
+            Ok((Table::new(backtest_rows(&folds, &self.whole.clock)?, [])?, encode(&tallies)?))
+        })
+    }
+
+    fn scores(&self, py: Python<'_>, tallies: Vec<PyBackedBytes>) -> PyResult<Table> {
+        self.stage(py, |stages| {
+            let tallies = tallies.iter().map(|part| decode(part)).collect::<Result<Vec<_>>>()?;
+            Table::new(stages.scores(&tallies)?, [])
+        })
+    }
+
+    /// A row with the columns `time` and one for each quantile, from which Spark gets their types.
+    fn example(&self, py: Python<'_>) -> PyResult<Table> {
+        self.stage(py, |stages| {
+            let time = Times::from_ticks(&self.whole.clock, [self.whole.last_end])?;
+            let levels = stages.task.levels.iter();
+            let quantiles = levels.map(|&level| (quantile_name(level), Column::from(vec![level])));
+            let time = ("time".to_owned(), Column::from(time));
+            Table::new(Frame::new([time].into_iter().chain(quantiles))?, [])
+        })
+    }
+}

@@ -1,0 +1,90 @@
+//! The command's `forecast`, `fit` and `backtest`.
+
+use lagwise::eval::Evaluation;
+use lagwise::io::Reader;
+use lagwise::workflow::{self, Dataset, ModelSpec, Request, backtest_rows, score_rows};
+use lagwise::{Error, Result};
+use pyo3::prelude::*;
+
+use crate::arrow::{Source, Table};
+use crate::model::Model;
+use crate::options::{Options, longest, parse};
+use crate::run::{Stop, exception, run};
+
+/// A table that has been read, and what to do with it.
+#[pyclass(frozen, module = "lagwise._native")]
+pub(crate) struct Job {
+    options: Options,
+    specs: Vec<ModelSpec>,
+    data: Dataset,
+}
+
+#[pymethods]
+impl Job {
+    #[new]
+    fn new(py: Python<'_>, options: &str, table: Source) -> PyResult<Self> {
+        let options: Options = parse(options)?;
+        let specs = options.specs().map_err(exception)?;
+        let data = run(py, options.threads, |_| {
+            // A slip in the settings should cost no time.
+            specs.iter().try_for_each(|spec| spec.forecaster().map(drop))?;
+            let data = options.read(table)?;
+            // Seasons are found once, and here that is on this job's threads.
+            data.panel.seasons();
+            Ok(data)
+        })?;
+        Ok(Self { options, specs, data })
+    }
+
+    /// What was understood of the table.
+    fn __str__(&self) -> String {
+        self.data.to_string()
+    }
+
+    /// Whether there are events that no model reads.
+    fn ignores_events(&self) -> bool {
+        self.specs.iter().all(|spec| !spec.events.is_empty() && !spec.name().reads_events())
+    }
+
+    fn forecast(&self, py: Python<'_>, future: Option<Source>) -> PyResult<Table> {
+        run(py, self.options.threads, |stop| {
+            let request = match future {
+                Some(rows) => self.data.read_future(rows.into_input()?)?.into(),
+                None => Request::Steps(self.options.horizon),
+            };
+            let task = self.options.task(stop).with_horizon(request.horizon(&self.data.panel)?);
+            Table::of_forecast(&self.specs[0].fit(&self.data, &task)?.predict(&request)?)
+        })
+    }
+
+    fn fit(&self, py: Python<'_>) -> PyResult<Model> {
+        let fit = |stop: &Stop| self.specs[0].fit(&self.data, &self.options.task(stop));
+        run(py, self.options.threads, fit).map(Model)
+    }
+
+    /// The scores, and every forecast made.
+    fn backtest(&self, py: Python<'_>) -> PyResult<(Table, Table)> {
+        run(py, self.options.threads, |stop| {
+            let (panel, task) = (&self.data.panel, self.options.task(stop));
+            let models: Vec<_> =
+                self.specs.iter().map(ModelSpec::forecaster).collect::<Result<_>>()?;
+            let backtest = self.options.backtest(longest(panel), &task);
+            let comparison = backtest.compare(&models, panel, &task)?;
+            let all = comparison.models();
+            let asked_for = all.iter().take(models.len()).flat_map(Evaluation::folds);
+            let notes = asked_for.flat_map(|fold| fold.forecast().notes());
+            let rows = Table::new(backtest_rows(all, panel.clock())?, [])?;
+            Ok((Table::new(score_rows(all)?, notes)?, rows))
+        })
+    }
+}
+
+/// A table of events, as the JSON that a configuration holds.
+#[pyfunction]
+pub(crate) fn read_events(py: Python<'_>, reader: &str, table: Source) -> PyResult<String> {
+    let reader: Reader = parse(reader)?;
+    run(py, Some(1), |_| {
+        let events = workflow::read_events(&reader, table.into_input()?)?;
+        serde_json::to_string(&events).map_err(Error::other)
+    })
+}

@@ -1,0 +1,28 @@
+//! The native half of the Python package `lagwise`, over the flows of [`lagwise::workflow`].
+//!
+//! Keywords arrive as JSON, tables through Arrow's C stream interface, and matrices as NumPy arrays.
+
+mod arrow;
+mod buckets;
+mod job;
+mod model;
+mod options;
+mod run;
+mod trees;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::arrow::Table;
+    #[pymodule_export]
+    use crate::buckets::Buckets;
+    #[pymodule_export]
+    use crate::job::{Job, read_events};
+    #[pymodule_export]
+    use crate::model::Model;
+    #[pymodule_export]
+    use crate::trees::Trees;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,61 @@
+//! The command's `predict`, and model files.
+
+use std::path::PathBuf;
+
+use lagwise::workflow::{ModelFile, Pipeline, Request};
+use pyo3::prelude::*;
+
+use crate::arrow::{Source, Table};
+use crate::run::run;
+
+/// A fitted forecaster with its history.
+#[pyclass(frozen, module = "lagwise._native")]
+pub(crate) struct Model(pub(crate) Pipeline);
+
+#[pymethods]
+impl Model {
+    /// From the content of a model file.
+    #[new]
+    fn new(py: Python<'_>, bytes: &[u8]) -> PyResult<Self> {
+        run(py, Some(1), |_| Ok(Self(Pipeline::from_bytes(bytes)?)))
+    }
+
+    fn __getnewargs__(&self, py: Python<'_>) -> PyResult<(Vec<u8>,)> {
+        run(py, Some(1), |_| Ok((self.0.to_bytes()?,)))
+    }
+
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        run(py, Some(1), |_| Ok(Self(Pipeline::load(path)?)))
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        run(py, Some(1), |_| self.0.save(path))
+    }
+
+    fn __str__(&self) -> String {
+        let (name, history) = (self.0.fitted.name(), self.0.fitted.history());
+        format!("{name}, {} series, {}", history.len(), history.clock())
+    }
+
+    fn predict(
+        &self,
+        py: Python<'_>,
+        newer: Option<Source>,
+        horizon: Option<usize>,
+        future: Option<Source>,
+        threads: Option<usize>,
+    ) -> PyResult<Table> {
+        run(py, threads, |_| {
+            let mut pipeline = self.0.clone();
+            if let Some(rows) = newer {
+                pipeline.update(rows.into_input()?)?;
+            }
+            let request = match future {
+                Some(rows) => pipeline.read_future(rows.into_input()?)?.into(),
+                None => Request::Steps(horizon.unwrap_or(pipeline.fitted.task().horizon)),
+            };
+            Table::of_forecast(&pipeline.predict(&request)?)
+        })
+    }
+}

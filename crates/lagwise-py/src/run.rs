@@ -1,0 +1,88 @@
+//! Work that releases the GIL, stops on Ctrl-C and raises ordinary exceptions.
+
+use std::io;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use lagwise::io::ErrorKind;
+use lagwise::workflow::{FileError, FileFault};
+use lagwise::{Error, Result};
+use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+
+/// What a main thread usually has.
+const STACK_BYTES: usize = 8 << 20;
+const MOST_THREADS: usize = 1024;
+const SIGNAL_CHECKS_APART: Duration = Duration::from_millis(50);
+
+/// Whether Python wants the work to end.
+#[derive(Clone, Default)]
+pub(crate) struct Stop(Arc<AtomicBool>);
+
+impl Stop {
+    pub(crate) fn flow(&self) -> ControlFlow<()> {
+        match self.0.load(Ordering::Relaxed) {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        }
+    }
+}
+
+/// Does `work` on other threads while this one, the only one that may, handles Python's signals.
+///
+/// Each call has its own pool, since a lasting one would have no threads after a `fork`.
+pub(crate) fn run<T: Send>(
+    py: Python<'_>,
+    threads: Option<usize>,
+    work: impl FnOnce(&Stop) -> Result<T> + Send,
+) -> PyResult<T> {
+    if let Some(count) = threads {
+        let rule = format!("from 1 to {MOST_THREADS}");
+        Error::require((1..=MOST_THREADS).contains(&count), "threads", count, &rule)
+            .map_err(exception)?;
+    }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0));
+    let pool = pool.stack_size(STACK_BYTES).build();
+    let pool = pool.map_err(|error| PyRuntimeError::new_err(error.to_string()))?;
+    let stop = &Stop::default();
+    py.detach(|| {
+        let (sender, receiver) = mpsc::channel();
+        pool.in_place_scope(|scope| {
+            scope.spawn(move |_| drop(sender.send(work(stop))));
+            loop {
+                match receiver.recv_timeout(SIGNAL_CHECKS_APART) {
+                    Ok(outcome) => return outcome.map_err(exception),
+                    // The work panicked, which the scope passes on in place of this error.
+                    Err(RecvTimeoutError::Disconnected) => return Err(exception(Error::Cancelled)),
+                    Err(RecvTimeoutError::Timeout) => {
+                        // A daemon thread may outlive the interpreter.
+                        if let Some(Err(signal)) = Python::try_attach(|py| py.check_signals()) {
+                            stop.0.store(true, Ordering::Relaxed);
+                            return Err(signal);
+                        }
+                    }
+                }
+            }
+        })
+    })
+}
+
+/// An `OSError` if the system failed, and else a `ValueError`.
+pub(crate) fn exception(error: Error) -> PyErr {
+    match system_fault(&error) {
+        Some(kind) => io::Error::new(kind, error.to_string()).into(),
+        None => PyValueError::new_err(error.to_string()),
+    }
+}
+
+fn system_fault(error: &Error) -> Option<io::ErrorKind> {
+    let Error::Other(cause) = error else { return None };
+    match (cause.downcast_ref(), cause.downcast_ref()) {
+        (Some(lagwise::io::Error { kind: ErrorKind::Io(kind), .. }), _) => Some(*kind),
+        (_, Some(FileError { fault: FileFault::Io(error), .. })) => Some(error.kind()),
+        _ => None,
+    }
+}

@@ -1,0 +1,103 @@
+"""Spark gives the results of one machine. `-m cluster` runs the test with separate executor processes."""
+
+import os
+import sys
+
+import lagwise
+import lagwise.spark
+import pandas as pd
+import pytest
+from pyspark import TaskContext
+from pyspark.sql import SparkSession, functions
+
+GBM = {"model": "gbm", "config": {"max-rows": 600, "learner": {"trees": 10}}}
+
+
+def start(master):
+    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.session.timeZone": "Europe/London",
+        "spark.executor.memory": "512m",
+        # Such short runs are over before the optimising compiler pays.
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+    }
+    return SparkSession.builder.master(master).config(map=settings).getOrCreate()
+
+
+def assert_same(distributed, single, exact=True):
+    ours = distributed.toArrow().to_pandas(date_as_object=False)
+    for name in ours.select_dtypes("datetimetz"):
+        ours[name] = ours[name].dt.tz_convert("Europe/London")
+    keys = [name for name in ("model", "id", "origin", "time") if name in single]
+    ours, single = (frame.sort_values(keys, ignore_index=True) for frame in (ours, single))
+    tolerance = {"check_exact": True} if exact else {"rtol": 1e-12}
+    pd.testing.assert_frame_equal(ours, single, **tolerance)
+
+
+def on_spark(spark, frame):
+    return spark.createDataFrame(frame.assign(time=frame.time.dt.date))
+
+
+class TestLocal:
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def spark():
+        with start("local[2]") as session:
+            yield session
+
+    @pytest.mark.parametrize("buckets", [1, 100])
+    def test_a_global_model_on_any_number_of_buckets(self, spark, sales, buckets):
+        result = lagwise.spark.forecast(on_spark(spark, sales), 4, buckets=buckets, **GBM)
+        assert_same(result, lagwise.forecast(sales, 4, **GBM))
+
+    def test_a_local_model_on_instants_across_a_clock_change(self, spark, plain):
+        days = (plain.time + pd.Timedelta(days=40)).dt.tz_localize("Europe/London")
+        frame, keywords = plain.assign(time=days), {"model": "ets", "quantiles": [0.1, 0.9]}
+        result = lagwise.spark.forecast(spark.createDataFrame(frame), 4, buckets=3, **keywords)
+        assert_same(result, lagwise.forecast(frame, 4, **keywords))
+
+    def test_a_backtest_has_the_whole_frames_origins(self, spark, sales):
+        # With a bucket each, one series ends early, and one has not begun at the first origin.
+        frame = sales[(sales.id != "shop8") | (sales.time > "2024-03-04")]
+        keywords = {**GBM, "model": ["ets", "gbm"], "windows": 2, "gap": 1, "sliding": 40, "known": "price"}
+        result = lagwise.spark.backtest(on_spark(spark, frame), 3, buckets=50, **keywords)
+        single = lagwise.backtest(frame, 3, **keywords)
+        assert_same(result.forecasts, single.forecasts)
+        assert_same(result.scores, single.scores, exact=False)
+
+    def test_what_would_depend_on_the_buckets_is_refused(self, spark, sales):
+        frame = on_spark(spark, sales)
+        steps = frame.withColumn("time", functions.dayofyear("time"))
+        grouped = {"extra-features": [{"kind": "lookback", "steps": 1, "over": {"pool": "sum", "by": ["region"]}}]}
+        for data, keywords, message in [
+            (frame, {}, "name a `model`"),
+            (frame, {"model": "gbm", "quantiles": 0.9}, "no `quantiles`"),
+            (frame, {"model": "gbm", "config": grouped}, "over a group"),
+            (frame, {"model": "linear"}, "pooled or recursive"),
+            (steps, {"model": "ets"}, "need `season`"),
+        ]:
+            with pytest.raises(ValueError, match=message):
+                lagwise.spark.forecast(data, 2, **keywords)
+
+
+@pytest.mark.cluster
+def test_separate_executors_and_a_task_that_fails_once(sales, tmp_path):
+    def fail_once(batches):
+        yield from batches
+        task = TaskContext.get()
+        if task.partitionId() == 0 and task.attemptNumber() == 0:
+            (tmp_path / "failed").touch()
+            raise RuntimeError("the first attempt fails")
+
+    with start("local-cluster[2,1,512]") as spark:
+        for keywords in ({"model": "ets"}, GBM):
+            # No shuffle lies between the two, so it is the forecasting task that fails and runs again.
+            result = lagwise.spark.forecast(on_spark(spark, sales), 4, buckets=5, **keywords)
+            assert_same(result.mapInArrow(fail_once, result.schema), lagwise.forecast(sales, 4, **keywords))
+            (tmp_path / "failed").unlink()
