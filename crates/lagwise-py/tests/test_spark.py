@@ -71,6 +71,22 @@ class TestLocal:
         assert_same(result.forecasts, single.forecasts)
         assert_same(result.scores, single.scores, exact=False)
 
+    def test_step_numbers_with_two_id_columns_and_covariates_of_the_future(self, spark):
+        # The offer determines the sales, and each store has only some of its kinds.
+        rows = [
+            (store, item, step, 5.0 * item * (step**2 % 7 < 2) if step < 40 else None, step**2 % 7 < 2, kind)
+            for store in ("NA", "EU")
+            for item in (1, 2)
+            for step in range(42)
+            for kind in ["abc"[step % 2 + (store == "EU")]]
+            if step != 20
+        ]
+        frame = pd.DataFrame(rows, columns=["store", "item", "time", "y", "offer", "kind"])
+        reading = {"id": ["store", "item"], "known": ["offer", "kind"], "season": 1}
+        for model in (GBM, {"model": "arima", "ignore": "offer", "known": "kind", "gaps": "zero"}):
+            result = lagwise.spark.forecast(spark.createDataFrame(frame), 2, buckets=20, **reading | model)
+            assert_same(result, lagwise.forecast(frame, 2, **reading | model))
+
     def test_what_would_depend_on_the_buckets_is_refused(self, spark, sales):
         frame = on_spark(spark, sales)
         steps = frame.withColumn("time", functions.dayofyear("time"))

@@ -3,6 +3,7 @@
 use lagwise_core::{AnyModel, Forecaster, Panel, Result, Task};
 use lagwise_window::{Feature, Scale, Survey, Transform, Transformed};
 
+use crate::determined::Effects;
 use crate::guard::{Guarded, masked};
 use crate::{
     AnyRegressor, Mask, NetOfKnown, NetOfKnownModel, Plan, Recipe, Rows, Scope, Strategy,
@@ -123,8 +124,13 @@ impl Tabular {
         self
     }
 
-    /// The first stage of a fit across machines: settles features and sampling from the survey of
-    /// the whole panel. Each part of it then gives its [`Plan::rows`].
+    /// The survey of some of a panel's series, as this forecaster's table sees them.
+    pub fn survey(&self, part: &Panel) -> Survey {
+        Survey::of(&if self.nets_known() { Effects::of(part).take_off() } else { part.clone() })
+    }
+
+    /// The first stage of a fit across machines: settles features and sampling from the merged
+    /// [surveys](Self::survey) of a panel's parts. Each part then gives its [`Plan::rows`].
     ///
     /// This is for global pooled and recursive models with no mask, no early stopping and no
     /// transform other than a [`Scale`].

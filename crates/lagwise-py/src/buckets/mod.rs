@@ -1,7 +1,7 @@
 //! The stages of a job on a frame that is split into buckets of whole series.
 //!
-//! Stages run in different processes, so what passes between them is CBOR. A list of plans, rows
-//! or learned models has an entry for each origin and, within that, for each model with a table.
+//! Stages run in different processes, so what passes between them is CBOR. A list of surveys,
+//! plans, rows or learned models has an entry for each origin and, within that, each global model.
 
 mod outline;
 mod refusals;

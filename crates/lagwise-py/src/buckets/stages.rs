@@ -65,13 +65,13 @@ impl<'a> Stages<'a> {
     }
 
     pub(super) fn survey(&self, bucket: &Panel) -> Vec<Survey> {
-        self.histories(bucket).map(|history| Survey::of(&history)).collect()
+        let surveys = |history| self.globals().map(move |model| model.survey(&history));
+        self.histories(bucket).flat_map(surveys).collect()
     }
 
     pub(super) fn plan(&self, surveys: &[Survey]) -> Result<Vec<Plan>> {
-        let task = &self.fit_task();
-        let plans = |survey| self.globals().map(move |model| model.plan(survey, task));
-        surveys.iter().flat_map(plans).collect()
+        let pairs = surveys.iter().zip(self.globals().cycle());
+        pairs.map(|(survey, model)| model.plan(survey, &self.fit_task())).collect()
     }
 
     pub(super) fn rows(&self, bucket: &Panel, plans: &[Plan]) -> Result<Vec<Rows>> {
