@@ -14,10 +14,18 @@ use crate::quantiles::{LEVELS, assemble};
 /// The days ahead that are learned. A longer step has only old origins to learn from, when every
 /// outbreak was still growing.
 const LEARNED: usize = 14;
+/// How much further from the median the outer quantiles move in each later week.
+const WIDENING: f64 = 1.25;
 
 pub(crate) fn forecast(history: &Panel) -> Result<Forecast> {
     let [low, median, high] = LEVELS.map(|level| quantile(history, level));
-    assemble(history, [low?, median?, high?])
+    let (low, median, high) = (low?, median?, high?);
+    let carried =
+        [(&low, 1.0 / WIDENING), (&median, 1.0), (&high, WIDENING)].map(|(own, factor)| {
+            let series = own.chunks(LEARNED).zip(median.chunks(LEARNED));
+            series.flat_map(|(own, median)| carry_on(own, median, factor)).collect()
+        });
+    assemble(history, carried)
 }
 
 fn quantile(history: &Panel, level: f64) -> Result<Vec<f64>> {
@@ -29,8 +37,7 @@ fn quantile(history: &Panel, level: f64) -> Result<Vec<f64>> {
         // The score counts cases, so large places matter most; but small ones are many more.
         .weigh_by_scale(0.5)
         .half_life(3.0);
-    let fortnight = model.fit(history, &Task::horizon(LEARNED))?.predict()?;
-    Ok(fortnight.iter().flat_map(|series| carry_on(series.point)).collect())
+    Ok(model.fit(history, &Task::horizon(LEARNED))?.predict()?.points().to_vec())
 }
 
 fn features() -> Vec<Feature> {
@@ -56,15 +63,16 @@ fn features() -> Vec<Feature> {
     features
 }
 
-/// Repeats the second week up to the horizon, at a weekly growth that halves each time.
-fn carry_on(fortnight: &[f64]) -> Vec<f64> {
-    let [first, second] = [&fortnight[..7], &fortnight[7..]].map(|week| Stat::Sum.of(week) + 1.0);
+/// Repeats the second week up to the horizon, times `factor` and the median's weekly growth, which
+/// halves each time.
+fn carry_on(fortnight: &[f64], median: &[f64], factor: f64) -> Vec<f64> {
+    let [first, second] = [&median[..7], &median[7..]].map(|week| Stat::Sum.of(week) + 1.0);
     let (mut days, mut growth) = (fortnight.to_vec(), second / first);
     for day in LEARNED..HORIZON {
         if day % 7 == 0 {
             growth = growth.sqrt();
         }
-        days.push(days[day - 7] * growth);
+        days.push(days[day - 7] * growth * factor);
     }
     days
 }

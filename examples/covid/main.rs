@@ -24,9 +24,9 @@ use write_up::Models;
 struct Arguments {
     #[command(flatten)]
     options: Options,
-    /// Fit the write-up's models for only every Nth lookback and day ahead
-    #[arg(long, value_name = "N", default_value = "1")]
-    thin: NonZero<usize>,
+    /// Fit the write-up's models for only every Nth lookback and day ahead [default: 1 with --data, else 6]
+    #[arg(long, value_name = "N")]
+    thin: Option<NonZero<usize>>,
 }
 
 const HORIZON: usize = 31;
@@ -35,6 +35,7 @@ const HELD_OUT: usize = 30;
 
 fn main() -> Result<()> {
     let Arguments { options, thin } = Arguments::parse();
+    let thin = thin.map_or(if options.data.is_some() { 1 } else { 6 }, NonZero::get);
     let competition = options.open(|| generate::covid(6))?;
     let history = files::read_history(&competition.train)?;
     let submission = Submission::read(&competition.test, &history)?;
@@ -45,7 +46,7 @@ fn main() -> Result<()> {
         scores.add("last 14 days' quantiles", loss(&rule, &history)?);
     }
     let forecast = match options.method {
-        Method::WriteUp => write_up(&Models::thinned(thin.get()), &history, scores.as_mut())?,
+        Method::WriteUp => write_up(&Models::thinned(thin), &history, scores.as_mut())?,
         Method::Improved => {
             if let Some(scores) = &mut scores {
                 scores

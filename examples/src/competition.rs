@@ -12,7 +12,7 @@ use crate::Output;
 pub struct Options {
     /// A folder with `train` and `test` as .csv or .csv.gz [default: generated data]
     #[arg(long, value_name = "DIR")]
-    data: Option<PathBuf>,
+    pub data: Option<PathBuf>,
     /// Where results go.
     #[command(flatten)]
     pub output: Output,
