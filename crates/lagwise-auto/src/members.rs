@@ -103,7 +103,9 @@ fn local(effort: Effort, survey: &Survey) -> Vec<Candidate> {
     if !is_sparse && survey.season() > 1 {
         members.push(member("mstl", 0.7, Mstl::default().boxed()));
     }
-    if !is_sparse && effort != Effort::Fast {
+    // On a large panel ARIMA would cost more than all other members together.
+    let is_small = survey.series() * survey.typical_length().min(steps) <= 300_000;
+    if !is_sparse && (effort == Effort::Best || (effort == Effort::Normal && is_small)) {
         members.push(member("arima", 0.8, Arima::default().boxed()));
     }
     if !is_sparse && effort == Effort::Best {

@@ -1,5 +1,7 @@
 //! A sliding window in constant time a step, with no subtraction.
 
+use std::ops::Range;
+
 use super::Summary;
 
 /// Windows up to this long are cheaper to go through than to keep state for.
@@ -30,12 +32,12 @@ impl<S: Summary> Slider<S> {
     #[inline]
     pub(crate) fn at(&mut self, count: usize, item: impl Fn(usize) -> S) -> S {
         if self.window <= SHORT {
-            return (count.saturating_sub(self.window)..count).map(item).fold(S::EMPTY, S::then);
+            return extended(S::EMPTY, count.saturating_sub(self.window)..count, &item);
         }
         if count < self.head_end || count - self.block_start >= self.window {
             self.enter_block(count - count % self.window, &item);
         }
-        self.head = (self.head_end..count).map(&item).fold(self.head, S::then);
+        self.head = extended(self.head, self.head_end..count, &item);
         self.head_end = count;
         self.tails
             .get(self.window - (count - self.block_start))
@@ -54,4 +56,12 @@ impl<S: Summary> Slider<S> {
             }));
         }
     }
+}
+
+#[inline(always)]
+fn extended<S: Summary>(mut summary: S, positions: Range<usize>, item: &impl Fn(usize) -> S) -> S {
+    for at in positions {
+        summary = summary.then(item(at));
+    }
+    summary
 }

@@ -11,9 +11,7 @@ use crate::kernel::{Kernel, SHORT, Slider, Total};
 pub(super) struct SeasonalState {
     /// One kernel a phase, for windows long enough to keep state.
     kernels: BTreeMap<usize, Kernel>,
-    /// The mean of the stretch that ends with each prefix of the values, as far as it is worked out.
-    means: Vec<f64>,
-    slider: Option<Slider<Total>>,
+    means: Option<Means>,
 }
 
 impl SeasonalState {
@@ -38,17 +36,23 @@ impl SeasonalState {
             Seasonal::Stat(stat) => self.stat(stat, period, cycles, values, latest),
             Seasonal::Index | Seasonal::Profile => {
                 // Each value is set against the season centred on it, or else the latest whole one.
-                let means = self.means(period, values);
+                let means = self
+                    .means
+                    .get_or_insert_with(|| Means::new(period))
+                    .reaching(values, cycles * period);
                 let season_end = |at: usize| (at + 1 + period / 2).max(period).min(values.len());
-                let index = trimmed_mean(recent().map(|at| values[at] - means[season_end(at)]));
-                if let Seasonal::Profile = part { means[values.len()] + index } else { index }
+                let index = trimmed_mean(recent().map(|at| values[at] - means.of(season_end(at))));
+                if let Seasonal::Profile = part { means.of(values.len()) + index } else { index }
             }
             Seasonal::Walk(anchor) => {
-                let means = self.means(anchor, values);
                 let ahead = target + 1 - values.len();
+                let means = self
+                    .means
+                    .get_or_insert_with(|| Means::new(anchor))
+                    .reaching(values, cycles * period + ahead);
                 let changes = recent()
-                    .filter_map(|at| Some(values[at] - means[(at + 1).checked_sub(ahead)?]));
-                means[values.len()] + trimmed_mean(changes)
+                    .filter_map(|at| Some(values[at] - means.of((at + 1).checked_sub(ahead)?)));
+                means.of(values.len()) + trimmed_mean(changes)
             }
         }
     }
@@ -67,14 +71,40 @@ impl SeasonalState {
         let kernel = self.kernels.entry(if cycles <= SHORT { 0 } else { phase });
         kernel.or_insert_with(|| Kernel::new(stat, cycles)).at(stat, count, value)
     }
+}
 
-    /// The mean of the last `window` values, for every prefix of `values`.
+/// The mean of the last few values of each prefix of a series, for the prefixes that were lately needed.
+struct Means {
+    slider: Slider<Total>,
+    /// The length of the prefix that `cached` starts with.
+    first: usize,
+    cached: Vec<f64>,
+}
+
+impl Means {
+    fn new(window: usize) -> Self {
+        Self { slider: Slider::new(window), first: 0, cached: Vec::new() }
+    }
+
+    /// Covers `values` and its prefixes that are up to `back` shorter.
     #[inline]
-    fn means(&mut self, window: usize, values: &[f64]) -> &[f64] {
-        let slider = self.slider.get_or_insert_with(|| Slider::new(window));
-        let counts = self.means.len()..=values.len();
-        self.means.extend(counts.map(|count| slider.at(count, |at| Total::of(values[at])).mean()));
-        &self.means[..=values.len()]
+    fn reaching(&mut self, values: &[f64], back: usize) -> &Self {
+        // Twice as far is kept, since the next row may look further back.
+        let (needed, kept) =
+            (values.len().saturating_sub(back), values.len().saturating_sub(2 * back));
+        if needed < self.first || kept > self.first + self.cached.len() {
+            self.first = kept;
+            self.cached.clear();
+        }
+        for count in self.first + self.cached.len()..=values.len() {
+            self.cached.push(self.slider.at(count, |at| Total::of(values[at])).mean());
+        }
+        self
+    }
+
+    #[inline]
+    fn of(&self, prefix: usize) -> f64 {
+        self.cached[prefix - self.first]
     }
 }
 

@@ -98,6 +98,15 @@ fn seasonal_features_use_the_latest_known_cycles() {
 }
 
 #[test]
+fn a_seasonal_profile_ignores_one_wild_cycle() {
+    let values = [1.0, 4.0, 1.0, 1.0, 400.0, 1.0, 1.0, 4.0, 1.0, 11.0, 14.0, 11.0];
+    assert_close(
+        &cells(&Panel::from_values(values).unwrap(), [seasonal_profile(3, 4)], &[(12, 2)]),
+        &[14.0],
+    );
+}
+
+#[test]
 fn scaling_uses_only_the_history_at_the_origin() {
     let panel = Panel::from_values([2.0, 4.0, 8.0, 1000.0]).unwrap();
     let features = [lookback(1), difference(1), rolling(Stat::Sum, 2), rolling(Stat::ZeroShare, 2)];

@@ -81,6 +81,18 @@ fn every_statistic_matches_a_plain_one_whatever_origins_are_asked_for() {
 }
 
 #[test]
+fn seasonal_guesses_do_not_depend_on_the_rows_before_them() {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(2);
+    let panel =
+        Panel::from_values((0..400).map(|_| random.random()).collect::<Vec<f64>>()).unwrap();
+    let features = [seasonal_profile(5, 4), seasonal_walk(5, 3, 12), seasonal_index(12, 2)];
+    let rows: Vec<_> =
+        (0..200).map(|_| (random.random_range(1..=400), random.random_range(1..60))).collect();
+    let alone = rows.iter().flat_map(|&row| cells(&panel, features.clone(), &[row]));
+    assert_close(&cells(&panel, features.clone(), &rows), &alone.collect::<Vec<_>>());
+}
+
+#[test]
 fn a_gap_does_not_spoil_later_windows() {
     let panel = Panel::from_values([2.0, 4.0, NAN, 6.0, 8.0, 10.0]).unwrap();
     assert_eq!(cells(&panel, [rolling_mean(2)], &[(5, 1), (6, 1)]), [7.0, 9.0]);
