@@ -23,7 +23,7 @@ cargo clippy --quiet -- --deny warnings
 maturin build --quiet --profile dev --out "$wheels"
 python -m pip install --quiet --force-reinstall --no-deps "$wheels"/*.whl
 
-python -m ruff check .
-python -m ruff format --check .
+ruff check .
+ruff format --check .
 python -m mypy --strict --ignore-missing-imports python
 python -m pytest --quiet "$@"

@@ -1,17 +1,19 @@
 //! Work that releases the GIL, stops on Ctrl-C and raises ordinary exceptions.
 
-use std::io;
+use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
+use std::{io, mem, process};
 
 use lagwise::io::ErrorKind;
 use lagwise::workflow::{FileError, FileFault};
 use lagwise::{Error, Result};
-use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// What a main thread usually has.
 const STACK_BYTES: usize = 8 << 20;
@@ -31,22 +33,42 @@ impl Stop {
     }
 }
 
+/// A pool, with the process that started it and the number of threads that was asked for.
+type KeptPool = (u32, Option<usize>, Arc<ThreadPool>);
+
+thread_local! {
+    static LAST_POOL: Cell<Option<KeptPool>> = const { Cell::new(None) };
+}
+
+/// This thread's own pool, which is kept for its next call. Rayon's global one would have no threads
+/// after a `fork`.
+fn pool(threads: Option<usize>) -> Result<Arc<ThreadPool>> {
+    if let Some(count) = threads {
+        let rule = format!("from 1 to {MOST_THREADS}");
+        Error::require((1..=MOST_THREADS).contains(&count), "threads", count, &rule)?;
+    }
+    let kept = match LAST_POOL.take() {
+        Some((owner, _, pool)) if owner != process::id() => {
+            // Ending it would take locks that the parent's threads may have held.
+            mem::forget(pool);
+            None
+        }
+        kept => kept.filter(|kept| kept.1 == threads).map(|kept| kept.2),
+    };
+    let builder =
+        ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).stack_size(STACK_BYTES);
+    let pool = kept.map_or_else(|| builder.build().map(Arc::new), Ok).map_err(Error::other)?;
+    LAST_POOL.set(Some((process::id(), threads, pool.clone())));
+    Ok(pool)
+}
+
 /// Does `work` on other threads while this one, the only one that may, handles Python's signals.
-///
-/// Each call has its own pool, since a lasting one would have no threads after a `fork`.
 pub(crate) fn run<T: Send>(
     py: Python<'_>,
     threads: Option<usize>,
     work: impl FnOnce(&Stop) -> Result<T> + Send,
 ) -> PyResult<T> {
-    if let Some(count) = threads {
-        let rule = format!("from 1 to {MOST_THREADS}");
-        Error::require((1..=MOST_THREADS).contains(&count), "threads", count, &rule)
-            .map_err(exception)?;
-    }
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0));
-    let pool = pool.stack_size(STACK_BYTES).build();
-    let pool = pool.map_err(|error| PyRuntimeError::new_err(error.to_string()))?;
+    let pool = pool(threads).map_err(exception)?;
     let stop = &Stop::default();
     py.detach(|| {
         let (sender, receiver) = mpsc::channel();

@@ -1,3 +1,4 @@
+import multiprocessing
 import pickle
 import signal
 import threading
@@ -97,6 +98,16 @@ def test_a_bad_model_file_is_refused(tmp_path):
     (tmp_path / "model").write_text("id,time,y")
     with pytest.raises(ValueError, match="not a lagwise model"):
         lagwise.load(tmp_path / "model")
+
+
+def drift(table):
+    return lagwise.forecast(table, 1, model="drift")["forecast"].to_pylist()
+
+
+def test_a_forked_process_gets_threads_of_its_own():
+    assert drift(pa.table(RISING)) == [4, 40]
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(drift, [pa.table(RISING)]).get(timeout=60) == [4, 40]
 
 
 def test_other_threads_run_and_ctrl_c_stops_the_work(plain):
