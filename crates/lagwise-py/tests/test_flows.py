@@ -27,7 +27,7 @@ def test_slices_chunks_and_categories_are_read():
     table = pa.table(RISING)
     expected = lagwise.forecast(table, 1, model="drift")
     padded = pa.concat_tables([table.slice(4), table.slice(0, 2), table.slice(2)]).slice(2)
-    categories = pl.DataFrame(RISING).with_columns(pl.col("id").cast(pl.Categorical))
+    categories = pl.DataFrame(RISING).with_columns(pl.col("id").cast(pl.Categorical), empty=None)
     shuffled = pd.DataFrame(RISING).astype({"id": "category"}).sample(frac=1, random_state=0)
     for other in (padded, categories, shuffled, pd.DataFrame(RISING).set_index(["id", "time"])):
         assert pa.table(lagwise.forecast(other, 1, model="drift")).to_pydict() == expected.to_pydict()

@@ -38,6 +38,10 @@ def exported(table: Any) -> Source:
     """A table or a path, as the native module takes it."""
     if kind_of(table) == "pandas":
         return _from_pandas(table)
+    if kind_of(table) == "polars":
+        # Polars gives a column of nothing but nulls a buffer, which Arrow's C interface forbids.
+        polars = sys.modules["polars"]
+        table = table.cast({polars.Null: polars.Float64})
     if not (hasattr(table, "__arrow_c_stream__") or isinstance(table, str | PathLike)):
         kind = f"{type(table).__module__}.{type(table).__qualname__}"
         raise TypeError(f"expected a pandas or Polars DataFrame, an Arrow table or a path, but got a {kind}")
