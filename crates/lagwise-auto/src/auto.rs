@@ -1,6 +1,6 @@
 //! The settings of the default forecaster, and the stages of its fit.
 
-use lagwise_core::{Calibration, Forecast, Forecaster, Panel, Rehearsal, Result, Task};
+use lagwise_core::{Calibration, Forecast, Forecaster, Panel, Rehearsal, Result, Role, Task};
 use lagwise_strategies::in_batches;
 use lagwise_window::{Feature, Survey};
 use serde::{Deserialize, Serialize};
@@ -74,12 +74,12 @@ impl Forecaster for Auto {
             .with_seasons(seasons.iter().copied())
             .with_alignment(history.alignment());
         let survey = Survey::of(&history);
-        // Where a covariate or an event could explain a spike, it is no outlier.
+        // Where something known in advance could explain a spike, it is no outlier.
         let drops_outliers = self.extra_features.is_empty()
             && history
                 .covariates()
                 .iter()
-                .all(|covariate| covariate.role() == lagwise_core::Role::Static);
+                .all(|covariate| matches!(covariate.role(), Role::Static | Role::Observed));
         let history = if drops_outliers { without_outliers(&history).0 } else { history };
         let points = task.point_only();
 

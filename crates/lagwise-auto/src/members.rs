@@ -98,7 +98,7 @@ fn local(effort: Effort, survey: &Survey) -> Vec<Candidate> {
     ];
     let is_sparse = survey.is_intermittent();
     if survey.negatives == 0 {
-        members.push(member("imapa", if is_sparse { 1.5 } else { 0.3 }, Imapa::default().boxed()));
+        members.push(member("imapa", if is_sparse { 1.5 } else { 0.3 }, Imapa.boxed()));
     }
     if !is_sparse && survey.season() > 1 {
         members.push(member("mstl", 0.7, Mstl::default().boxed()));

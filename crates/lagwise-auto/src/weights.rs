@@ -29,7 +29,7 @@ impl Errors {
         let horizon =
             backtests[0].iter().flat_map(Forecast::iter).next().map_or(1, |rows| rows.point.len());
         for series in history.iter() {
-            let (usual, mut times) = (errors.size(changes(series)), Vec::new());
+            let (usual, mut times) = (errors.usual_change(series), Vec::new());
             for origin in 0..backtests[0].len() {
                 let forecasts = backtests.iter().map(|member| member[origin].get(series.id()));
                 let Some(forecasts) = forecasts.collect::<Option<Vec<_>>>() else { continue };
@@ -142,16 +142,17 @@ impl Errors {
         let (sum, count) = values.fold((0.0, 0.0), add);
         if is_median { sum / count } else { (sum / count).sqrt() }
     }
-}
 
-fn changes(series: Series<'_>) -> impl Iterator<Item = f64> {
-    let (values, season) = (series.values(), series.panel().season());
-    let lag = if season < values.len() / 2 { season } else { 1 };
-    values
-        .iter()
-        .zip(values.iter().skip(lag))
-        .map(|(old, new)| new - old)
-        .filter(|change| !change.is_nan())
+    /// The size of a series' seasonal changes, which are all zero where it repeats itself exactly.
+    fn usual_change(&self, series: Series<'_>) -> f64 {
+        let values = series.values();
+        let at_lag = |lag: usize| {
+            let changes = values.iter().zip(values.iter().skip(lag)).map(|(old, new)| new - old);
+            self.size(changes.filter(|change| !change.is_nan()))
+        };
+        let season = series.panel().season();
+        at_lag(if season < values.len() / 2 { season } else { 1 }).max(at_lag(1) / 50.0)
+    }
 }
 
 fn normalised(mut weights: Vec<f64>) -> Vec<f64> {

@@ -80,7 +80,23 @@ impl TabularModel {
 
     /// The fitted learners, by group and then by step.
     pub fn predictors(&self) -> impl Iterator<Item = &AnyPredictor> {
-        self.heads.values().flatten().flat_map(|head| head.0.iter().flatten())
+        self.heads.values().flatten().flat_map(|head| head.predictors.iter().flatten())
+    }
+
+    /// Each output of a multi-output model reads the known covariates of every step, so a shorter
+    /// forecast needs them all too.
+    fn check_all_steps_known(&self, history: &Panel) -> Result<()> {
+        for column in self.plan.layout.known_covariates() {
+            let covariate = history.covariate(&column)?;
+            let is_short = |series: &Series<'_>| {
+                series.covariate(covariate).len() < series.len() + self.plan.horizon
+            };
+            if let Some(series) = history.iter().find(is_short) {
+                let time = history.clock().label(series.tick(series.covariate(covariate).len()));
+                return Err(Error::MissingFuture { id: series.id().to_owned(), time, column });
+            }
+        }
+        Ok(())
     }
 
     /// Forecasts a batch of series, each with the heads that serve it.
@@ -172,6 +188,9 @@ impl Model for TabularModel {
         if steps > plan.horizon && plan.strategy != Strategy::Recursive {
             return Err(Error::Horizon { asked: steps, fitted: plan.horizon });
         }
+        if plan.strategy == Strategy::MultiOutput && steps < plan.horizon {
+            self.check_all_steps_known(history)?;
+        }
         let binding = plan.layout.bind(history)?;
         let members = self.scope.partition(history)?.into_iter().flat_map(|(name, series)| {
             let heads = self.heads.get(&name).map_or(&[][..], Vec::as_slice);
@@ -212,7 +231,7 @@ impl Model for TabularModel {
         for (job, head) in
             self.heads.values().flat_map(|heads| self.plan.jobs().into_iter().zip(heads))
         {
-            for importance in head.0.iter().flatten().filter_map(Predictor::importance) {
+            for importance in head.predictors.iter().flatten().filter_map(Predictor::importance) {
                 let total: f64 = importance.iter().sum();
                 let name = |column: Option<usize>| {
                     column.map_or("earlier steps", |column| names[column]).to_owned()

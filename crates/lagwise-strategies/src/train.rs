@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use lagwise_core::{Error, Point, Result, Task};
 use lagwise_regress::{Goal, Predictor, Table, Targets, Validation};
+use lagwise_window::Scale;
 use ndarray::{Array2, ArrayView2, Axis, Slice};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -14,9 +15,13 @@ use crate::{AnyPredictor, AnyRegressor, Plan, Rows, Strategy};
 
 /// The fitted learners of one table: one for all its outputs, or one for each. An output that had
 /// no rows has none.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(transparent)]
-pub(crate) struct Head(pub(crate) Vec<Option<AnyPredictor>>);
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Head {
+    pub(crate) predictors: Vec<Option<AnyPredictor>>,
+    /// The range to which scaled predictions are kept. Scaled targets do not drift, so a
+    /// prediction far outside theirs comes from inputs unlike any in training.
+    bounds: Option<(f64, f64)>,
+}
 
 impl Head {
     /// Rows by `outputs` predictions; NaN for an output with no learner.
@@ -26,9 +31,9 @@ impl Head {
         outputs: usize,
     ) -> Result<Array2<f64>> {
         let mut predictions = Array2::from_elem((inputs.nrows(), outputs), f64::NAN);
-        let each = (outputs / self.0.len().max(1)).max(1);
+        let each = (outputs / self.predictors.len().max(1)).max(1);
         for (predictor, mut columns) in
-            self.0.iter().zip(predictions.axis_chunks_iter_mut(Axis(1), each))
+            self.predictors.iter().zip(predictions.axis_chunks_iter_mut(Axis(1), each))
         {
             let Some(predictor) = predictor else { continue };
             let predicted = predictor.predict_outputs(inputs.into()).map_err(lift)?;
@@ -39,6 +44,9 @@ impl Head {
                 )));
             }
             columns.assign(&predicted);
+        }
+        if let Some((lowest, highest)) = self.bounds.filter(|(lowest, highest)| lowest <= highest) {
+            predictions.mapv_inplace(|value| value.clamp(lowest, highest));
         }
         Ok(predictions)
     }
@@ -54,7 +62,7 @@ pub(crate) struct Trainer<'a> {
 impl Trainer<'_> {
     pub(crate) fn fit(&self, job: Job, rows: &Rows, held_out: Option<&Rows>) -> Result<Head> {
         if rows.is_empty() {
-            return Ok(Head(Vec::new()));
+            return Ok(Head::default());
         }
         let (layout, learner) = (&self.plan.layout, &self.learner.0);
         let columns = job.columns(layout);
@@ -69,6 +77,7 @@ impl Trainer<'_> {
                 .map_or(ControlFlow::Break(()), ControlFlow::Continue)
         };
 
+        let bounds = (layout.scale() != Scale::None).then(|| widened_range(&rows.targets));
         let fit = |outputs: Slice| {
             let Some(training) = self.select(rows, outputs)? else { return Ok(None) };
             let stopping = held_out
@@ -92,10 +101,10 @@ impl Trainer<'_> {
             && learner.is_multi_output()
             && let Some(predictor) = fit(Slice::from(..))?
         {
-            return Ok(Head(vec![Some(predictor)]));
+            return Ok(Head { predictors: vec![Some(predictor)], bounds });
         }
         let predictors = in_batches(job.outputs(), |output| fit(Slice::from(output..=output)))?;
-        Ok(Head(predictors))
+        Ok(Head { predictors, bounds })
     }
 
     /// Some outputs of the rows; nothing if no row has them all.
@@ -109,7 +118,7 @@ impl Trainer<'_> {
             }
         }
         if self.plan.tempers_rows {
-            clip_wild(&mut values);
+            clip_wild(&mut values, self.plan.layout.foresees_events());
         }
         let (is_weighted, has_rows) = (
             weights.iter().any(|&weight| weight != 1.0),
@@ -124,16 +133,26 @@ struct Selection {
     weights: Option<Vec<f64>>,
 }
 
-/// One mistyped value must not steer the mean forecast of every series, so scaled targets are
-/// kept within 20 times the size that 99% of the non-zero ones stay under.
-fn clip_wild(values: &mut Array2<f64>) {
+/// One spike or level shift must not steer the mean forecast, so scaled targets are kept within
+/// 6 times the size that 95% of the non-zero ones stay under. Where the table could tell why a
+/// rare value is large, the bound is 20 times that of 99%.
+fn clip_wild(values: &mut Array2<f64>, may_be_foreseen: bool) {
+    let (percent, times) = if may_be_foreseen { (99, 20.0) } else { (95, 6.0) };
     let mut sizes: Vec<f64> =
         values.iter().map(|value| value.abs()).filter(|&size| size > 0.0).collect();
     if !sizes.is_empty() {
-        let rank = sizes.len() * 99 / 100;
-        let bound = 20.0 * *sizes.select_nth_unstable_by(rank, f64::total_cmp).1;
+        let rank = sizes.len() * percent / 100;
+        let bound = times * *sizes.select_nth_unstable_by(rank, f64::total_cmp).1;
         values.mapv_inplace(|value| value.clamp(-bound, bound));
     }
+}
+
+/// The range of the finite values, widened on each side by itself.
+fn widened_range(values: &[f64]) -> (f64, f64) {
+    let finite = || values.iter().copied().filter(|value| value.is_finite());
+    let (lowest, highest) =
+        (finite().fold(f64::INFINITY, f64::min), finite().fold(f64::NEG_INFINITY, f64::max));
+    (lowest - (highest - lowest), highest + (highest - lowest))
 }
 
 /// Maps `0..count` in parallel, a thread's worth at a time. Each piece of work holds a table, and a

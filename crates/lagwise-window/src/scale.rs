@@ -3,7 +3,7 @@
 use lagwise_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::kernel::{EXPANDING, Latest, Slider, Total};
+use crate::kernel::{EXPANDING, Latest, Slider, Summary, Total};
 
 /// How each row's target and features are put on a common footing, from the history at its origin.
 ///
@@ -16,13 +16,15 @@ pub enum Scale {
     /// Divides by the mean absolute value of this many last steps, or of all steps if that is zero.
     /// It keeps the sign, as a Poisson or Tweedie loss needs.
     RecentMean(usize),
-    /// Subtracts a recent mean, and divides by the mean absolute change.
+    /// Subtracts a recent mean, and divides by the mean absolute change, or by three times that of
+    /// the window's third most restless quarter if that is less.
     RecentChange {
         /// The steps in the mean that is subtracted.
         level: usize,
         /// The steps that a change spans, such as a season.
         lag: usize,
-        /// The number of changes that are averaged. If all are zero, every one-step change is used.
+        /// The number of changes that are averaged, rounded up to a multiple of four. If all are
+        /// zero, every one-step change is used.
         window: usize,
     },
 }
@@ -88,51 +90,43 @@ pub(crate) struct Framer {
     reference: Reference,
     centre: Slider<Total>,
     latest: Slider<Latest>,
-    spread: Slider<Total>,
-    lifetime_spread: Slider<Total>,
+    size: Slider<Total>,
+    /// The changes in each quarter of the window, the latest first.
+    quarters: [Slider<Total>; 4],
+    lifetime: Slider<Total>,
 }
 
 impl Framer {
     pub(crate) fn new(reference: Reference) -> Self {
-        let (centre, spread) = match reference {
+        let (centre, window) = match reference {
             Reference::Scale(Scale::None) => (0, 0),
             Reference::Scale(Scale::RecentMean(window)) => (0, window),
             Reference::Scale(Scale::RecentChange { level, window, .. }) => (level, window),
             Reference::Relative(window) => (window, window),
         };
-        let (latest, lifetime_spread) = (Slider::new(EXPANDING), Slider::new(EXPANDING));
         Self {
             reference,
             centre: Slider::new(centre),
-            latest,
-            spread: Slider::new(spread),
-            lifetime_spread,
+            latest: Slider::new(EXPANDING),
+            size: Slider::new(window),
+            quarters: std::array::from_fn(|_| Slider::new(window.div_ceil(4))),
+            lifetime: Slider::new(EXPANDING),
         }
     }
 
     /// The frame at the end of `history`, whose first `actual` values are not forecasts.
     pub(crate) fn at(&mut self, history: &[f64], actual: usize) -> Frame {
-        let size = |at: usize| Total::of(history[at].abs());
         match self.reference {
             Reference::Scale(Scale::None) => Frame::IDENTITY,
             Reference::Scale(Scale::RecentMean(_)) => {
-                Frame { centre: 0.0, spread: self.spread(history.len(), size, size) }
+                Frame { centre: 0.0, spread: self.size(history) }
             }
-            Reference::Relative(_) => Frame {
-                centre: self.centre(history),
-                spread: self.spread(history.len(), size, size),
-            },
-            Reference::Scale(Scale::RecentChange { lag, .. }) => {
-                let change = |lag: usize| {
-                    move |at: usize| {
-                        Total::of(
-                            at.checked_sub(lag)
-                                .map_or(f64::NAN, |back| (history[at] - history[back]).abs()),
-                        )
-                    }
-                };
+            Reference::Relative(_) => {
+                Frame { centre: self.centre(history), spread: self.size(history) }
+            }
+            Reference::Scale(Scale::RecentChange { lag, window, .. }) => {
                 // Forecasts are smoother than data, so they would shrink the spread step by step.
-                let spread = self.spread(history.len().min(actual), change(lag), change(1));
+                let spread = self.change(&history[..history.len().min(actual)], lag, window);
                 Frame { centre: self.centre(history), spread }
             }
         }
@@ -143,15 +137,35 @@ impl Framer {
         if mean.is_nan() { self.latest.at(history.len(), |at| Latest(history[at])).0 } else { mean }
     }
 
-    fn spread(
-        &mut self,
-        count: usize,
-        recent: impl Fn(usize) -> Total,
-        lifetime: impl Fn(usize) -> Total,
-    ) -> f64 {
-        let spread = self.spread.at(count, recent).mean();
-        let spread =
-            if spread > 0.0 { spread } else { self.lifetime_spread.at(count, lifetime).mean() };
+    fn size(&mut self, history: &[f64]) -> f64 {
+        let size = |at: usize| Total::of(history[at].abs());
+        let recent = self.size.at(history.len(), size).mean();
+        self.or_lifetime(recent, history.len(), size)
+    }
+
+    fn change(&mut self, history: &[f64], lag: usize, window: usize) -> f64 {
+        let change = |lag: usize| {
+            move |at: usize| {
+                Total::of(
+                    at.checked_sub(lag)
+                        .map_or(f64::NAN, |back| (history[at] - history[back]).abs()),
+                )
+            }
+        };
+        let quarters: [Total; 4] = std::array::from_fn(|back| {
+            self.quarters[back]
+                .at(history.len().saturating_sub(back * window.div_ceil(4)), change(lag))
+        });
+        let mean = quarters.into_iter().fold(Total::EMPTY, Total::then).mean();
+        // One spike or level shift reaches at most two quarters, and must not set the scale.
+        let mut means = quarters.map(|quarter| quarter.mean().max(0.0));
+        means.sort_unstable_by(f64::total_cmp);
+        let recent = if means[1] > 0.0 { mean.min(3.0 * means[1]) } else { mean };
+        self.or_lifetime(recent, history.len(), change(1))
+    }
+
+    fn or_lifetime(&mut self, recent: f64, count: usize, item: impl Fn(usize) -> Total) -> f64 {
+        let spread = if recent > 0.0 { recent } else { self.lifetime.at(count, item).mean() };
         if spread > 0.0 { spread } else { f64::NAN }
     }
 }

@@ -8,7 +8,10 @@ use crate::Result;
 
 const TOLERANCE: f64 = 1e-10;
 
-/// A level's effect is taken to vary a tenth as much as the target does, and a column's as much.
+/// The share of the targets' variance that is taken to be signal, however poor the pilot fit.
+const LEAST_SIGNAL: f64 = 0.2;
+
+/// A level's effect is taken to vary a tenth as much as the target does.
 const LEVEL_TO_COLUMN_PENALTY: f64 = 10.0;
 
 /// The least that an incomplete row counts, so that what only such rows show is still learned.
@@ -72,7 +75,12 @@ pub(super) fn fit(
     }
     let weights = weights_with(1.0, trust);
     let normal = Normal::new(design, &weights, targets);
-    let chosen = |noise: f64| Penalty { column: noise, level: noise * LEVEL_TO_COLUMN_PENALTY };
+    // The signal is shared among the columns, so the more there are, the less each is expected to carry.
+    let columns = design.standardiser.columns().len().max(1) as f64;
+    let chosen = |noise: f64| Penalty {
+        column: columns * noise / (1.0 - noise).max(LEAST_SIGNAL),
+        level: noise * LEVEL_TO_COLUMN_PENALTY,
+    };
     let penalty = match (alpha, noise) {
         (Some(alpha), _) => Penalty { column: alpha, level: alpha },
         (None, Some(noise)) => chosen(noise),

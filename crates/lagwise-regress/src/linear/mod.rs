@@ -18,8 +18,8 @@ use crate::{Error, Goal, Prepared, Regressor, Result, Table, Targets};
 
 /// Linear regression with an intercept, on a table of at most 4,096 columns.
 ///
-/// - The default ridge is as heavy as one row, times the share of the target's variance that the
-///   columns leave unexplained. It steadies collinear columns, and vanishes where the fit is exact.
+/// - The default ridge is as heavy as one row a column, times the ratio of unexplained to
+///   explained variance. It steadies collinear columns, and vanishes where the fit is exact.
 /// - A NaN or infinite cell is estimated from the column that goes best with its own. Rows with
 ///   such cells count for less, as far as they fit worse than complete rows.
 /// - Each level of a categorical column has an effect of its own, and an unseen one gets the average.

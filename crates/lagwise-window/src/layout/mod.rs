@@ -123,6 +123,19 @@ impl Layout {
         })
     }
 
+    /// Whether any column could tell that a rare, large value is coming: a covariate's, an event's
+    /// or one of the user's own.
+    pub fn foresees_events(&self) -> bool {
+        let is_special =
+            |feature: &Feature| matches!(feature.kind, Kind::Events { .. } | Kind::Custom { .. });
+        let has_covariate = self
+            .columns
+            .sources
+            .iter()
+            .any(|source| matches!(source, Source::Covariate(_, Role::Known | Role::Issued)));
+        has_covariate || self.definition.features.iter().any(is_special)
+    }
+
     /// Whether any column differs between rows of one origin.
     pub fn depends_on_step(&self) -> bool {
         !self.foresight().is_empty()
