@@ -1,14 +1,14 @@
 //! The settings of the default forecaster, and the stages of its fit.
 
-use lagwise_core::{Calibration, Forecast, Forecaster, Panel, Rehearsal, Result, Role, Task};
-use lagwise_strategies::in_batches;
+use lagwise_core::{Calibration, Forecast, Forecaster, Panel, Rehearsal, Result, Task};
+use lagwise_strategies::{in_batches, without_outliers};
 use lagwise_window::{Feature, Survey};
 use serde::{Deserialize, Serialize};
 
 use crate::AutoModel;
 use crate::members::{Candidate, Stage, candidates};
 use crate::model::{Part, finish};
-use crate::outliers::without_outliers;
+
 use crate::weights::Errors;
 
 /// Backtests use about this many series at most: more would sharpen the weights very little.
@@ -74,12 +74,8 @@ impl Forecaster for Auto {
             .with_seasons(seasons.iter().copied())
             .with_alignment(history.alignment());
         let survey = Survey::of(&history);
-        // Where something known in advance could explain a spike, it is no outlier.
-        let drops_outliers = self.extra_features.is_empty()
-            && history
-                .covariates()
-                .iter()
-                .all(|covariate| matches!(covariate.role(), Role::Static | Role::Observed));
+        // An event or a feature of the user's could explain a spike.
+        let drops_outliers = self.extra_features.is_empty();
         let history = if drops_outliers { without_outliers(&history).0 } else { history };
         let points = task.point_only();
 

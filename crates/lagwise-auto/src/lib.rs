@@ -21,7 +21,7 @@ mod auto;
 mod boosting;
 mod members;
 mod model;
-mod outliers;
+
 mod recent;
 mod weights;
 

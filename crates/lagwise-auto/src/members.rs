@@ -1,11 +1,11 @@
 //! Which members suit a panel.
 
 use lagwise_classical::{Arima, Ces, Ets, Imapa, Mstl, SeasonalNaive, Theta};
-use lagwise_core::{AnyForecaster, Forecaster, Point, Task};
+use lagwise_core::{AnyForecaster, Forecaster, Point, Role, Task};
 use lagwise_regress::Linear;
 use lagwise_strategies::{NetOfKnown, Pooled, Recursive, Tabular};
 use lagwise_trees::Loss;
-use lagwise_window::{Scale, Survey};
+use lagwise_window::{Scale, Survey, Transform};
 
 use crate::recent::Recent;
 use crate::{Auto, Boosting, Effort};
@@ -63,6 +63,15 @@ fn global(auto: &Auto, survey: &Survey, task: &Task, stage: Stage) -> Vec<Candid
     if auto.effort == Effort::Fast {
         return members;
     }
+    // Where promotions move a series, its last value is a poor measure of its level.
+    let is_driven = survey.variables.values().any(|variable| variable.role == Role::Known);
+    let level_steps = survey.season().max(if is_driven { 6 } else { 1 });
+    if is_driven && survey.negatives + survey.zeros == 0 {
+        let on_logs = Pooled::new(Linear::ridge(10.0))
+            .transform(Transform::Log)
+            .transform(Scale::recent_level(4 * level_steps, 16 * level_steps));
+        members.push(member("pooled linear on logarithms", 1.0, on_logs, rows / 6));
+    }
     members.push(if survey.is_intermittent() && task.point == Point::Mean {
         member(
             "pooled Tweedie trees",
@@ -74,7 +83,7 @@ fn global(auto: &Auto, survey: &Survey, task: &Task, stage: Stage) -> Vec<Candid
         member(
             "pooled trees on ratios",
             3.0,
-            Pooled::new(trees()).transform(Scale::recent_mean(survey.season())),
+            Pooled::new(trees()).transform(Scale::recent_mean(level_steps)),
             rows,
         )
     } else {

@@ -1,13 +1,11 @@
 //! The fitted blend, and how it forecasts.
 
 use lagwise_core::{
-    AnyModel, Calibration, Explanation, Forecast, Member, Model, Note, Panel, Result, Task,
+    AnyModel, Calibration, Error, Explanation, Forecast, Member, Model, Note, Panel, Result, Task,
 };
-use lagwise_strategies::{floored, pooled_importance, with_borrowed_history};
+use lagwise_strategies::{floored, pooled_importance, with_borrowed_history, without_outliers};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-
-use crate::outliers::without_outliers;
 
 /// What [`Auto`](crate::Auto) learns. [`Model::explain`] lists its members, weights and backtest scores.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -45,8 +43,20 @@ impl Model for AutoModel {
         let bounds: Vec<Bounds> =
             history.par_iter().map(|series| Bounds::of(series.values())).collect();
         let (mut total, mut notes) = (vec![0.0; history.len() * task.horizon], Vec::new());
+        let mut total_weight = 0.0;
         for (part, model) in self.fitted() {
-            let forecast = model.forecast(&history, &points)?;
+            let forecast = match model.forecast(&history, &points) {
+                // Newer rows can be beyond a member, as a first negative value is beyond a logarithm.
+                Err(Error::Series { id, cause }) if self.fitted().count() > 1 => {
+                    notes.push(Note {
+                        id,
+                        message: format!("{} was left out of the blend: {cause}", part.name),
+                    });
+                    continue;
+                }
+                forecast => forecast?,
+            };
+            total_weight += part.weight;
             forecast.check(&history, &points)?;
             for ((total, rows), bounds) in
                 total.chunks_mut(task.horizon).zip(forecast.iter()).zip(&bounds)
@@ -62,6 +72,7 @@ impl Model for AutoModel {
             };
             notes.extend(forecast.notes().iter().map(named));
         }
+        total.iter_mut().for_each(|total| *total /= total_weight);
         let blended = Forecast::from_points(&history, task.horizon, total)?;
         let blended = finish(blended, &history, self.allow_negative)
             .with_notes(outliers.into_iter().chain(borrowed).chain(notes));

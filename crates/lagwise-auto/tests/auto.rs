@@ -76,6 +76,20 @@ fn a_spike_that_returns_each_season_is_no_outlier() {
 }
 
 #[test]
+fn an_exact_pattern_is_repeated_exactly() {
+    let week = [100.0, 110.0, 105.0, 120.0, 130.0, 0.0, 0.0];
+    let found = forecast(
+        &Panel::from_values(week.repeat(30)).unwrap().with_seasons([7]),
+        &Task::horizon(7),
+    );
+    assert!(
+        found.points().iter().zip(week).all(|(point, value)| (point - value).abs() < 0.1),
+        "{:?}",
+        found.points()
+    );
+}
+
+#[test]
 fn the_floor_holds_until_it_is_lifted() {
     let (panel, task) =
         (Panel::from_values([9.0, 6.0, 3.0]).unwrap(), Task::horizon(2).quantiles([0.1, 0.9]));

@@ -4,25 +4,61 @@ use lagwise_classical::SeasonalNaive;
 use lagwise_core::{AnyModel, Forecast, Forecaster, Model, Note, Panel, Result, Task};
 use serde::{Deserialize, Serialize};
 
-use crate::{Mask, with_borrowed_history};
+use crate::determined::Effects;
+use crate::{Mask, with_borrowed_history, without_outliers};
 
 pub(crate) fn masked(masks: &[Mask], history: &Panel) -> Result<Panel> {
     masks.iter().try_fold(history.clone(), |panel, mask| mask.apply(&panel))
 }
 
-/// What is done in the target's own units around the inner model: masks, a history for new series, and the floor.
+/// The default changes to a history, for a fit in stages, whose rows are made apart from any model.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Cleaning {
+    pub(crate) drops_outliers: bool,
+    pub(crate) nets_known: bool,
+}
+
+impl Cleaning {
+    pub(crate) fn apply(self, panel: &Panel) -> Panel {
+        let panel = if self.drops_outliers { without_outliers(panel).0 } else { panel.clone() };
+        if self.nets_known { Effects::of(&panel).take_off() } else { panel }
+    }
+}
+
+/// What is done in the target's own units around the inner model.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Guard {
+    pub(crate) seasons: Vec<usize>,
+    pub(crate) masks: Vec<Mask>,
+    pub(crate) drops_outliers: bool,
+    pub(crate) allow_negative: bool,
+}
+
+impl Guard {
+    /// The history with the seasons of the fit, and with masked and wild values missing.
+    pub(crate) fn clean(&self, history: &Panel) -> Result<(Panel, Vec<Note>)> {
+        let history = masked(&self.masks, history)?.with_seasons(self.seasons.iter().copied());
+        Ok(if self.drops_outliers { without_outliers(&history) } else { (history, Vec::new()) })
+    }
+
+    pub(crate) fn around(self, inner: AnyModel) -> AnyModel {
+        AnyModel::new(Guarded { guard: self, inner })
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Guarded {
-    pub(crate) masks: Vec<Mask>,
-    pub(crate) allow_negative: bool,
-    pub(crate) inner: AnyModel,
+    guard: Guard,
+    inner: AnyModel,
 }
 
 impl Model for Guarded {
     fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast> {
-        let (history, notes) = with_borrowed_history(&masked(&self.masks, history)?)?;
-        let forecast = self.inner.forecast(&history, task)?.with_notes(notes);
-        Ok(if self.allow_negative { forecast } else { floored(forecast, &history) })
+        let (history, outliers) = self.guard.clean(history)?;
+        let (history, borrowed) = with_borrowed_history(&history)?;
+        let forecast =
+            self.inner.forecast(&history, task)?.with_notes(outliers.into_iter().chain(borrowed));
+        Ok(if self.guard.allow_negative { forecast } else { floored(forecast, &history) })
     }
 
     fn wrapped(&self) -> Option<&dyn Model> {

@@ -4,7 +4,7 @@ use lagwise_core::{Panel, Result, Task};
 use lagwise_window::{Layout, Survey, features};
 use serde::{Deserialize, Serialize};
 
-use crate::determined::Effects;
+use crate::guard::Cleaning;
 use crate::job::Job;
 use crate::rows::Block;
 use crate::sample::Sampler;
@@ -26,7 +26,7 @@ pub struct Plan {
     pub(crate) end: Option<i64>,
     /// Whether a row whose spread is unusually small for its series counts for less.
     pub(crate) tempers_rows: bool,
-    nets_known: bool,
+    cleaning: Cleaning,
 }
 
 impl Plan {
@@ -78,7 +78,7 @@ impl Plan {
             half_life: recipe.half_life,
             weigh_by_scale: recipe.weigh_by_scale,
             end: survey.end,
-            nets_known: forecaster.nets_known(),
+            cleaning: forecaster.cleaning(),
             tempers_rows: task.point == lagwise_core::Point::Mean
                 && scale != lagwise_window::Scale::None,
         })
@@ -86,7 +86,7 @@ impl Plan {
 
     /// The second stage of a fit across machines: the training rows of some of the panel's series.
     pub fn rows(&self, part: &Panel) -> Result<Rows> {
-        let part = &if self.nets_known { Effects::of(part).take_off() } else { part.clone() };
+        let part = &self.cleaning.apply(part);
         Rows::build(
             self,
             self.jobs()[0],

@@ -3,8 +3,7 @@
 use lagwise_core::{AnyModel, Forecaster, Panel, Result, Task};
 use lagwise_window::{Feature, Scale, Survey, Transform, Transformed};
 
-use crate::determined::Effects;
-use crate::guard::{Guarded, masked};
+use crate::guard::{Cleaning, Guard};
 use crate::{
     AnyRegressor, Mask, NetOfKnown, NetOfKnownModel, Plan, Recipe, Rows, Scope, Strategy,
     TabularModel,
@@ -126,7 +125,7 @@ impl Tabular {
 
     /// The survey of some of a panel's series, as this forecaster's table sees them.
     pub fn survey(&self, part: &Panel) -> Survey {
-        Survey::of(&if self.nets_known() { Effects::of(part).take_off() } else { part.clone() })
+        Survey::of(&self.cleaning().apply(part))
     }
 
     /// The first stage of a fit across machines: settles features and sampling from the merged
@@ -151,8 +150,9 @@ impl Tabular {
 
     /// The last stage of a fit across machines: the model that [`Forecaster::learn`] would give.
     pub fn learn_from_rows(&self, plan: Plan, rows: &Rows, task: &Task) -> Result<AnyModel> {
+        let guard = self.guard(&plan.seasons);
         let model = AnyModel::new(TabularModel::from_rows(self, plan, rows, task)?);
-        Ok(self.guard(if self.nets_known() {
+        Ok(guard.around(if self.cleaning().nets_known {
             AnyModel::new(NetOfKnownModel(model))
         } else {
             model
@@ -168,21 +168,30 @@ impl Tabular {
         }
     }
 
-    /// Whether the default features are fitted [net of](NetOfKnown) covariates that determine a series.
-    pub(crate) fn nets_known(&self) -> bool {
-        let Recipe { features, transforms, weights, masks, .. } = &self.recipe;
-        let is_default = features.is_none() && weights.is_none() && masks.is_empty();
-        is_default
-            && transforms.iter().all(|transform| matches!(transform, Transform::Scale(_)))
-            && !self.learner.0.needs_non_negative_targets()
+    /// Whether the features are the default ones, of the target in its own units.
+    fn is_default(&self) -> bool {
+        let Recipe { features, weights, masks, .. } = &self.recipe;
+        features.is_none()
+            && weights.is_none()
+            && masks.is_empty()
+            && self.split_transforms().0.is_empty()
     }
 
-    pub(crate) fn guard(&self, inner: AnyModel) -> AnyModel {
-        AnyModel::new(Guarded {
+    /// What is done to the history by default before any row is made.
+    pub(crate) fn cleaning(&self) -> Cleaning {
+        Cleaning {
+            drops_outliers: self.is_default() && self.recipe.extra_features.is_empty(),
+            nets_known: self.is_default() && !self.learner.0.needs_non_negative_targets(),
+        }
+    }
+
+    fn guard(&self, seasons: &[usize]) -> Guard {
+        Guard {
+            seasons: seasons.to_vec(),
             masks: self.recipe.masks.clone(),
+            drops_outliers: self.cleaning().drops_outliers,
             allow_negative: self.recipe.allow_negative,
-            inner,
-        })
+        }
     }
 }
 
@@ -197,8 +206,10 @@ impl Forecaster for Tabular {
         let wrap = |inner, &transform| Transformed::new(transform, inner).boxed();
         let inner =
             self.split_transforms().0.iter().rev().fold(Untransformed(self.clone()).boxed(), wrap);
-        let inner = if self.nets_known() { NetOfKnown::new(inner).boxed() } else { inner };
-        Ok(self.guard(inner.learn(&masked(&self.recipe.masks, history)?, task)?))
+        let inner = if self.cleaning().nets_known { NetOfKnown::new(inner).boxed() } else { inner };
+        let guard = self.guard(history.seasons());
+        let model = inner.learn(&guard.clean(history)?.0, task)?;
+        Ok(guard.around(model))
     }
 }
 

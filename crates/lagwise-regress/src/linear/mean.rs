@@ -76,7 +76,7 @@ pub(super) fn fit(
     let weights = weights_with(1.0, trust);
     let normal = Normal::new(design, &weights, targets);
     // The signal is shared among the columns, so the more there are, the less each is expected to carry.
-    let columns = design.standardiser.columns().len().max(1) as f64;
+    let columns = design.standardiser.columns().max(1) as f64;
     let chosen = |noise: f64| Penalty {
         column: columns * noise / (1.0 - noise).max(LEAST_SIGNAL),
         level: noise * LEVEL_TO_COLUMN_PENALTY,

@@ -65,6 +65,26 @@ fn one_mistyped_value_does_not_move_other_series() {
 }
 
 #[test]
+fn a_recent_gap_or_mistyped_value_leaves_a_seasonal_pattern_whole() {
+    let week = [100.0, 110.0, 105.0, 120.0, 130.0, 200.0, 20.0];
+    for (back, value) in [(1, f64::NAN), (9, f64::NAN), (10, 1e5)] {
+        let mut values = week.repeat(20);
+        values[140 - back] = value;
+        let panel = Panel::from_values(values).unwrap().with_seasons([7]);
+        assert_near(&points(&Pooled::new(Gbm::default().trees(20)), &panel, 7), &week, 1e-3);
+        assert_near(
+            &points(
+                &lagwise_strategies::Direct::new(lagwise_regress::Linear::default()),
+                &panel,
+                7,
+            ),
+            &week,
+            1e-3,
+        );
+    }
+}
+
+#[test]
 fn a_new_series_is_forecast_from_its_static_and_known_covariates() {
     let mut draw = noise(8);
     let mut series =

@@ -38,7 +38,7 @@ impl SeasonalState {
                 // Each value is set against the season centred on it, or else the latest whole one.
                 let means = self
                     .means
-                    .get_or_insert_with(|| Means::new(period))
+                    .get_or_insert_with(|| Means::new(period, period))
                     .reaching(values, cycles * period);
                 let season_end = |at: usize| (at + 1 + period / 2).max(period).min(values.len());
                 let index = trimmed_mean(recent().map(|at| values[at] - means.of(season_end(at))));
@@ -48,7 +48,7 @@ impl SeasonalState {
                 let ahead = target + 1 - values.len();
                 let means = self
                     .means
-                    .get_or_insert_with(|| Means::new(anchor))
+                    .get_or_insert_with(|| Means::new(anchor, period))
                     .reaching(values, cycles * period + ahead);
                 let changes = recent()
                     .filter_map(|at| Some(values[at] - means.of((at + 1).checked_sub(ahead)?)));
@@ -76,14 +76,15 @@ impl SeasonalState {
 /// The mean of the last few values of each prefix of a series, for the prefixes that were lately needed.
 struct Means {
     slider: Slider<Total>,
+    period: usize,
     /// The length of the prefix that `cached` starts with.
     first: usize,
     cached: Vec<f64>,
 }
 
 impl Means {
-    fn new(window: usize) -> Self {
-        Self { slider: Slider::new(window), first: 0, cached: Vec::new() }
+    fn new(window: usize, period: usize) -> Self {
+        Self { slider: Slider::new(window), period, first: 0, cached: Vec::new() }
     }
 
     /// Covers `values` and its prefixes that are up to `back` shorter.
@@ -96,8 +97,15 @@ impl Means {
             self.first = kept;
             self.cached.clear();
         }
+        // Leaving out a gap at a seasonal peak or trough would shift the mean, so an earlier cycle fills it.
+        let period = self.period;
+        let filled = |at: usize| {
+            let mut same_phase =
+                (0..4).map_while(|cycle| at.checked_sub(cycle * period)).map(|at| values[at]);
+            Total::of(same_phase.find(|value| !value.is_nan()).unwrap_or(f64::NAN))
+        };
         for count in self.first + self.cached.len()..=values.len() {
-            self.cached.push(self.slider.at(count, |at| Total::of(values[at])).mean());
+            self.cached.push(self.slider.at(count, filled).mean());
         }
         self
     }

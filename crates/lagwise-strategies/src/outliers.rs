@@ -1,6 +1,6 @@
 //! Setting aside values so wild that they can only be mistakes or one-offs.
 
-use lagwise_core::{Note, Panel, Series};
+use lagwise_core::{Note, Panel, Role, Series};
 use rayon::prelude::*;
 
 /// A value is wild if it stands out this many times more than nine in ten of its series do.
@@ -9,7 +9,18 @@ const WILDNESS: f64 = 12.0;
 const LEAST_VALUES: usize = 12;
 
 /// The panel with its wild values missing, and a note for each series that had any.
-pub(crate) fn without_outliers(panel: &Panel) -> (Panel, Vec<Note>) {
+///
+/// A wild value stands out from both its neighbours by 12 times the series' large moves, and does
+/// not recur with a season or the year. A panel with known or issued covariates is left as it is,
+/// since they could be the cause.
+pub fn without_outliers(panel: &Panel) -> (Panel, Vec<Note>) {
+    if panel
+        .covariates()
+        .iter()
+        .any(|covariate| matches!(covariate.role(), Role::Known | Role::Issued))
+    {
+        return (panel.clone(), Vec::new());
+    }
     let found: Vec<Vec<usize>> = panel.par_iter().map(outliers).collect();
     let note = |(series, positions): (Series<'_>, &Vec<usize>)| {
         let times: Vec<String> = positions
@@ -65,7 +76,7 @@ fn outliers(series: Series<'_>) -> Vec<usize> {
         .map(|trio| trio[1])
         .collect();
 
-    let year = lagwise_strategies::steps_a_year(series.panel().clock(), series.panel().seasons());
+    let year = crate::steps_a_year(series.panel().clock(), series.panel().seasons());
     let distances = series
         .panel()
         .seasons()
