@@ -3,6 +3,7 @@
 //! An error is divided by its series' noise and by its step's growth. What is
 //! left is alike across series and steps, so it is pooled into a few shapes.
 
+mod closure;
 mod growth;
 mod noise;
 mod rehearsal;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use rehearsal::Rehearsal;
 
 use crate::{Error, Forecast, Note, Panel, Result, Series};
+use closure::{Closures, Omen};
 use growth::Growth;
 use noise::{Gauge, Row};
 use shape::Shape;
@@ -26,6 +28,7 @@ use shape::Shape;
 pub struct Calibration {
     levels: Vec<f64>,
     gauge: Gauge,
+    closures: Closures,
     growth: Growth,
     /// By rising signal.
     shapes: Vec<Shape>,
@@ -41,6 +44,7 @@ struct Miss {
     /// The size of the values, in units of noise.
     signal: f64,
     is_zero: bool,
+    omen: Omen,
 }
 
 impl Calibration {
@@ -90,7 +94,15 @@ impl Calibration {
         let growth = self.growth.at(step);
         let shape = Shape::find(&self.shapes, row.signal / growth);
         let row = Row { noise: row.noise * growth, ..row };
-        self.levels.iter().enumerate().map(move |(index, &level)| shape.quantile(index, level, row))
+        let closed = self.closures.chance(row.omen);
+        self.levels.iter().enumerate().map(move |(index, &level)| {
+            if level < closed {
+                return 0.0;
+            }
+            // Above the zeros, a quantile may not fall back below them.
+            let quantile = shape.quantile(index, level, row);
+            if closed > 0.0 { quantile.max(0.0) } else { quantile }
+        })
     }
 
     fn learn(history: &Panel, backtests: &[Forecast], levels: &[f64], is_total: bool) -> Self {
@@ -101,16 +113,26 @@ impl Calibration {
         let (misses, outcomes): (Vec<Vec<Miss>>, Vec<usize>) =
             history.par_iter().map(|series| misses(&gauge, series, &backtests)).unzip();
         let mut misses = misses.concat();
+        let (closures, all) = (Closures::learn(&misses), misses.len().max(1));
+        misses.retain(|miss| !miss.is_zero || closures.chance(miss.omen) == 0.0);
+        let outcomes = outcomes.iter().sum::<usize>() as f64 * (misses.len() as f64 / all as f64);
         // The errors of one forecast move together, so they count for less than their number.
         let reach = misses.iter().map(|miss| miss.step + 1).max().unwrap_or(1);
-        let evidence = outcomes.iter().sum::<usize>() as f64 / (reach as f64).sqrt();
+        let evidence = outcomes / (reach as f64).sqrt();
         let growth = Growth::learn(&misses, evidence, is_total);
         for miss in &mut misses {
             let growth = growth.at(miss.step);
             (miss.error, miss.signal) = (miss.error / growth, miss.signal / growth);
         }
         let shapes = Shape::learn(&mut misses, evidence, levels);
-        Self { levels: levels.to_vec(), gauge, growth, shapes, is_tested: !backtests.is_empty() }
+        Self {
+            levels: levels.to_vec(),
+            gauge,
+            closures,
+            growth,
+            shapes,
+            is_tested: !backtests.is_empty(),
+        }
     }
 }
 
@@ -130,7 +152,8 @@ fn misses(gauge: &Gauge, series: Series<'_>, backtests: &[Forecast]) -> (Vec<Mis
         for (step, (row, actual)) in rows.enumerate() {
             let error = (actual - row.point) / row.noise;
             if error.is_finite() {
-                misses.push(Miss { step, error, signal: row.signal, is_zero: actual == 0.0 });
+                let Row { signal, omen, .. } = row;
+                misses.push(Miss { step, error, signal, is_zero: actual == 0.0, omen });
                 positions.push(past.len() + step);
             }
         }

@@ -1,8 +1,11 @@
 //! How large a series' errors are likely to be, judged from its own recent history.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::closure::{Omen, Schedule};
 use crate::{Forecast, Panel};
 
 /// The noise, as a share of the level, that is assumed where no series of the panel shows any.
@@ -29,13 +32,14 @@ pub(super) struct Row {
     pub(super) noise: f64,
     /// The size of the values, in units of noise. It is low for intermittent counts.
     pub(super) signal: f64,
-    /// The share of zeros among recent values.
+    /// The share of zeros among recent values, closed phases aside.
     pub(super) zero_share: f64,
+    pub(super) omen: Omen,
     /// Zero for a series that was never negative.
     pub(super) floor: f64,
 }
 
-/// The end of one series' history.
+/// The end of one series' history, without the zeros of its closed phases.
 #[derive(Default)]
 struct Recent {
     /// The mean absolute value.
@@ -44,6 +48,7 @@ struct Recent {
     roughness: f64,
     differences: usize,
     zero_share: f64,
+    schedule: Schedule,
 }
 
 impl Gauge {
@@ -78,14 +83,17 @@ impl Gauge {
 
     /// The rows of a forecast that follows `past`.
     pub(super) fn rows(&self, past: &[f64], points: &[f64]) -> impl Iterator<Item = Row> {
-        let Recent { level, roughness, differences, zero_share } = self.recent(past);
+        let Recent { level, roughness, differences, zero_share, schedule } = self.recent(past);
         let borrowed = 1.0 / (1 + differences) as f64;
         let roughness = match roughness {
             0.0 => self.roughness * borrowed,
             own => own * (self.roughness / own).powf(borrowed),
         };
         let floor = if past.iter().any(|&value| value < 0.0) { f64::NEG_INFINITY } else { 0.0 };
+        let mut is_closed = true;
         points.iter().enumerate().map(move |(step, &point)| {
+            // A total is zero for as long as every step is.
+            is_closed = schedule.is_closed(step) && (is_closed || !self.is_total);
             let steps = if self.is_total { (step + 1) as f64 } else { 1.0 };
             // Errors grow with the forecast, as at a seasonal peak, where zero is a real bound.
             let size = match level {
@@ -96,7 +104,8 @@ impl Gauge {
             let rise = if level == 0.0 { 1.0 } else { (size / level).sqrt() };
             let signal = steps * rise / roughness;
             let floor = if self.allows_negative || point < 0.0 { f64::NEG_INFINITY } else { floor };
-            Row { point, noise: roughness * size / rise, signal, zero_share, floor }
+            let omen = Omen::new(is_closed, zero_share > 0.0, point / steps / level);
+            Row { point, noise: roughness * size / rise, signal, zero_share, omen, floor }
         })
     }
 
@@ -106,7 +115,11 @@ impl Gauge {
             return Recent { zero_share: 1.0, ..Recent::default() };
         };
         let memory = self.memory.max(past.len() - last);
-        let window = &past[past.len().saturating_sub(memory.saturating_mul(4))..];
+        let mut window = Cow::from(&past[past.len().saturating_sub(memory.saturating_mul(4))..]);
+        let schedule = match window.contains(&0.0) {
+            true => Schedule::extract(window.to_mut(), &self.lags),
+            false => Schedule::default(),
+        };
         let decay = 0.5f64.powf(1.0 / memory as f64);
         let level = fading_mean(window.iter().map(|value| value.abs()), decay).0;
 
@@ -122,7 +135,7 @@ impl Gauge {
         let least =
             self.lags.iter().filter_map(at_lag).min_by(|left, right| left.0.total_cmp(&right.0));
         let (roughness, differences) = least.unwrap_or_default();
-        Recent { level, roughness, differences, zero_share }
+        Recent { level, roughness, differences, zero_share, schedule }
     }
 }
 

@@ -1,5 +1,5 @@
 use approx::assert_relative_eq;
-use lagwise_classical::{Drift, Mean, Naive};
+use lagwise_classical::{Mean, Naive, SeasonalNaive};
 use lagwise_core::{Calibration, Forecast, Forecaster, Panel, Task};
 use lagwise_eval::{Backtest, Conformal, Metric};
 
@@ -99,7 +99,7 @@ fn only_a_series_that_has_been_negative_gets_a_negative_bound() {
     let falling =
         Panel::from_series([("a", [8.0, 9.0, 5.0, 4.0, 1.0]), ("b", [8.0, 9.0, -1.0, 4.0, 1.0])]);
     let forecast =
-        Conformal::new(Drift).fit(&falling.unwrap(), &task(5)).unwrap().predict().unwrap();
+        Conformal::new(Naive).fit(&falling.unwrap(), &task(5)).unwrap().predict().unwrap();
     assert_eq!(forecast.series(0).quantiles_at(4)[0], 0.0);
     assert!(forecast.series(1).quantiles_at(4)[0] < 0.0);
 }
@@ -129,4 +129,43 @@ fn one_value_gets_an_interval_and_a_note() {
     let forecast = fitted.predict().unwrap();
     assert!(0.0 < half_width(&forecast, 1) && half_width(&forecast, 1) < half_width(&forecast, 2));
     assert!(forecast.notes()[0].message.contains("too short to backtest"));
+}
+
+#[test]
+fn scheduled_zeros_get_no_width_and_leave_the_open_steps_theirs() {
+    for (count, period, open) in [(1, 7, 6), (40, 7, 6), (1, 24, 10)] {
+        let shops = panel(count, |seed| {
+            let value = |(at, noise)| if at % period < open { 100.0 + 5.0 * noise } else { 0.0 };
+            noise(seed).take(40 * period).enumerate().map(value).collect()
+        });
+        let task = Task::horizon(period).quantiles([0.1, 0.5, 0.9]);
+        let model = Conformal::new(SeasonalNaive::default());
+        let forecast = model.fit(&shops.with_seasons([period]), &task).unwrap().predict().unwrap();
+        let rows = forecast.series(0);
+        for step in 0..open {
+            let found = rows.quantiles_at(step);
+            assert_relative_eq!(found[1], rows.point[step], epsilon = 2.0);
+            let exact = NORMAL_90 * 5.0 * 2f64.sqrt();
+            assert_relative_eq!((found[2] - found[0]) / 2.0, exact, max_relative = 0.35);
+        }
+        assert!((open..period).all(|step| rows.quantiles_at(step) == [0.0; 3]));
+    }
+}
+
+#[test]
+fn zeros_that_the_forecast_foretells_are_kept_apart_with_no_season() {
+    let is_open = |at: usize| at % 5 != 0;
+    let shops = panel(20, |seed| {
+        let value = |(at, noise)| if is_open(at) { 100.0 + 5.0 * noise } else { 0.0 };
+        noise(seed).take(200).enumerate().map(value).collect()
+    });
+    let informed = |history: &Panel| {
+        let points = Naive.fit(history, &Task::horizon(5)).unwrap().predict().unwrap();
+        points.map(|_, step, _| if is_open(step) { 100.0 } else { 2.0 })
+    };
+    let backtests = [5, 10, 15, 20].map(|steps| informed(&shops.cut(steps)));
+    let calibration = Calibration::new(&shops, &backtests, &[0.1, 0.9]);
+    let forecast = calibration.apply(&shops, informed(&shops)).unwrap();
+    assert_eq!(forecast.series(0).quantiles_at(0), [0.0, 0.0]);
+    assert_relative_eq!(half_width(&forecast, 3), 5.0 * NORMAL_90, max_relative = 0.25);
 }

@@ -1,0 +1,121 @@
+//! Zeros that can be foreseen, such as a shop's Sundays or a solar panel's nights.
+//!
+//! They say nothing of the other rows' errors, and so are kept apart from them.
+
+use serde::{Deserialize, Serialize};
+
+use super::Miss;
+
+/// The fewest and the most cycles on which a phase is judged.
+const FEWEST_CYCLES: usize = 3;
+const CYCLES: usize = 8;
+
+/// The chance that an intermittent series is taken to have a closed phase is below this.
+const CHANCE: f64 = 0.02;
+
+/// A forecast under this share of the series' level is one of next to nothing.
+const LOW: f64 = 0.2;
+
+/// Low forecasts foretell zeros if at least the first share of them met one, and at most the
+/// second share of the other forecasts did.
+const TELLING: (f64, f64) = (0.75, 0.25);
+
+/// What speaks for a row's being zero.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Omen {
+    Nothing,
+    Forecast,
+    Schedule,
+    Both,
+}
+
+impl Omen {
+    /// `share` is the forecast as a share of the series' level.
+    pub(super) fn new(is_closed: bool, has_zeros: bool, share: f64) -> Self {
+        match (is_closed, share.abs() < LOW) {
+            (true, true) => Self::Both,
+            (true, false) => Self::Schedule,
+            (false, true) if has_zeros => Self::Forecast,
+            (false, _) => Self::Nothing,
+        }
+    }
+}
+
+/// The chance of zero where only the forecast or only the schedule foretells it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Closures {
+    forecast: f64,
+    schedule: f64,
+}
+
+impl Closures {
+    pub(super) fn learn(misses: &[Miss]) -> Self {
+        let share = |omen: Omen| {
+            let alike = misses.iter().filter(|miss| miss.omen == omen);
+            alike.clone().filter(|miss| miss.is_zero).count() as f64 / (alike.count() + 1) as f64
+        };
+        let low = share(Omen::Forecast);
+        let is_telling = low >= TELLING.0 && share(Omen::Nothing) <= TELLING.1;
+        Self { forecast: if is_telling { low } else { 0.0 }, schedule: share(Omen::Schedule) }
+    }
+
+    /// The chance that a row is a foreseen zero.
+    pub(super) fn chance(&self, omen: Omen) -> f64 {
+        match omen {
+            Omen::Nothing => 0.0,
+            Omen::Forecast => self.forecast,
+            Omen::Schedule => self.schedule,
+            Omen::Both => 1.0,
+        }
+    }
+}
+
+/// For each season that has some, the phases at which a series has lately always been zero.
+#[derive(Default)]
+pub(super) struct Schedule(Vec<Vec<bool>>);
+
+impl Schedule {
+    /// Finds the closed phases of `values`, and makes gaps of their zeros.
+    pub(super) fn extract(values: &mut [f64], periods: &[usize]) -> Self {
+        let mut schedule = Vec::new();
+        for &period in periods {
+            let Some(closed) = closed_phases(values, period) else { continue };
+            for (value, &is_closed) in values.iter_mut().rev().zip(closed.iter().rev().cycle()) {
+                if is_closed && *value == 0.0 {
+                    *value = f64::NAN;
+                }
+            }
+            schedule.push(closed);
+        }
+        Self(schedule)
+    }
+
+    /// Whether a step after the values, counted from 0, falls on a closed phase.
+    pub(super) fn is_closed(&self, step: usize) -> bool {
+        self.0.iter().any(|closed| closed[step % closed.len()])
+    }
+}
+
+/// Whether each step of the next cycle is closed, if the zeros are too regular to be chance.
+fn closed_phases(values: &[f64], period: usize) -> Option<Vec<bool>> {
+    if period < 2 || values.len() / period < FEWEST_CYCLES {
+        return None;
+    }
+    // The numbers of zeros and of values at each phase.
+    let tally = |phase: usize| {
+        let past = values.iter().rev().skip(period - 1 - phase).step_by(period).take(CYCLES);
+        past.filter(|value| !value.is_nan())
+            .fold((0, 0), |(zeros, count), &value| (zeros + usize::from(value == 0.0), count + 1))
+    };
+    let tallies: Vec<(usize, usize)> = (0..period).map(tally).collect();
+    let open = tallies.iter().filter(|(zeros, count)| zeros < count);
+    let (zeros, count) = open.fold((0, 0), |sum, tally| (sum.0 + tally.0, sum.1 + tally.1));
+    let stray_share = (zeros + 1) as f64 / (count + 1) as f64;
+    let is_closed = |&(zeros, count): &(usize, usize)| {
+        zeros == count
+            && count >= FEWEST_CYCLES
+            && period as f64 * stray_share.powi(count as i32) < CHANCE
+    };
+    let closed: Vec<bool> = tallies.iter().map(is_closed).collect();
+    closed.contains(&true).then_some(closed)
+}
