@@ -63,3 +63,11 @@ fn a_damaged_or_wrong_file_is_refused() {
     }
     folder.refuses("trees predict saved data.csv", &["holds a forecaster"]);
 }
+
+#[test]
+fn future_values_of_a_column_fitted_as_observed_are_ignored() {
+    let folder =
+        Folder::new("time,y,rain\n1,4,0\n2,5,3\n3,6,1\n").with("future.csv", "time,rain\n4,2\n");
+    folder.run("fit data.csv --horizon 1 --model naive --output saved");
+    assert_eq!(folder.run("predict saved --future future.csv"), "id,time,forecast\ny,4,6\n");
+}

@@ -49,7 +49,8 @@ impl Pipeline {
 
     /// Reads the rows to forecast.
     pub fn read_future(&self, input: impl Into<Input>) -> Result<Future> {
-        read_like(&self.reader, input, |reader, input| {
+        // The fit settled every role, so an observed column's future values raise no question.
+        read_like(&self.reader.clone().assume_observed(true), input, |reader, input| {
             reader.read_future(input, self.fitted.history())
         })
     }
