@@ -122,8 +122,12 @@ impl Backtest {
     /// The history that a fold, counted from 0, is forecast from.
     pub fn history(&self, panel: &Panel, task: &Task, fold: usize) -> Panel {
         let history = panel.cut(self.steps_back(task, fold));
-        let Some(window) = self.window else { return history };
         let since_fit = fold % self.refit_every.max(1) * self.stride(task);
+        let history = match since_fit {
+            0 => history.with_roles_as_in(&history),
+            _ => history.with_roles_as_in(&panel.cut(self.steps_back(task, fold) + since_fit)),
+        };
+        let Some(window) = self.window else { return history };
         // Truncating drops a series whose window holds no value.
         history.tail(window.saturating_add(since_fit)).truncate(|series| series.len())
     }

@@ -113,3 +113,24 @@ fn rows_on_one_side_only_are_reported() {
     assert!(folder.exits(0, SCORE).1.contains("0 have no actual value, and 1 no forecast"));
     folder.with("forecast.csv", "id,time,forecast\nz,3,3\n").refuses(SCORE, &["\"z\""]);
 }
+
+#[test]
+fn a_role_is_inferred_from_the_rows_up_to_the_origin() {
+    let table = |steps: usize, change: usize| {
+        let mut table = "id,time,y,size\n".to_owned();
+        for (shop, time) in (1..=6).flat_map(|shop| (1..=steps).map(move |time| (shop, time))) {
+            let sales = 20 + time * time * shop % 11 + time % 2 * shop * 3;
+            writeln!(table, "s{shop},{time},{sales},{}", shop + usize::from(time > change))
+                .unwrap();
+        }
+        table
+    };
+    let folder = Folder::new(table(60, 57)).with("early.csv", table(55, 57));
+    let options = "--horizon 5 --model gbm";
+    folder.run(&format!("backtest data.csv {options} --windows 1 --forecasts fold.csv"));
+    let by_hand = folder.run(&format!("forecast early.csv {options}"));
+    assert_eq!(cells(&folder.read("fold.csv"), "forecast")[..30], cells(&by_hand, "forecast"));
+    // A model that is kept while the column begins to vary still finds the role that it knows.
+    let folder = Folder::new(table(60, 52));
+    folder.run(&format!("backtest data.csv {options} --windows 2 --refit-every 2"));
+}

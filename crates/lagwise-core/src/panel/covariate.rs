@@ -52,12 +52,21 @@ pub struct Covariate {
     pub(super) levels: Option<Arc<[String]>>,
     pub(super) values: Arc<Ragged<f64>>,
     pub(super) versions: Option<Arc<Ragged<Version>>>,
+    #[serde(skip)]
+    pub(super) is_inferred: bool,
 }
 
 impl Covariate {
     /// A column of numbers, laid out as [`Series::covariate`] describes.
     pub fn numeric(name: impl Into<String>, role: Role, values: Ragged<f64>) -> Self {
-        Self { name: name.into(), role, levels: None, values: values.into(), versions: None }
+        Self {
+            name: name.into(),
+            role,
+            levels: None,
+            values: values.into(),
+            versions: None,
+            is_inferred: false,
+        }
     }
 
     /// A column of categories: each code is a position in `levels`, which may be in any order, or NaN.

@@ -3,6 +3,7 @@
 mod build;
 mod covariate;
 mod cut;
+mod inferred;
 mod merge;
 mod series;
 

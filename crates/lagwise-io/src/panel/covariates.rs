@@ -45,10 +45,11 @@ pub(super) fn read(
         Role::Known => grid.covariate(&values, combine, |span| span.extent)?,
         _ => grid.covariate(&values, combine, |span| span.history)?,
     };
-    Ok(Ok(match levels {
+    let covariate = match levels {
         Some(levels) => Covariate::categorical(&plan.name, role, values, &levels),
         None => Covariate::numeric(&plan.name, role, values),
-    }))
+    };
+    Ok(Ok(if plan.role.is_none() { covariate.inferred() } else { covariate }))
 }
 
 /// Each row's position among the column's categories, and those.

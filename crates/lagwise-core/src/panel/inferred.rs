@@ -1,0 +1,47 @@
+//! Roles that were read off the data, and that an earlier origin may therefore see otherwise.
+
+use std::sync::Arc;
+
+use super::{Covariate, Panel, Role, Series};
+
+impl Covariate {
+    /// Marks an observed column as one that nobody declared, and that is observed only because it
+    /// varies. See [`Panel::with_roles_as_in`]. The mark is not saved.
+    pub fn inferred(self) -> Self {
+        Self { is_inferred: self.role == Role::Observed, ..self }
+    }
+}
+
+impl Panel {
+    /// Gives each [inferred](Covariate::inferred) column the role that `earlier`, a cut of this
+    /// panel, shows by itself. One that had not yet varied within a series is static, with its
+    /// latest value, and one that was still empty is left out.
+    pub fn with_roles_as_in(&self, earlier: &Panel) -> Self {
+        let settle = |column: &Covariate| {
+            let Some(then) = earlier.covariate(&column.name).ok().filter(|_| column.is_inferred)
+            else {
+                return Some(column.clone());
+            };
+            if then.values.values().iter().all(|cell| cell.is_nan()) {
+                return None;
+            }
+            if !earlier.iter().all(|series| is_constant(series, then)) {
+                return Some(column.clone());
+            }
+            let latest = |cells: &[f64]| {
+                [cells.iter().copied().rfind(|cell| !cell.is_nan()).unwrap_or(f64::NAN)]
+            };
+            let values = Arc::new(column.values.iter().map(latest).collect());
+            Some(Covariate { role: Role::Static, values, is_inferred: false, ..column.clone() })
+        };
+        Self { covariates: self.covariates.iter().filter_map(settle).collect(), ..self.clone() }
+    }
+}
+
+/// An empty cell differs from a value, except at a gap or a zero, where there may have been no row.
+fn is_constant(series: Series<'_>, column: &Covariate) -> bool {
+    let rows = series.covariate(column).iter().zip(series.values());
+    let rows = rows.filter(|(cell, target)| !cell.is_nan() || target.abs() > 0.0);
+    let mut cells = rows.map(|(&cell, _)| Some(cell).filter(|cell| !cell.is_nan()));
+    cells.next().is_none_or(|first| cells.all(|cell| cell == first))
+}
