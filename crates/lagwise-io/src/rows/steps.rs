@@ -71,15 +71,23 @@ impl Rows {
         };
         let [earlier, later] = [before, before + 1].map(|at| self.ticks[series][at]);
         let is_day_apart = unit == Unit::Microsecond && stride >= DAY / 24 * 23;
+        let advice = match (unit, stride) {
+            (Unit::Day, 28..=33) => {
+                "--every month or --every month-end if each row stands for its month, as a first or last business day does"
+            }
+            _ if is_day_apart => {
+                "--zone if the clocks changed, or --every, with --aggregate for a log of events"
+            }
+            _ => "--every, with --aggregate for a log of events",
+        };
         let cause = format!(
-            "in series {}, {} comes {} after {} ({}), but the usual step is {}; correct it, or set {}--every, with --aggregate for a log of events",
+            "in series {}, {} comes {} after {} ({}), but the usual step is {}; correct it, or set {advice}",
             quoted(&self.ids[series]),
             self.clock.label(later),
             duration(unit, later - earlier),
             self.clock.label(earlier),
             frame.place(self.order[series][before] as usize),
             duration(unit, stride),
-            if is_day_apart { "--zone if the clocks changed, or " } else { "" },
         );
         Err(self.fault(frame, ErrorKind::Clock, (series, before + 1), cause))
     }

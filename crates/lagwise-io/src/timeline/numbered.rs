@@ -49,6 +49,12 @@ pub(super) fn to_dates(times: &mut Times, column: &str, clock: Option<&Clock>) -
     // Four steps in a row may well be plain steps, so quarters must pass a year's end.
     let are_quarters =
         unit.is_some() || times.values.iter().any(|value| value / 10 != times.values[0] / 10);
+    // Plain steps do not fall on nothing but the first or the last days of months.
+    let all_on = |day_of: fn(DateTime) -> DateTime| {
+        times.values.iter().all(|&number| serial(number).is_some_and(|time| time == day_of(time)))
+    };
+    let are_month_edges = (all_on(DateTime::first_of_month) || all_on(DateTime::last_of_month))
+        && times.values.iter().any(|&number| number != times.values[0]);
     let forms: [(&str, bool, Kind, Decode); 9] = [
         ("dates (yyyymmdd)", true, Kind::Date, date),
         ("months (yyyymm)", !are_weeks, Kind::Date, |number| {
@@ -68,7 +74,7 @@ pub(super) fn to_dates(times: &mut Times, column: &str, clock: Option<&Clock>) -
         }),
         (
             "a spreadsheet's serial dates",
-            unit.is_some() || column.contains("date"),
+            unit.is_some() || column.contains("date") || are_month_edges,
             Kind::Date,
             serial,
         ),

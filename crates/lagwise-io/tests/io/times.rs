@@ -303,3 +303,9 @@ fn a_log_of_events_is_summed_or_averaged_into_steps() {
     let panel = read_with(&hourly, &at("2024-01-01T09:10+05:30|2024-01-01T09:50+05:30"));
     assert_eq!(histories(&panel), ["y 2024-01-01T09:00:00+05:30 [3.0]"]);
 }
+
+#[test]
+fn a_spreadsheets_serial_months_are_dates_under_any_name() {
+    assert_eq!(histories(&read(&at("45292|45323|45352"))), ["y 2024-01-01 [1.0, 2.0, 3.0]"]);
+    assert_eq!(histories(&read(&at("45292|45293|45294"))), ["y 45292 [1.0, 2.0, 3.0]"]);
+}
