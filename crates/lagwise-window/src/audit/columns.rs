@@ -1,10 +1,13 @@
 //! The audit of a finished table: which explanations are tried on its columns, and in what order.
 
+use std::sync::LazyLock;
+
 use lagwise_core::{Covariate, Error, Panel, Result, Role, Series, Task};
 use rayon::prelude::*;
 
 use super::dropped::Dropped;
 use super::filter::Filters;
+use super::mixes::Mixes;
 use super::running::{Curves, Verdict};
 use super::scaling::Scaling;
 use super::verify::{self, Match};
@@ -30,7 +33,7 @@ enum State {
 /// Names each column of a table that is computed from the target later than `horizon` steps before
 /// its row, and says how. The panel's covariates are the columns, with one row a target time.
 ///
-/// It recognises lags; rolling, expanding and exponential windows; filters; and encodings and
+/// It recognises lags; rolling, expanding and exponential windows; filters; ratios; totals across series; and encodings and
 /// scalings of all the data, also when these are logged, rescaled or rounded and the first rows are
 /// gone. A column that merely predicts the target well is not accused, nor is one that an honest
 /// window explains equally well. The findings are in the order of the columns' names.
@@ -56,6 +59,7 @@ pub fn table(panel: &Panel, horizon: usize) -> Result<Vec<Finding>> {
     let is_regular = Filters::new(&view, &targets).is_foreseeable();
 
     let curves = Curves::new(&view);
+    let mixes = LazyLock::new(|| Mixes::new(panel, &view));
     let judge = |(&column, window): (&&Covariate, &Option<Match<'_>>)| {
         let cells = view.cells(column);
         let scaling = Scaling { panel, column, precision: cells.precision };
@@ -68,6 +72,7 @@ pub fn table(panel: &Panel, horizon: usize) -> Result<Vec<Finding>> {
                 Some(Verdict::Honest) => scaling.of_curve(&sample),
                 _ => None,
             }
+            .or_else(|| (!is_regular).then(|| mixes.leak(&cells))?)
             .or_else(|| encoding::explain(panel, &view, column, dropped)),
         };
         cause.map_or(

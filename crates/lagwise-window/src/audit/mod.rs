@@ -22,6 +22,7 @@ mod columns;
 mod dropped;
 mod encoding;
 mod filter;
+mod mixes;
 mod numbers;
 mod perturb;
 mod pull;

@@ -329,3 +329,36 @@ fn tiny_tables_are_accepted_and_hopeless_ones_refused() {
     assert!(table(&[7.0, 7.0], 1).unwrap_err().contains("never changes"));
     assert!(table(&[7.0, 8.0], 0).unwrap_err().contains("`horizon` is 0"));
 }
+
+#[test]
+fn relative_changes_leak_unless_shifted_by_the_horizon() {
+    for setting in [PLAIN, Setting { dropped: 30, written: three_decimals, ..PLAIN }] {
+        check(setting, |y, horizon| {
+            let change = |distance| {
+                Vec::from_iter(y.iter().zip(shift(y, distance)).map(|(new, old)| new / old - 1.0))
+            };
+            let percent = map(&shift(&change(7), 1), |change| 100.0 * change);
+            vec![
+                leak("change", "relative change over 1 step that includes the target", change(1)),
+                leak("percent", "relative change over 7 steps shifted by 1", percent),
+                honest("earlier", shift(&change(1), horizon)),
+            ]
+        });
+    }
+}
+
+#[test]
+fn totals_across_series_leak_unless_shifted_by_the_horizon() {
+    for setting in [PLAIN, Setting { dropped: 30, written: three_decimals, ..PLAIN }] {
+        let all = Vec::from_iter((0..3).map(|seed| setting.kind.series(seed, ROWS)));
+        let total = Vec::from_iter((0..ROWS).map(|row| all.iter().map(|y| y[row]).sum::<f64>()));
+        check(setting, |_, horizon| {
+            let mean = map(&shift(&total, 1), |total| total / 3.0);
+            vec![
+                leak("total", "total over all series that includes the target", total.clone()),
+                leak("mean", "mean over all series shifted by 1", mean),
+                honest("earlier", shift(&total, horizon)),
+            ]
+        });
+    }
+}
