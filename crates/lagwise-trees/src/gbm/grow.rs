@@ -9,6 +9,8 @@ use crate::{parallel, simd};
 
 /// With this many rows a shard, building its own histograms repays the cost of merging them.
 const ROWS_WORTH_MERGING: usize = 2048;
+/// The same for a sparse table, whose rows only a shard can read quickly.
+const SPARSE_ROWS_WORTH_MERGING: usize = 512;
 
 /// A tree's shape, in the cells' integer units.
 pub(super) struct Grown {
@@ -90,7 +92,7 @@ impl<'a, const L: usize> Grower<'a, L> {
         self.stores.resize_with(self.blocks.len(), Store::default);
         self.stores.iter_mut().enumerate().for_each(|(block, store)| store.block = block);
         parallel::for_each(&mut self.shards, data.rows.len() * self.blocks.len(), |shard| {
-            shard.pack(&self.blocks)
+            shard.pack(&self.blocks, self.settings.max_features == 1.0)
         });
     }
 
@@ -199,7 +201,10 @@ impl<'a, const L: usize> Grower<'a, L> {
             Source::Changes => shards.iter().map(|shard| shard.changed.len()).sum(),
         };
         let build_cycles = rows * blocks.len() * WIDTH;
-        let by_shard = shards.len() > 1 && rows >= ROWS_WORTH_MERGING * shards.len();
+        let by_shard = match shards[0].sparse {
+            Some(_) => rows >= SPARSE_ROWS_WORTH_MERGING * shards.len(),
+            None => shards.len() > 1 && rows >= ROWS_WORTH_MERGING * shards.len(),
+        };
         let partition_cycles = 2 * (rows + larger.map_or(0, count));
         parallel::for_each(
             shards,

@@ -15,6 +15,7 @@ mod partition;
 mod rows;
 mod scan;
 mod shard;
+mod sparse;
 mod split;
 
 use lagwise_regress::{Error, Prepared, Regressor, Result, Table, Targets};

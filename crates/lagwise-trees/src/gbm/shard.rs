@@ -5,6 +5,7 @@ use super::cell::{Cell, Packing};
 use super::criterion::Criterion;
 use super::partition::{Partition, Route};
 use super::rows::Cohort;
+use super::sparse::Sparse;
 use crate::data::{MARKS, partition};
 use crate::math::round_to_bits;
 use crate::model::Tree;
@@ -39,6 +40,8 @@ pub(super) struct Shard<'a, const L: usize> {
     gathered: Vec<Cell<L>>,
     /// For each block, the bins of each row.
     words: Vec<Vec<Word>>,
+    /// The same without each column's usual bin, where that leaves little.
+    pub(super) sparse: Option<Sparse<L>>,
 }
 
 impl<'a, const L: usize> Shard<'a, L> {
@@ -53,15 +56,18 @@ impl<'a, const L: usize> Shard<'a, L> {
             changed: Vec::new(),
             gathered: Vec::new(),
             words: Vec::new(),
+            sparse: None,
         }
     }
 
-    pub(super) fn pack(&mut self, blocks: &[Block]) {
+    /// Lays out the bins of `blocks`. Sparse lists repay their making only `for_every_tree`.
+    pub(super) fn pack(&mut self, blocks: &[Block], for_every_tree: bool) {
         self.parts.resize(blocks.len(), Vec::new());
         self.words.resize(blocks.len(), Vec::new());
         for (block, words) in blocks.iter().zip(&mut self.words) {
             block.pack(self.cohort.data, self.cohort.span.clone(), words);
         }
+        self.sparse = for_every_tree.then(|| Sparse::new(blocks, &self.words)).flatten();
     }
 
     /// Computes every row's cell. If `since_last`, also gathers how they have changed.
@@ -188,6 +194,26 @@ impl<'a, const L: usize> Shard<'a, L> {
         block: &Block,
         histogram: &mut [Line<L>],
     ) {
+        let (rows, cells) = self.gathered(source);
+        block.accumulate(&self.words[index], rows, cells, histogram);
+    }
+
+    /// Builds this shard's part of every histogram of the gathered `source`.
+    pub(super) fn build_parts(&mut self, source: Source, blocks: &[Block]) {
+        let (mut parts, mut sparse) = (std::mem::take(&mut self.parts), self.sparse.take());
+        if let Some(sparse) = &mut sparse {
+            let (rows, cells) = self.gathered(source);
+            sparse.build(blocks, rows, cells, &mut parts);
+        } else {
+            for (index, (block, part)) in blocks.iter().zip(&mut parts).enumerate() {
+                block.clear(part);
+                self.accumulate(source, index, block, part);
+            }
+        }
+        (self.parts, self.sparse) = (parts, sparse);
+    }
+
+    fn gathered(&self, source: Source) -> (&[u32], Cells<'_, L>) {
         let rows = match source {
             Source::Leaf(leaf) => self.drawn.rows(leaf),
             Source::Changes => &self.changed,
@@ -197,17 +223,7 @@ impl<'a, const L: usize> Shard<'a, L> {
         } else {
             Cells::InOrder(&self.gathered)
         };
-        block.accumulate(&self.words[index], rows, cells, histogram);
-    }
-
-    /// Builds this shard's part of every histogram of the gathered `source`.
-    pub(super) fn build_parts(&mut self, source: Source, blocks: &[Block]) {
-        let mut parts = std::mem::take(&mut self.parts);
-        for (index, (block, part)) in blocks.iter().zip(&mut parts).enumerate() {
-            block.clear(part);
-            self.accumulate(source, index, block, part);
-        }
-        self.parts = parts;
+        (rows, cells)
     }
 }
 

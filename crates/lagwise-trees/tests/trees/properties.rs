@@ -53,6 +53,37 @@ fn threads_change_no_bit() {
     assert_eq!(fingerprint(13_000, 1), fingerprint(13_000, 3));
 }
 
+/// Sampling columns, even all of them, makes a fit read every bin and not just the unusual ones.
+#[test]
+fn a_table_of_mostly_usual_values_gives_the_same_trees() {
+    let table = Array2::from_shape_fn((9000, 27), |(row, column)| {
+        let mut hasher = DefaultHasher::new();
+        (row, column).hash(&mut hasher);
+        let draw = (hasher.finish() % 4000) as f64;
+        if draw < 500.0 {
+            draw % (20 * column + 2) as f64
+        } else {
+            [0.0, 7.0, f64::NAN][column % 3]
+        }
+    });
+    let targets: Vec<f64> =
+        table.rows().into_iter().map(|row| row.iter().map(|value| value.max(0.0)).sum()).collect();
+    let weights: Vec<f64> = (0..targets.len()).map(|row| 1.0 + (row % 3) as f64).collect();
+    let (plain, small) = (Targets::new(&targets), || Gbm::default().trees(4).leaves(8));
+    for (settings, targets) in [(small(), plain.weights(&weights)), (small().loss(Loss::L1), plain)]
+    {
+        let predict = |settings: Gbm, threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            let model = pool.install(|| settings.fit(Table::new(&table), &targets)).unwrap();
+            model.predict(&table).unwrap()
+        };
+        let expected = predict(settings.clone().max_features(0.999), 1);
+        assert!(expected.iter().any(|&value| value != expected[0]));
+        assert_eq!(predict(settings.clone(), 1), expected);
+        assert_eq!(predict(settings, 2), expected);
+    }
+}
+
 /// The instruction set is chosen once in a process, so this test runs itself again for each.
 #[test]
 fn instruction_sets_change_no_bit() {
