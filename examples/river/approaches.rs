@@ -62,10 +62,11 @@ pub(crate) fn improved(known: &[River], asked: &[River]) -> Result<Vec<f64>> {
 
     let changes: Vec<f64> = known.iter().map(|river| river.target - last(&river.flow)).collect();
     // The error is counted in flow, so a high river matters more.
-    let weights: Vec<f64> = known.iter().map(|river| last(&river.flow).exp().sqrt()).collect();
-    let trees = extra_trees().trees(100).min_leaf(5).loss(Loss::L1);
-    let sets = [plain, autoregressive, from_the_last];
-    let model = Average::new(trees, boosting().min_leaf(30))
+    let weights: Vec<f64> = known.iter().map(|river| last(&river.flow).exp()).collect();
+    let trees = extra_trees().trees(300).min_leaf(5).loss(Loss::L1);
+    let sets = [plain, from_the_last, moves];
+    let model = Average::new(trees, boosting().leaves(7).min_leaf(30))
+        .weight(0.75)
         .fit(Table::new(&table(&known, &sets)?), &Targets::new(&changes).weights(&weights))?;
     let changes = model.predict(&table(&asked, &sets)?)?;
     let flow = |(river, change): (&River, f64)| (last(&river.flow) + change).exp() - offset;
@@ -109,8 +110,9 @@ fn offset(known: &[River], asked: &[River]) -> f64 {
 }
 
 /// The river as it stood on earlier days whose next 12 are observed. Its own target is not used.
+/// Windows whose targets overlap would repeat each other, and score worse.
 fn inner_windows(river: &River) -> impl Iterator<Item = River> {
-    (LOOKBACK..=river.flow.len() - HORIZON).rev().step_by(2).map(|days| River {
+    (LOOKBACK..=river.flow.len() - HORIZON).rev().step_by(HORIZON).map(|days| River {
         flow: river.flow[..days].to_vec(),
         target: Mean.of(&river.flow[days..days + HORIZON]),
     })

@@ -89,6 +89,17 @@ pub(crate) fn from_the_last(flow: &[f64]) -> Result<Vec<f64>> {
     Ok(earlier.into_iter().chain(stats).map(|level| level - last(flow)).collect())
 }
 
+/// The level, and how fast the river rises and falls, which tells a flashy one from a slow one.
+pub(crate) fn moves(flow: &[f64]) -> Result<Vec<f64>> {
+    let moves: Vec<f64> = flow.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let rises: Vec<f64> = moves.iter().map(|change| change.max(0.0)).collect();
+    let mut features = vec![last(flow), m12(flow), Std.of(flow), Autocorrelation(1).of(flow)];
+    features.extend([Min, Median, Max].map(|stat| stat.of(&moves)));
+    features.extend([5, 12, 60].map(|days| Mean.of_last(days, &rises)));
+    features.extend([12, 60].map(|days| Max.of_last(days, flow) - last(flow)));
+    Ok(features)
+}
+
 /// The strength of the trend, the share that it leaves, and the last move, free of units.
 pub(crate) fn shape(flow: &[f64]) -> Result<Vec<f64>> {
     let rise = Slope.of(flow) * flow.len() as f64;
