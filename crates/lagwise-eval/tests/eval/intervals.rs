@@ -154,7 +154,7 @@ fn scheduled_zeros_get_no_width_and_leave_the_open_steps_theirs() {
 
 #[test]
 fn zeros_that_the_forecast_foretells_are_kept_apart_with_no_season() {
-    let is_open = |at: usize| at % 5 != 0;
+    let is_open = |at: usize| !at.is_multiple_of(5);
     let shops = panel(20, |seed| {
         let value = |(at, noise)| if is_open(at) { 100.0 + 5.0 * noise } else { 0.0 };
         noise(seed).take(200).enumerate().map(value).collect()

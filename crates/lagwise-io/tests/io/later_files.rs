@@ -42,6 +42,12 @@ fn actuals_have_no_covariates() {
 fn future_rows_carry_known_covariates_and_nothing_else() {
     let (history, reader) = history();
     let text = "shop,week,sold,deal,rain\nA,2024-02-12,secret,x,wet\nA,2024-02-05,secret,7,wet\n";
+    assert_fails(
+        reader.read_future(file(text), &history),
+        ErrorKind::Ambiguous,
+        &["rain", "--known"],
+    );
+    let reader = reader.observed(["rain"]);
     let (extended, horizon) =
         reader.read_future(file(text), &history).unwrap().extend(&history).unwrap();
     assert_eq!((histories(&extended), horizon), (histories(&history), 2));
