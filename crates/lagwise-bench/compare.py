@@ -12,7 +12,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 PAGE = ROOT / "docs" / "benchmarks.md"
-RUST_PEERS = ["hessboost", "augurs-ets", "augurs-mstl", "anofox-forecast"]
+RUST_PEERS = ["hessboost", "augurs", "anofox-forecast"]
 
 
 def output_of(*command: object) -> str:

@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from harness import RELEASE, data, print_table, run
@@ -28,7 +29,7 @@ def peer(file: str, job: str, horizon: int, season: int) -> None:
 
     panel = pd.read_csv(file, dtype={"unique_id": "category"})
     history = panel[panel.groupby("unique_id", observed=True).cumcount(ascending=False) >= horizon]
-    windows = [RollingMean(season), RollingMean(4 * season), RollingStd(4 * season), RollingMax(4 * season)]
+    windows: list[Any] = [RollingMean(season), RollingMean(4 * season), RollingStd(4 * season), RollingMax(4 * season)]
     engine = MLForecast(
         {"forecast": LGBMRegressor(n_jobs=THREADS, verbose=-1)},
         freq=1,
@@ -38,6 +39,7 @@ def peer(file: str, job: str, horizon: int, season: int) -> None:
         target_transforms=None if job == "table" else [LocalStandardScaler()],
         num_threads=THREADS,
     )
+    out: Any
     start = time.perf_counter()
     if job == "table":
         out = engine.preprocess(history)
