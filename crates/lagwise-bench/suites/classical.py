@@ -100,7 +100,7 @@ class Suite:
             all_speedups.append(geometric_mean(speedups))
             speeds = [f"{all_speedups[-1]:.1f}×", f"{min(speedups):.1f}×"]
             summary.append([library, model, *speeds, f"{geometric_mean(errors):.3f}"])
-        print(f"## {title}\n")
+        print(f"### {title}\n")
         figures = ["lagwise s", "peer s", "speed-up", "lagwise MASE", "peer MASE", "MASE ratio"]
         print_table(["peer", "model", "set", "series", *figures], rows)
         print_table(["peer", "model", "speed-up, geometric mean", "least", "MASE ratio, geometric mean"], summary)
@@ -117,7 +117,7 @@ class Suite:
                 ratios += [ours / theirs] if theirs else []
                 rows.append([model, name, ours, theirs or "", f"{ours / theirs:.3f}" if theirs else ""])
             rows.append([model, "geometric mean", "", "", f"{geometric_mean(ratios):.3f}"])
-        print("## Every series, beside statsforecast's recorded scores\n")
+        print("### Every series, beside statsforecast's recorded scores\n")
         print_table(["model", "set", "lagwise MASE", "statsforecast MASE", "ratio"], rows)
 
 
