@@ -43,6 +43,7 @@ mod parameters;
 mod prediction;
 mod series;
 mod theta;
+mod wall_clock;
 
 pub use ar::{Ar, ArParameters, SeasonalAr};
 pub use arima::{Arima, ArimaParameters};

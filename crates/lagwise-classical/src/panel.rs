@@ -13,6 +13,7 @@ use crate::method::Unfit;
 use crate::parameters::Parameters;
 use crate::prediction::{Level, Prediction, Spread};
 use crate::series::Series;
+use crate::wall_clock;
 
 /// The parameters of each series of a panel.
 ///
@@ -54,6 +55,8 @@ impl LocalModel {
             history.iter().filter_map(|series| observed(series.values()).next_back()).collect();
         last_values.sort_unstable_by(f64::total_cmp);
         let mut model = Self { method, seasons, regressors, fits: Vec::new(), last_values };
+        let wall = model.on_wall_clock(history)?;
+        let history = wall.as_ref().unwrap_or(history);
         let done = AtomicUsize::new(0);
         let fit = |source: lagwise_core::Series| {
             let columns = model.columns(source, 0)?;
@@ -72,6 +75,30 @@ impl LocalModel {
     /// [`Fit::new`](crate::Fit::new) they give its fitted values and residuals.
     pub fn parameters(&self, id: &str) -> Option<&Parameters> {
         self.find(id).map(|fit| &fit.parameters)
+    }
+
+    /// The history by the wall clock, where a seasonal model needs that. Regressors keep to real steps.
+    fn on_wall_clock(&self, history: &Panel) -> Result<Option<Panel>> {
+        use AnyMethod::{Arima, Ces, Ets, HoltWinters, Mstl, SeasonalAr, SeasonalNaive, Theta};
+        let has_seasons = matches!(
+            self.method,
+            Arima(_)
+                | Ces(_)
+                | Ets(_)
+                | HoltWinters(_)
+                | Mstl(_)
+                | SeasonalAr(_)
+                | SeasonalNaive(_)
+                | Theta(_)
+        );
+        if has_seasons
+            && self.seasons.iter().any(|&period| period > 1)
+            && self.regressors.is_empty()
+        {
+            wall_clock::regridded(history)
+        } else {
+            Ok(None)
+        }
     }
 
     fn find(&self, id: &str) -> Option<&SeriesFit> {
@@ -133,6 +160,11 @@ impl LocalModel {
 impl Model for LocalModel {
     fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast> {
         self.method.get().check()?;
+        if let Some(wall) = self.on_wall_clock(history)? {
+            return wall_clock::forecast_through(history, &wall, task, |task| {
+                self.forecast(&wall, task)
+            });
+        }
         let levels =
             task.levels.iter().map(|&level| Level::new(level)).collect::<Result<Vec<_>>>()?;
         let median = (task.point == Point::Median).then(|| Level::new(0.5)).transpose()?;

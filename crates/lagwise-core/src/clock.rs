@@ -144,6 +144,15 @@ impl Clock {
         self.time_in_range(tick)?.wall()
     }
 
+    /// The tick that the wall clock shows at a tick, as if the clock had no zone.
+    pub fn wall_tick(&self, tick: i64) -> i64 {
+        let zone = self.zone().filter(|_| self.unit == Unit::Microsecond);
+        let offset = zone
+            .zip(Timestamp::from_microsecond(tick).ok())
+            .map(|(zone, instant)| zone.offset(instant));
+        tick + offset.map_or(0, |offset| i64::from(offset.seconds()) * SECOND)
+    }
+
     /// The tick of a time; an error for one that the unit cannot count, such as a Sunday in business days.
     pub fn tick(&self, time: impl Into<Time>) -> Result<i64> {
         let time = time.into();

@@ -7,6 +7,7 @@ mod intervals;
 mod panels;
 mod references;
 mod seasons;
+mod wall_clock;
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};

@@ -50,6 +50,14 @@ impl<'a> Series<'a> {
         self.panel.starts[self.index].saturating_add(ticks)
     }
 
+    /// The steps that the wall clock has moved on from its start at a position. A clock change
+    /// skips or repeats some.
+    pub fn wall_position(&self, position: usize) -> usize {
+        let clock = &self.panel.clock;
+        let elapsed = clock.wall_tick(self.tick(position)) - clock.wall_tick(self.tick(0));
+        (elapsed / clock.stride()).max(0) as usize
+    }
+
     /// The tick of its origin: the step before the first one to forecast.
     pub fn origin(&self) -> i64 {
         self.tick(self.len()) - self.panel.clock.stride()

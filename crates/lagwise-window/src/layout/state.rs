@@ -10,7 +10,7 @@ use super::Row;
 use super::columns::Column;
 use super::operation::{EventPart, Operation};
 use super::seasonal::SeasonalState;
-use super::track::{Track, follows_wall_clock, wall_tick};
+use super::track::{Track, follows_wall_clock};
 use crate::kernel::{Kernel, Summary, Total};
 use crate::{Calendar, History, Stat};
 
@@ -73,7 +73,7 @@ impl State {
             each(walls, out, |wall| wall.map_or(f64::NAN, compute))
         };
         let wall_steps =
-            |row: Row| wall_tick(clock, series.tick(row.target())).div_euclid(clock.stride());
+            |row: Row| clock.wall_tick(series.tick(row.target())).div_euclid(clock.stride());
         match column.operation {
             Operation::Last(back) => each(rows, out, |row| from_end(track.visible(row), back)),
             Operation::Lag(lag) => each(rows, out, |row| track.lagged(row, lag)),

@@ -2,13 +2,11 @@
 
 use std::borrow::Cow;
 
-use lagwise_core::jiff::Timestamp;
 use lagwise_core::{Clock, Role, Series, Unit, Version};
 
 use super::Row;
 
-const SECOND: i64 = 1_000_000;
-const DAY: i64 = 86_400 * SECOND;
+const DAY: i64 = 86_400_000_000;
 
 pub(super) struct Track<'a> {
     values: Cow<'a, [f64]>,
@@ -82,11 +80,11 @@ impl<'a> Track<'a> {
     pub(super) fn on_wall_clock(&mut self, series: Series<'_>, row: Row) -> (&[f64], usize) {
         let count = self.visible(row).len();
         for position in self.wall_lengths.len()..count {
-            let length = self.by_wall_clock.len().max(wall_position(series, position) + 1);
+            let length = self.by_wall_clock.len().max(series.wall_position(position) + 1);
             self.by_wall_clock.resize(length, self.values[position]);
             self.wall_lengths.push(length);
         }
-        let target = wall_position(series, row.target());
+        let target = series.wall_position(row.target());
         let known = count.checked_sub(1).map_or(0, |last| self.wall_lengths[last]);
         (&self.by_wall_clock[..known.min(target)], target)
     }
@@ -98,19 +96,4 @@ pub(super) fn follows_wall_clock(clock: &Clock, period: usize) -> bool {
     clock.unit() == Unit::Microsecond
         && clock.zone().is_some()
         && span.is_some_and(|span| span % DAY == 0)
-}
-
-/// The tick that the wall clock shows at a tick, as if it never changed.
-pub(super) fn wall_tick(clock: &Clock, tick: i64) -> i64 {
-    let zone = clock.zone().filter(|_| clock.unit() == Unit::Microsecond);
-    let offset = zone
-        .zip(Timestamp::from_microsecond(tick).ok())
-        .map(|(zone, instant)| zone.offset(instant));
-    tick + offset.map_or(0, |offset| i64::from(offset.seconds()) * SECOND)
-}
-
-fn wall_position(series: Series<'_>, position: usize) -> usize {
-    let clock = series.panel().clock();
-    let elapsed = wall_tick(clock, series.tick(position)) - wall_tick(clock, series.tick(0));
-    (elapsed / clock.stride()).max(0) as usize
 }
