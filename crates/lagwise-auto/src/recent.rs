@@ -22,7 +22,8 @@ impl Forecaster for Recent {
     }
 
     fn learn(&self, history: &Panel, task: &Task) -> Result<RecentModel> {
-        let skipped = |series: Series<'_>| last_value(series).saturating_sub(self.steps);
+        let skipped =
+            |series: Series<'_>| series.last_present().unwrap_or(0).saturating_sub(self.steps);
         let long = history.iter().filter(|&series| skipped(series) > 0);
         let starts =
             long.map(|series| (series.id().to_owned(), series.tick(skipped(series)))).collect();
@@ -41,7 +42,7 @@ impl Model for RecentModel {
     fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast> {
         let skipped = |series: Series<'_>| {
             let start = self.starts.get(series.id()).and_then(|&start| series.position(start));
-            start.unwrap_or(0).min(last_value(series))
+            start.unwrap_or(0).min(series.last_present().unwrap_or(0))
         };
         self.inner.forecast(&history.skip(skipped), task)
     }
@@ -49,8 +50,4 @@ impl Model for RecentModel {
     fn wrapped(&self) -> Option<&dyn Model> {
         Some(&self.inner)
     }
-}
-
-fn last_value(series: Series<'_>) -> usize {
-    series.values().iter().rposition(|value| !value.is_nan()).unwrap_or(0)
 }

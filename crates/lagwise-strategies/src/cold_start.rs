@@ -75,7 +75,7 @@ impl<'a> Loan<'a> {
         let end = if is_shared && overlap.any(|value| !value.is_nan()) {
             until_origin
         } else {
-            last_value(lender) + 1
+            lender.last_present().unwrap_or(0) + 1
         };
         Self { series, lender, end, steps: end.min(STEPS) }
     }
@@ -101,10 +101,6 @@ fn typical<'a>(series: &[Series<'a>], levels: &[f64]) -> Series<'a> {
     series.iter().copied().fold(series[0], |best, other| {
         if distance(&other) < distance(&best) { other } else { best }
     })
-}
-
-fn last_value(series: Series<'_>) -> usize {
-    series.values().iter().rposition(|value| !value.is_nan()).unwrap_or(0)
 }
 
 fn range(covariate: &Covariate, series: &[Series<'_>]) -> f64 {

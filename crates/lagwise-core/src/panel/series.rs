@@ -43,6 +43,11 @@ impl<'a> Series<'a> {
         self.len() == 0
     }
 
+    /// The position of its last value that is not missing, if it has one.
+    pub fn last_present(&self) -> Option<usize> {
+        self.values().iter().rposition(|value| !value.is_nan())
+    }
+
     /// The tick at a position, which may lie past the origin.
     #[inline]
     pub fn tick(&self, position: usize) -> i64 {

@@ -205,7 +205,7 @@ fn apply(transform: Transform, maps: &[Map], history: &Panel) -> Panel {
             };
         }
         // A series too short to have a difference is taken not to change.
-        if let Some(last) = series.values().iter().rposition(|value| !value.is_nan())
+        if let Some(last) = series.last_present()
             && values.iter().all(|value| value.is_nan())
         {
             values[last] = 0.0;
