@@ -36,6 +36,12 @@ fn business_days_skip_weekends() {
 }
 
 #[test]
+fn last_business_days_are_month_ends() {
+    let days = ["2024-01-31", "2024-02-29", "2024-03-29", "2024-04-30", "2024-05-31", "2024-06-28"];
+    assert_eq!(cells(&timed(&days).run(NEXT), "time"), ["2024-07-31"]);
+}
+
+#[test]
 fn a_duplicate_names_its_id_its_time_and_both_lines() {
     let folder = Folder::new("id,time,y\na,1,10\na,2,20\nb,1,5\na,2,21\n");
     folder.refuses(NEXT, &["data.csv", "\"a\"", "time 2", "line 3", "line 5"]);

@@ -94,13 +94,3 @@ fn a_closed_pipe_ends_the_run_quietly() {
     let Output { status, stderr, .. } = child.wait_with_output().unwrap();
     assert!(status.success() && !String::from_utf8(stderr).unwrap().contains("error"));
 }
-
-#[test]
-fn last_business_days_are_told_the_step_that_reads_them() {
-    let days = ["01-31", "02-29", "03-29", "04-30", "05-31", "06-28"];
-    let folder =
-        Folder::new("time,y\n".to_owned() + &days.map(|day| format!("2024-{day},3\n")).concat());
-    let line = "forecast data.csv --horizon 1 --model naive";
-    folder.refuses(line, &["--every month-end", "business day"]);
-    assert_eq!(cells(&folder.run(&format!("{line} --every month-end")), "time"), ["2024-07-31"]);
-}

@@ -46,7 +46,7 @@ impl Rows {
         let rounding = match (&every, reader.aggregate) {
             (Some(_), Some(_)) => Rounding::Step,
             (Some(_), None) => Rounding::Month,
-            (None, _) => Rounding::None,
+            (None, _) => Rounding::BusinessDay,
         };
 
         let cells = frame.take(time_column);

@@ -73,7 +73,7 @@ impl Rows {
         let is_day_apart = unit == Unit::Microsecond && stride >= DAY / 24 * 23;
         let advice = match (unit, stride) {
             (Unit::Day, 28..=33) => {
-                "--every month or --every month-end if each row stands for its month, as a first or last business day does"
+                "--every month or --every month-end if each row stands for its month"
             }
             _ if is_day_apart => {
                 "--zone if the clocks changed, or --every, with --aggregate for a log of events"

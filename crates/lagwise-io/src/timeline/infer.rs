@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use lagwise_core::{Clock, Time, Unit, Zone};
 use rayon::prelude::*;
 
-use super::Rounding;
+use super::{Rounding, months};
 use crate::Times;
 use crate::frame::times::{DAY, Kind, wall_at};
 
@@ -24,7 +24,7 @@ pub(crate) fn clock_of(
     let first = times.wall(0).rem_euclid(DAY);
     let is_calendar =
         rounding != Rounding::Step && rows().all(|row| times.wall(row).rem_euclid(DAY) == first);
-    let day_of_month = is_calendar.then(|| day_of_month(&distinct_dates(times))).flatten();
+    let day_of_month = is_calendar.then(|| months::usual_day(&distinct_dates(times))).flatten();
     let mut clock = match (every, day_of_month) {
         (Some(every), Some(day)) if every.unit() == (Unit::Month { day: 1 }) => {
             Clock::new(Unit::Month { day }, every.stride())
@@ -103,16 +103,6 @@ fn distinct(values: impl ParallelIterator<Item = i64>) -> Vec<i64> {
     values
 }
 
-/// The day of the month that nearly all of several dates fall on, with 31 for the last.
-/// The few others are then refused by name, which is clearer than a clock of days.
-fn day_of_month(dates: &[Date]) -> Option<u8> {
-    let fitting = |day: u8| {
-        dates.iter().filter(|date| date.day() == date.days_in_month().min(day as i8)).count()
-    };
-    let (count, day) = (1..=31).map(|day| (fitting(day), day)).max()?;
-    (count > 1 && 10 * count >= 9 * dates.len()).then_some(day)
-}
-
 /// Whether ticks of a daily clock skip weekends, and are too many for that to be chance.
 pub(crate) fn is_business_daily(days: &[i64]) -> bool {
     if days.par_iter().any(|day| day.rem_euclid(7) >= 5) {
@@ -135,14 +125,16 @@ pub(crate) fn regularity(times: &[Option<Time>], clock: Option<&Clock>) -> f64 {
     let mut times_of_day = times.iter().flatten().map(time_of_day);
     let is_sub_daily =
         times_of_day.next().is_some_and(|first| times_of_day.any(|other| other != first));
-    let grid = match (clock, day_of_month(&dates)) {
+    let grid = match (clock, months::usual_day(&dates)) {
         (Some(clock), _) if !matches!(clock.unit(), Unit::Step | Unit::Microsecond) => {
             clock.clone()
         }
         (None, Some(day)) if !is_sub_daily => Clock::new(Unit::Month { day }, 1),
         _ => Clock::daily(),
     };
-    let ticks: Vec<i64> = dates.iter().filter_map(|&date| grid.tick(date).ok()).collect();
+    let tick = |&date: &Date| grid.tick(months::on_clock(date, &grid)).ok();
+    let mut ticks: Vec<i64> = dates.iter().filter_map(tick).collect();
+    ticks.dedup();
     let (Some(first), Some(last)) = (ticks.first(), ticks.last()) else { return 0.0 };
     let shortest = ticks.windows(2).map(|pair| pair[1] - pair[0]).min();
     let stride = shortest.filter(|_| clock.is_none() && !is_sub_daily).unwrap_or(grid.stride());

@@ -1,8 +1,10 @@
 //! From a column of times to ticks of a clock.
 
 mod infer;
+mod months;
 mod numbered;
 
+use jiff::civil::DateTime;
 use jiff::tz::AmbiguousOffset;
 use lagwise_core::{Clock, Unit, Zone};
 use rayon::prelude::*;
@@ -35,6 +37,8 @@ impl Fault {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Rounding {
     None,
+    /// A month's first or last business day stands for its first or last day.
+    BusinessDay,
     /// Any day stands for its month.
     Month,
     /// Any time stands for the step that it falls in.
@@ -105,12 +109,14 @@ fn tick(kind: Kind, value: i64, wall: i64, clock: &Clock, rounding: Rounding) ->
         }
         (Unit::Microsecond, _, Some(zone)) => {
             let local = wall_at(wall)?;
-            let is_skipped = matches!(zone, Zone::Named(zone) if matches!(zone.to_ambiguous_timestamp(local).offset(), AmbiguousOffset::Gap { .. }));
-            Some(zone.instant(local).filter(|_| !is_skipped)?.as_microsecond() - excess(wall))
+            Some(zone.instant(local).filter(|_| !is_skipped(local, zone))?.as_microsecond() - excess(wall))
         }
         (Unit::Day, ..) => {
             let day = wall.div_euclid(DAY) - FIRST_MONDAY;
             Some(day - excess(day))
+        }
+        (Unit::Month { .. }, ..) if rounding == Rounding::BusinessDay => {
+            clock.tick(months::on_clock(wall_at(wall)?.date(), clock)).ok()
         }
         (Unit::Month { day }, ..) if rounding != Rounding::None => {
             let date = wall_at(wall)?.date();
@@ -122,4 +128,10 @@ fn tick(kind: Kind, value: i64, wall: i64, clock: &Clock, rounding: Rounding) ->
         }
         _ => clock.tick(wall_at(wall)?.date()).ok().map(|tick| tick - excess(tick)),
     }
+}
+
+/// Whether the clocks went forward over a local time.
+fn is_skipped(local: DateTime, zone: &Zone) -> bool {
+    let Zone::Named(zone) = zone else { return false };
+    matches!(zone.to_ambiguous_timestamp(local).offset(), AmbiguousOffset::Gap { .. })
 }

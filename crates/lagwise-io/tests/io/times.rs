@@ -49,6 +49,12 @@ fn each_way_of_writing_times_gives_its_clock() {
         ("2024-01-31|2024-02-29|2024-04-30", "month end", "2024-05-31"),
         ("2023-12-30|2024-01-30|2024-02-29", "month", "2024-03-30"),
         ("2022-12-31|2023-12-31", "year end", "2024-12-31"),
+        ("2024-02-29|2024-03-28|2024-04-30|2024-05-31|2024-06-28", "month end", "2024-07-31"),
+        ("2023-09-29|2023-12-29|2024-03-29|2024-06-28", "quarter end", "2024-09-30"),
+        ("2023-12-01|2024-01-02|2024-02-01|2024-03-01", "month", "2024-04-01"),
+        ("01/05/2024|03/06/2024|01/07/2024|01/08/2024|02/09/2024", "month", "2024-10-01"),
+        ("2024-01-03|2024-01-31|2024-02-28|2024-03-27", "4 weeks", "2024-04-24"),
+        ("2024-01-29|2024-01-30|2024-01-31", "day", "2024-02-01"),
         ("2024-01|2024-02|2024-04", "month", "2024-05-01"),
         ("Nov-23|Dec-23", "month", "2024-01-01"),
         ("2023M11|2023M12", "month", "2024-01-01"),
@@ -163,6 +169,17 @@ fn weekdays_with_a_monday_absent_are_business_days_with_one_gap() {
         (panel.clock().to_string(), next_time(&panel)),
         ("every business day".into(), "2024-04-01".into())
     );
+}
+
+#[test]
+fn later_files_may_keep_to_a_months_last_business_day() {
+    let history = read(&at("2024-03-29|2024-04-30|2024-05-31"));
+    let newer = |time| Reader::default().read_newer(file(at(time)), &history);
+    assert_eq!(histories(&newer("2024-06-28").unwrap()), ["y 2024-06-30 [1.0]"]);
+    for time in ["2024-06-03", "2024-06-25", "2024-06-29"] {
+        assert_fails(newer(time), ErrorKind::Clock, &["line 2", time]);
+    }
+    assert_fails(newer("2024-06-27|2024-06-28"), ErrorKind::Duplicate, &["line 3"]);
 }
 
 #[test]
