@@ -30,11 +30,10 @@ type Name = [String; 4];
 
 /// One series a place and target. Negative counts are corrections of earlier days, and become 0.
 pub(crate) fn read_history(train: &Frame) -> Result<Panel> {
-    let (days, counts) = (train.ticks("Date", &Clock::daily())?, train.numbers("TargetValue")?);
-    let (weights, populations) = (train.numbers("Weight")?, train.numbers("Population")?);
-    if let Some(row) = counts.iter().position(|count| !count.is_finite()) {
-        Err(train.error(row, "TargetValue", "a number is needed"))?;
-    }
+    let (days, counts) =
+        (train.ticks("Date", &Clock::daily())?, train.finite_numbers("TargetValue")?);
+    let (weights, populations) =
+        (train.finite_numbers("Weight")?, train.finite_numbers("Population")?);
     let (first, last) = days
         .iter()
         .fold((i64::MAX, i64::MIN), |(first, last), &day| (first.min(day), last.max(day)));
@@ -82,7 +81,7 @@ struct Question<'a> {
 
 impl<'a> Submission<'a> {
     pub(crate) fn read(test: &Frame, history: &'a Panel) -> Result<Self> {
-        let (ids, weights) = (test.numbers("ForecastId")?, test.numbers("Weight")?);
+        let (ids, weights) = (test.finite_numbers("ForecastId")?, test.finite_numbers("Weight")?);
         let days = test.ticks("Date", &Clock::daily())?;
         let mut questions = Vec::new();
         for (name, rows) in rows_by_name(test)? {
@@ -115,7 +114,8 @@ impl<'a> Submission<'a> {
 
     /// The competition's score.
     pub(crate) fn loss(&self, forecast: &Forecast, truth: &Frame) -> Result<f64> {
-        let (ids, values) = (truth.numbers("ForecastId")?, truth.numbers("TargetValue")?);
+        let (ids, values) =
+            (truth.finite_numbers("ForecastId")?, truth.finite_numbers("TargetValue")?);
         let truth: HashMap<i64, f64> =
             ids.iter().map(|&id| id as i64).zip(values.iter().copied()).collect();
         let scored = self.0.iter().filter(|question| question.step >= FIRST_SCORED_STEP);

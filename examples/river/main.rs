@@ -83,16 +83,19 @@ fn compare(
 }
 
 fn read(table: &Frame, has_targets: bool) -> Result<Vec<River>> {
+    let lengths = table.finite_numbers("obs_len")?;
+    let targets = has_targets.then(|| table.finite_numbers("target")).transpose()?;
+    // The days' columns are empty after a river's last.
     let cell = |row: usize, column: &str| match table.numbers(column)?[row] {
         number if number.is_finite() => Ok(number),
         _ => Err(table.error(row, column, "a number is needed")),
     };
     let river = |row: usize| {
-        let length = cell(row, "obs_len")? as usize;
+        let length = lengths[row] as usize;
         let too_short = || table.error(row, "obs_len", "the features need 24 days");
         ensure!(length >= features::LOOKBACK, too_short());
         let flow = (1..=length).map(|day| cell(row, &format!("x_{day}")));
-        let target = if has_targets { cell(row, "target")? } else { f64::NAN };
+        let target = targets.as_ref().map_or(f64::NAN, |targets| targets[row]);
         Ok(River { flow: flow.collect::<Result<_, _>>()?, target })
     };
     (0..table.len()).map(river).collect()

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use lagwise::io::{Frame, read_frame};
 
 use crate::Output;
@@ -25,7 +25,7 @@ pub struct Options {
 }
 
 /// How a submission is made.
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Method {
     /// The published method
     WriteUp,
@@ -63,10 +63,7 @@ impl Competition {
         };
         let read = |name: &str| {
             let missing = || format!("{} has no {name}.csv or {name}.csv.gz", folder.display());
-            let path = find(name).with_context(missing)?;
-            let frame = read_frame(&path)?;
-            ensure!(!frame.is_empty(), "{} has no rows", path.display());
-            Ok(frame)
+            anyhow::Ok(read_frame(find(name).with_context(missing)?)?)
         };
         Ok(Self { train: read("train")?, test: read("test")?, truth: Truth::File(find("truth")) })
     }

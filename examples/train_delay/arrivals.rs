@@ -50,9 +50,8 @@ impl Problem {
     pub(crate) fn read(Competition { train, test, .. }: &Competition) -> Result<Self> {
         let mut stations = HashMap::new();
         let (mut known, asked) = (read(train, &mut stations)?, read(test, &mut stations)?);
-        for (row, &delay) in train.numbers("delay")?.iter().enumerate() {
-            anyhow::ensure!(delay.is_finite(), train.error(row, "delay", "a number is needed"));
-            known[row].delay = delay;
+        for (arrival, &delay) in known.iter_mut().zip(&*train.finite_numbers("delay")?) {
+            arrival.delay = delay;
         }
         Ok(Self { known, asked })
     }

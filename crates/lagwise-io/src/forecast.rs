@@ -1,13 +1,14 @@
 //! Forecast files: `id,time,forecast`, and a column such as `q0.1` for each quantile.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use lagwise_core::{Clock, Forecast};
 
 use crate::csv::Want;
-use crate::panel::{finite_numbers, ids};
+use crate::panel::ids;
 use crate::rows::Rows;
-use crate::{Column, ErrorKind, Frame, Input, Reader, Result, Text, Times};
+use crate::{Column, Frame, Input, Reader, Result, Text, Times};
 
 /// Writes a forecast as [`Frame::write`] does, with the columns of [`Frame::from_forecast`].
 pub fn write_forecast(path: impl AsRef<Path>, forecast: &Forecast) -> Result<()> {
@@ -47,7 +48,7 @@ impl Frame {
     }
 
     /// The level and position of each column named as a quantile, by rising level.
-    pub fn quantile_columns(&self) -> Vec<(f64, usize)> {
+    fn quantile_columns(&self) -> Vec<(f64, usize)> {
         let level = |name: &str| {
             name.strip_prefix(['q', 'Q'])?
                 .replace(',', ".")
@@ -83,33 +84,17 @@ pub(crate) fn read(input: Input, reader: &Reader, clock: Option<&Clock>) -> Resu
     input.read(reader, choose, |mut frame, (id, time, levels, value_columns)| {
         let cells = frame.take(id);
         let ids = ids::of_column(&frame, cells, id)?;
-        let mut rows = Rows::sort(
-            &mut frame,
-            ids,
-            time,
-            &Reader { aggregate: None, ..reader.clone() },
-            clock,
-        )?;
+        let unaggregated = Reader { aggregate: None, ..reader.clone() };
+        let mut rows = Rows::sort(&mut frame, ids, time, &unaggregated, clock)?;
         rows.check_distinct(&frame, "")?;
         if clock.is_none() && reader.every.is_none() {
             rows.fit_stride();
         }
-        let complete = |&column: &usize| {
-            let values = finite_numbers(&frame, column)?;
-            match values.iter().position(|value| value.is_nan()) {
-                Some(row) => {
-                    Err(frame.cell_fault(ErrorKind::Value, row, column, "the forecast is missing"))
-                }
-                None => Ok(values),
-            }
-        };
-        let columns = value_columns.iter().map(complete).collect::<Result<Vec<_>>>()?;
-        let by_row = |columns: &[std::borrow::Cow<'_, [f64]>]| {
-            rows.order
-                .values()
-                .iter()
-                .flat_map(|&row| columns.iter().map(move |values| values[row as usize]))
-                .collect()
+        let columns = value_columns.iter().map(|&column| frame.finite_numbers_at(column));
+        let columns = columns.collect::<Result<Vec<_>>>()?;
+        let by_row = |columns: &[Cow<'_, [f64]>]| {
+            let cells = |&row: &u32| columns.iter().map(move |values| values[row as usize]);
+            rows.order.values().iter().flat_map(cells).collect()
         };
         let (points, quantiles) = (by_row(&columns[..1]), by_row(&columns[1..]));
         Ok(Forecast::from_rows(rows.clock, rows.ids, rows.ticks, points)?

@@ -18,6 +18,11 @@ impl Frame {
         self.numbers_at(self.position(name)?)
     }
 
+    /// A column as numbers; an error that names the first cell that is missing, infinite or none.
+    pub fn finite_numbers(&self, name: &str) -> Result<Cow<'_, [f64]>> {
+        self.finite_numbers_at(self.position(name)?)
+    }
+
     /// A column as text. To keep a spelling such as `007`, read it as [categorical](crate::Reader::categorical).
     pub fn text(&self, name: &str) -> Result<Cow<'_, Text>> {
         Ok(self.column(name)?.to_text())
@@ -86,6 +91,27 @@ impl Frame {
             return Err(self.cell_fault(ErrorKind::Ambiguous, row, column, cause));
         }
         Ok(text.spread(&numbers.into_iter().flatten().collect::<Vec<_>>()).into())
+    }
+
+    /// A column's numbers, which may be missing but not infinite.
+    pub(crate) fn finite_or_missing(&self, column: usize) -> Result<Cow<'_, [f64]>> {
+        self.numbers_without(column, f64::is_infinite)
+    }
+
+    pub(crate) fn finite_numbers_at(&self, column: usize) -> Result<Cow<'_, [f64]>> {
+        self.numbers_without(column, |number| !number.is_finite())
+    }
+
+    fn numbers_without(
+        &self,
+        column: usize,
+        is_bad: impl Fn(f64) -> bool,
+    ) -> Result<Cow<'_, [f64]>> {
+        let numbers = self.numbers_at(column)?;
+        let Some(row) = numbers.iter().copied().position(is_bad) else { return Ok(numbers) };
+        let cause =
+            if numbers[row].is_nan() { "the value is missing" } else { "the value is infinite" };
+        Err(self.cell_fault(ErrorKind::Value, row, column, cause))
     }
 
     /// How many of a column's distinct cells are numbers, and how many are other text.

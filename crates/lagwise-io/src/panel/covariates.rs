@@ -27,7 +27,7 @@ pub(super) fn read(
     }
     let (values, levels) = match plan.is_categorical.unwrap_or(!frame.holds_numbers(plan.column)) {
         true => codes(frame, plan),
-        false => (super::finite_numbers(frame, plan.column)?, None),
+        false => (frame.finite_or_missing(plan.column)?, None),
     };
     let role = match plan.role {
         Some(role) => role,

@@ -145,7 +145,7 @@ pub(super) fn lengthen(
     )?;
     let mut values = Vec::new();
     for &column in &layout.targets {
-        values.extend(super::finite_numbers(frame, column)?.iter());
+        values.extend(frame.finite_or_missing(column)?.iter());
         frame.take(column);
     }
     layout.targets.truncate(1);

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use lagwise_core::{Covariate, Panel, Ragged, Series, Version};
 
-use super::{finite_numbers, ids};
+use super::ids;
 use crate::csv::Want;
 use crate::rows::group;
 use crate::{ErrorKind, Frame, Input, Reader, Result};
@@ -51,7 +51,7 @@ pub(crate) fn attach(panel: &Panel, path: &Path, reader: &Reader) -> Result<Pane
         for column in (0..frame.names.len())
             .filter(|&column| ![id, Some(time), Some(issued)].contains(&Some(column)))
         {
-            let values = finite_numbers(&frame, column)?;
+            let values = frame.finite_or_missing(column)?;
             let version = |&row: &u32| {
                 let row = row as usize;
                 Version { tick: ticks[row], issued: issue_ticks[row], value: values[row] }

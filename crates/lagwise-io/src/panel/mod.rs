@@ -6,8 +6,6 @@ pub(crate) mod ids;
 pub(crate) mod issued;
 mod layout;
 
-use std::borrow::Cow;
-
 use lagwise_core::{Panel, Ragged, Role, Unit};
 
 use self::grid::Grid;
@@ -65,7 +63,7 @@ fn assemble(
     let rows = sorted_rows(&mut frame, &mut layout, reader, purpose, gaps)?;
 
     let values =
-        layout.targets.first().map(|&column| finite_numbers(&frame, column)).transpose()?;
+        layout.targets.first().map(|&column| frame.finite_or_missing(column)).transpose()?;
     let varying = layout.covariates.iter().filter(|plan| plan.role != Some(Role::Static)).count();
     let grid = Grid::new(rows, values.as_deref(), gaps, history, varying + 1)?;
     let combine = if reader.aggregate == Some(Aggregate::Sum) { grid::sum } else { grid::mean };
@@ -150,13 +148,4 @@ fn sorted_rows(
     rows.check_strays(frame, history)?;
     rows.check_steps(frame)?;
     Ok(rows)
-}
-
-/// A column's numbers, none of which may be infinite.
-pub(crate) fn finite_numbers(frame: &Frame, column: usize) -> Result<Cow<'_, [f64]>> {
-    let numbers = frame.numbers_at(column)?;
-    match numbers.iter().position(|number| number.is_infinite()) {
-        Some(row) => Err(frame.cell_fault(ErrorKind::Value, row, column, "the value is infinite")),
-        None => Ok(numbers),
-    }
 }

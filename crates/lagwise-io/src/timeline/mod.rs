@@ -109,7 +109,10 @@ fn tick(kind: Kind, value: i64, wall: i64, clock: &Clock, rounding: Rounding) ->
         }
         (Unit::Microsecond, _, Some(zone)) => {
             let local = wall_at(wall)?;
-            Some(zone.instant(local).filter(|_| !is_skipped(local, zone))?.as_microsecond() - excess(wall))
+            Some(
+                zone.instant(local).filter(|_| !is_skipped(local, zone))?.as_microsecond()
+                    - excess(wall),
+            )
         }
         (Unit::Day, ..) => {
             let day = wall.div_euclid(DAY) - FIRST_MONDAY;
