@@ -85,10 +85,9 @@ impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let place = self.place.map(|place| place.to_string());
         let column = self.column.as_deref().map(|column| format!("column {}", quoted(column)));
-        let whereabouts: Vec<String> =
-            [self.file.clone(), place, column].into_iter().flatten().collect();
+        let whereabouts = joined([self.file.clone(), place, column]);
         if !whereabouts.is_empty() {
-            write!(formatter, "{}: ", whereabouts.join(", "))?;
+            write!(formatter, "{whereabouts}: ")?;
         }
         formatter.write_str(&self.cause)
     }
@@ -129,12 +128,22 @@ impl From<Error> for lagwise_core::Error {
     }
 }
 
+/// The error for a file that is damaged, or is not a table.
+pub(crate) fn unreadable(cause: impl ToString) -> Error {
+    Error::new(ErrorKind::Format, cause)
+}
+
 /// A user's text for a message: in quotes, escaped, and cut short.
 pub(crate) fn quoted(text: &str) -> String {
     match text.char_indices().nth(80) {
         Some((end, _)) => format!("{:?}...", &text[..end]),
         None => format!("{text:?}"),
     }
+}
+
+/// The parts that are there, with commas between them.
+pub(crate) fn joined(parts: impl IntoIterator<Item = Option<String>>) -> String {
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
 /// The first few of some names, for a message.

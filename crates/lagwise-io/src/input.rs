@@ -9,7 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 use crate::csv::{self, Want};
-use crate::error::quoted;
+use crate::error::{quoted, unreadable};
 use crate::{Dialect, Error, ErrorKind, Frame, Reader, Result};
 
 /// A table to read: a path, `-` for standard input, [bytes](Self::bytes) or a [`Frame`].
@@ -135,10 +135,6 @@ impl Content {
         self.open()?.read_to_end(&mut bytes)?;
         Ok(bytes)
     }
-}
-
-pub(crate) fn unreadable(cause: impl ToString) -> Error {
-    Error::new(ErrorKind::Format, cause)
 }
 
 fn encoding(label: &str) -> Result<&'static Encoding> {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use lagwise_core::{Clock, Panel, Role};
 
-use crate::error::{listed, quoted};
+use crate::error::{joined, listed, quoted};
 use crate::frame::Source;
 use crate::{Aggregate, Dialect, Gaps, Reader};
 
@@ -66,6 +66,38 @@ impl Summary {
             reader,
         }
     }
+
+    fn columns(&self) -> String {
+        let Reader { id, time, target, wide, aggregate, .. } = &self.reader;
+        joined([
+            id.as_ref().filter(|id| !id.is_empty()).map(|id| format!("id {}", listed(id))),
+            time.as_deref().map(|time| format!("time {}", quoted(time))),
+            target.as_deref().map(|target| format!("target {}", quoted(target))),
+            wide.then(|| "one column a series".into()),
+            aggregate.map(|how| match how {
+                Aggregate::Sum => "summed within each step".into(),
+                Aggregate::Mean => "averaged within each step".into(),
+            }),
+        ])
+    }
+
+    fn covariates_of(&self, role: Role) -> String {
+        let of_role = || self.covariates.iter().filter(|covariate| covariate.1 == role);
+        let names = listed(of_role().map(|(name, ..)| name));
+        match of_role().filter(|(.., categories)| categories.is_some()).count() {
+            0 => names,
+            categorical => format!("{names} ({categorical} categorical)"),
+        }
+    }
+
+    fn gaps(&self) -> String {
+        let Self { absent, empty, reader, .. } = self;
+        let meaning = if reader.gaps == Some(Gaps::Zero) { "zero" } else { "missing" };
+        joined([
+            (*absent > 0).then(|| format!("{absent} without a row (taken as {meaning})")),
+            (*empty > 0).then(|| format!("{empty} with an empty target")),
+        ])
+    }
 }
 
 pub(crate) fn covariates(panel: &Panel) -> Vec<(String, Role, Option<usize>)> {
@@ -77,70 +109,22 @@ pub(crate) fn covariates(panel: &Panel) -> Vec<(String, Role, Option<usize>)> {
 
 impl fmt::Display for Summary {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { rows, series, clock, absent, empty, reader, .. } = self;
-        write!(
-            formatter,
-            "{}: {rows} rows, {series} series, {clock}",
-            self.file.as_deref().unwrap_or("the table")
-        )?;
+        let Self { rows, series, clock, .. } = self;
+        let file = self.file.as_deref().unwrap_or("the table");
+        write!(formatter, "{file}: {rows} rows, {series} series, {clock}")?;
         if let Some((first, last)) = self.span {
             write!(formatter, ", from {} to {}", clock.label(first), clock.label(last))?;
         }
-        let mut line = |label: &str, parts: &[Option<String>]| {
-            let parts: Vec<&str> = parts
-                .iter()
-                .flatten()
-                .map(String::as_str)
-                .filter(|part| !part.is_empty())
-                .collect();
-            if parts.is_empty() {
-                Ok(())
-            } else {
-                write!(formatter, "\n  {label}: {}", parts.join(", "))
-            }
+        let mut line = |label: &str, text: &str| match text {
+            "" => Ok(()),
+            _ => write!(formatter, "\n  {label}: {text}"),
         };
-        line("format", &[Some(self.dialect.to_string())])?;
-        line(
-            "columns",
-            &[
-                reader
-                    .id
-                    .as_ref()
-                    .filter(|id| !id.is_empty())
-                    .map(|id| format!("id {}", listed(id))),
-                reader.time.as_deref().map(|time| format!("time {}", quoted(time))),
-                reader.target.as_deref().map(|target| format!("target {}", quoted(target))),
-                reader.wide.then(|| "one column a series".into()),
-                reader.aggregate.map(|how| {
-                    format!(
-                        "{} within each step",
-                        if how == Aggregate::Sum { "summed" } else { "averaged" }
-                    )
-                }),
-            ],
-        )?;
+        line("format", &self.dialect.to_string())?;
+        line("columns", &self.columns())?;
         for role in [Role::Known, Role::Issued, Role::Observed, Role::Static] {
-            let of_role: Vec<_> =
-                self.covariates.iter().filter(|covariate| covariate.1 == role).collect();
-            let categorical = of_role.iter().filter(|covariate| covariate.2.is_some()).count();
-            let kinds = if categorical > 0 {
-                format!(" ({categorical} categorical)")
-            } else {
-                String::new()
-            };
-            line(
-                &role.to_string(),
-                &[Some(listed(of_role.iter().map(|covariate| &covariate.0)) + &kinds)],
-            )?;
+            line(&role.to_string(), &self.covariates_of(role))?;
         }
-        let meaning = if reader.gaps == Some(Gaps::Zero) { "zero" } else { "missing" };
-        line(
-            "gaps",
-            &[
-                (*absent > 0).then(|| format!("{absent} without a row (taken as {meaning})")),
-                (*empty > 0).then(|| format!("{empty} with an empty target")),
-            ],
-        )?;
-        self.notes.iter().try_for_each(|note| line("note", &[Some(note.clone())]))
+        line("gaps", &self.gaps())?;
+        self.notes.iter().try_for_each(|note| line("note", note))
     }
 }

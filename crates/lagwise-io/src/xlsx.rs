@@ -6,7 +6,7 @@ use std::io::Cursor;
 use calamine::{DataRef, Reader as _, SheetVisible, Xlsx, XlsxError};
 
 use crate::csv::{self, Want};
-use crate::input::unreadable;
+use crate::error::unreadable;
 use crate::limits::check_shape;
 use crate::{Frame, Reader, Result};
 

@@ -13,9 +13,8 @@ use arrow_schema::Schema;
 use lagwise_core::Zone;
 use rayon::prelude::*;
 
-use crate::error::quoted;
+use crate::error::{quoted, unreadable};
 use crate::frame::times::{DAY, Kind, MISSING};
-use crate::input::unreadable;
 use crate::{Column, Frame, Result, Times};
 
 impl Frame {

@@ -5,6 +5,7 @@ use std::fmt;
 
 use super::split::Records;
 use crate::cell::{is_missing, number, time};
+use crate::error::{joined, unreadable};
 use crate::{DateOrder, Decimal, Error, ErrorKind, Place, Reader, Result};
 
 /// On a tie the earlier wins, since commas also stand inside numbers and names.
@@ -56,7 +57,7 @@ impl fmt::Display for Dialect {
             self.date_order.map(|order| format!("{order} dates")),
             (self.skipped_lines > 0).then(|| format!("header on line {}", self.skipped_lines + 1)),
         ];
-        formatter.write_str(&parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+        formatter.write_str(&joined(parts))
     }
 }
 
@@ -65,6 +66,7 @@ pub(super) struct Header {
     pub(super) names: Vec<String>,
     pub(super) delimiter: u8,
     pub(super) dialect: Dialect,
+    pub(super) keep_empty_rows: bool,
     /// The bytes and the lines before the first row of data.
     pub(super) bytes: usize,
     pub(super) lines: usize,
@@ -80,13 +82,7 @@ struct Record<'a> {
 
 impl Header {
     pub(super) fn find(text: &str, reader: &Reader) -> Result<Self> {
-        let samples = DELIMITERS.map(|(delimiter, _)| (delimiter, sample(text, delimiter)));
-        let agreement =
-            |records: &[Record<'_>]| Some(usual_width(records)).filter(|usual| usual.1 > 1);
-        let best =
-            samples.iter().rev().max_by_key(|(_, records)| agreement(records).map(|usual| usual.0));
-        let (delimiter, records) =
-            best.filter(|best| agreement(&best.1).is_some()).unwrap_or(&samples[3]);
+        let (delimiter, records) = likeliest_split(text);
         if records.is_empty() {
             let cause = if text.contains('"') {
                 "no row can be read: a quote is left open"
@@ -95,36 +91,45 @@ impl Header {
             };
             return Err(Error::new(ErrorKind::Empty, cause));
         }
-        let (header, rows) = records[header_position(records)..].split_at(1);
+        let (header, rows) = records[header_position(&records)..].split_at(1);
         let header = &header[0];
         if is_data(header, rows.first()) {
             let cause = "this looks like a row of data, but the first row must name the columns";
-            return Err(Error::new(ErrorKind::Format, cause).at(Place::Line(header.start_line + 1)));
+            return Err(unreadable(cause).at(Place::Line(header.start_line + 1)));
         }
         let mut names: Vec<String> =
             header.cells.iter().map(|name| name.trim().to_owned()).collect();
         while names.pop_if(|name| name.is_empty()).is_some() {}
 
         let mut dialect = Dialect {
-            delimiter: Some(*delimiter),
+            delimiter: Some(delimiter),
             skipped_lines: header.start_line,
             ..Dialect::declared(reader)
         };
-        if reader.decimal.is_none() && *delimiter != b',' {
+        if reader.decimal.is_none() && delimiter != b',' {
             let shown =
                 Decimal::shown_by(rows.iter().flat_map(|row| &row.cells).map(|cell| &**cell));
-            let usual = if *delimiter == b';' { Decimal::Comma } else { Decimal::Point };
+            let usual = if delimiter == b';' { Decimal::Comma } else { Decimal::Point };
             (dialect.decimal, dialect.is_decimal_guessed) =
                 (shown.unwrap_or(usual), shown.is_none());
         }
         Ok(Self {
             names,
-            delimiter: *delimiter,
+            delimiter,
             dialect,
+            keep_empty_rows: reader.keep_empty_rows,
             bytes: header.end_byte,
             lines: header.end_line,
         })
     }
+}
+
+/// The delimiter under which the most records have one width above 1, or else the comma, and those records.
+fn likeliest_split(text: &str) -> (u8, Vec<Record<'_>>) {
+    let splits = DELIMITERS.map(|(delimiter, _)| (delimiter, sample(text, delimiter)));
+    let wide = splits.into_iter().filter(|(_, records)| usual_width(records).1 > 1);
+    let best = wide.rev().max_by_key(|(_, records)| usual_width(records).0);
+    best.unwrap_or_else(|| (b',', sample(text, b',')))
 }
 
 /// The first records that hold anything, without leading comments and Excel's `sep=` line.

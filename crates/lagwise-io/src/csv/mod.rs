@@ -43,12 +43,13 @@ pub(crate) fn read<'a, T>(
     let mut blocks = Blocks::new(open()?);
     let mut first = blocks.first()?;
     let header = Header::find(blocks::text(&first)?, reader)?;
+    // The names are checked before any row is read.
     Frame::new(header.names.iter().map(|name| (name, Column::Numbers(Vec::new()))))
         .map_err(|error| error.at(Place::Line(header.dialect.skipped_lines + 1)))?;
     first.drain(..header.bytes);
 
     let mut sample = Table::new(&header, &vec![Want::Text; header.names.len()]);
-    sample.append(sample.parse(&first, &header, reader.keep_empty_rows))?;
+    sample.append(sample.parse(&first, &header))?;
     if sample.rows == 0 && !sample.unfinished.is_empty() {
         return Err(sample.open_quote());
     }
@@ -60,7 +61,7 @@ pub(crate) fn read<'a, T>(
     drop(sample);
 
     loop {
-        let table = read_rows(first, &mut blocks, &header, &wants, reader.keep_empty_rows)?;
+        let table = read_rows(first, &mut blocks, &header, &wants)?;
         if !table.demote(&mut wants) {
             return Ok((table.finish(&header), choice));
         }
@@ -89,12 +90,11 @@ fn read_rows(
     blocks: &mut Blocks<'_>,
     header: &Header,
     wants: &[Want],
-    keep_empty_rows: bool,
 ) -> Result<Table> {
     let mut table = Table::new(header, wants);
     let mut batch = vec![first];
     while !batch.is_empty() {
-        let parse = |block: &Vec<u8>| table.parse(block, header, keep_empty_rows);
+        let parse = |block: &Vec<u8>| table.parse(block, header);
         let (next, parsed) = rayon::join(
             || blocks.batch(4 * rayon::current_num_threads()),
             || batch.par_iter().map(parse).collect::<Vec<_>>(),
@@ -102,8 +102,7 @@ fn read_rows(
         for (block, mut parsed) in batch.into_iter().zip(parsed) {
             // Each block was parsed as if it began a row, which is wrong if it begins inside quotes.
             if !table.unfinished.is_empty() {
-                parsed =
-                    table.parse(&[&table.unfinished[..], &block].concat(), header, keep_empty_rows);
+                parsed = table.parse(&[&table.unfinished[..], &block].concat(), header);
             }
             table.append(parsed)?;
         }

@@ -1,4 +1,7 @@
 //! Splitting text into records and cells.
+//!
+//! `csv_core` alone would take `, "a,b"` as two cells, hide which cells were quoted, and let a stray
+//! quote swallow the rows after it. So it is given only the cells that open with a quote.
 
 use std::borrow::Cow;
 

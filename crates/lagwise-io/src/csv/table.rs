@@ -1,15 +1,15 @@
 //! The typed columns that blocks of text are parsed into.
 
-use lagwise_core::limits::check;
 use rayon::prelude::*;
 
 use super::Want;
 use super::dialect::Header;
 use super::split::{BadQuote, Records};
 use crate::cell::{is_missing, number, time};
+use crate::error::unreadable;
 use crate::frame::{Source, TextBuilder};
 use crate::limits::{ROW_BYTES, check_shape};
-use crate::{Column, Decimal, Error, ErrorKind, Frame, Place, Result, Times};
+use crate::{Column, Decimal, Error, Frame, Place, Result, Times};
 
 enum Cells {
     /// Not wanted, or met with a cell of another kind.
@@ -87,18 +87,13 @@ impl Table {
     }
 
     /// The rows of a later block. Its lines, an error's too, count from its start.
-    pub(super) fn parse(
-        &self,
-        block: &[u8],
-        header: &Header,
-        keep_empty_rows: bool,
-    ) -> Result<Self> {
+    pub(super) fn parse(&self, block: &[u8], header: &Header) -> Result<Self> {
         let mut table = Self::empty(self.columns.iter().map(Cells::sequel).collect(), 0);
         let mut records = Records::new(super::blocks::text(block)?, header.delimiter);
         let (mut cells, width) = (Vec::new(), self.columns.len());
         while !records.rest().is_empty() {
             let (start, line) = (records.rest(), records.lines + 1);
-            let fault = |cause: String| Error::new(ErrorKind::Format, cause).at(Place::Line(line));
+            let fault = |cause: String| unreadable(cause).at(Place::Line(line));
             match records.read(&mut cells) {
                 Ok(()) => table.lines = records.lines,
                 Err(BadQuote::Open) => {
@@ -110,7 +105,7 @@ impl Table {
                 }
             }
             if cells.iter().all(|cell| cell.is_empty())
-                && !(keep_empty_rows && cells.len() >= width)
+                && !(header.keep_empty_rows && cells.len() >= width)
             {
                 continue;
             }
@@ -148,12 +143,11 @@ impl Table {
         self.rows += later.rows;
         self.lines += later.lines;
         self.unfinished = later.unfinished;
-        check("the bytes in one row", self.unfinished.len(), ROW_BYTES)
-            .map_err(|_| self.open_quote())
+        if self.unfinished.len() > ROW_BYTES { Err(self.open_quote()) } else { Ok(()) }
     }
 
     pub(super) fn open_quote(&self) -> Error {
-        Error::new(ErrorKind::Format, "a quote is never closed").at(Place::Line(self.lines + 1))
+        unreadable("a quote is never closed").at(Place::Line(self.lines + 1))
     }
 
     /// Asks for text in place of each wanted column that met a cell of another kind; whether any did.

@@ -1,16 +1,14 @@
-//! Reading a column as numbers, text or times, with each doubt settled by the whole column.
+//! Reading a column as numbers or text, and telling what it holds.
 
 use std::borrow::Cow;
 
-use lagwise_core::{Clock, Time};
 use rayon::prelude::*;
 
-use super::times::{Kind, MISSING};
-use super::{Column, Frame, Text, Times};
+use super::times::Kind;
+use super::{Column, Frame, Text};
 use crate::cell::{is_missing, number, time};
 use crate::error::quoted;
-use crate::timeline::{self, Rounding};
-use crate::{DateOrder, Decimal, ErrorKind, Result};
+use crate::{Decimal, Error, ErrorKind, Result};
 
 impl Frame {
     /// A column as numbers, with NaN for a missing one; an error that names the first cell that is none.
@@ -28,27 +26,12 @@ impl Frame {
         Ok(self.column(name)?.to_text())
     }
 
-    /// A column as times.
-    pub fn times(&self, name: &str) -> Result<Times> {
-        let column = self.position(name)?;
-        Ok(self.to_times(self.columns[column].clone(), column, None)?.0)
-    }
-
-    /// A column as ticks of a clock; an error that names the first cell that is empty or not on it.
-    pub fn ticks(&self, name: &str, clock: &Clock) -> Result<Vec<i64>> {
-        let column = self.position(name)?;
-        let (mut times, _) = self.to_times(self.columns[column].clone(), column, Some(clock))?;
-        timeline::prepare(&mut times, name, Some(clock), clock.zone())
-            .and_then(|_| timeline::ticks(times, clock, Rounding::None))
-            .map_err(|fault| fault.locate(self, column))
-    }
-
     /// Refuses a column of mostly numbers with a stray word, which would silently become thousands of categories.
     pub fn check_categorical(&self, name: &str) -> Result<()> {
         let column = self.position(name)?;
         let (numbers, words) = self.census(column);
         if words > 0 && numbers > 2 * words {
-            self.numbers_at(column).map_err(|error| crate::Error {
+            self.numbers_at(column).map_err(|error| Error {
                 cause: error.cause
                     + "; correct it, or name the column in --categorical or --ignore",
                 ..error
@@ -153,107 +136,4 @@ impl Frame {
         let filled = some.filter(|cell| !is_missing(cell));
         filled.map(|cell| if accept(cell) { 1 } else { -1 }).sum::<i32>() > 0
     }
-
-    /// Adds the times of day in one column to the dates in another.
-    pub(crate) fn join_times(&mut self, dates: usize, times_of_day: usize) {
-        let [left, right] = [dates, times_of_day].map(|column| self.take(column));
-        let (left, right) = (left.to_text(), right.to_text());
-        let cells = left
-            .iter()
-            .zip(right.iter())
-            .map(|(date, time)| format!("{} {time}", date.trim_end_matches("T00:00:00")));
-        self.columns[dates] = Column::Text(cells.collect());
-    }
-
-    /// The cells of a column as times, and the order of their dates' parts if that mattered.
-    pub(crate) fn to_times(
-        &self,
-        cells: Column,
-        column: usize,
-        clock: Option<&Clock>,
-    ) -> Result<(Times, Option<DateOrder>)> {
-        let is_whole = |number: &f64| number.is_nan() || *number == (*number as i64) as f64;
-        match cells {
-            Column::Times(times) => Ok((times, None)),
-            Column::Numbers(numbers) if numbers.iter().all(is_whole) => {
-                let step = |number: f64| if number.is_nan() { MISSING } else { number as i64 };
-                let values = numbers.into_iter().map(step).collect();
-                Ok((Times { kind: Kind::Step, values, ..Times::default() }, None))
-            }
-            _ => self.parse_times(&cells.to_text(), column, clock),
-        }
-    }
-
-    fn parse_times(
-        &self,
-        text: &Text,
-        column: usize,
-        clock: Option<&Clock>,
-    ) -> Result<(Times, Option<DateOrder>)> {
-        let mut readings = readings(text, self.source.dialect.date_order);
-        let is_bad = |times: &[Option<Time>], level: usize| {
-            times[level].is_none() && !is_missing(&text.levels[level])
-        };
-        let faults =
-            |times: &[Option<Time>]| (0..times.len()).filter(|&level| is_bad(times, level)).count();
-        let fewest = readings.iter().map(|(_, times)| faults(times)).min();
-        let order_matters = readings.iter().any(|(_, times)| *times != readings[0].1);
-        readings.retain(|(_, times)| Some(faults(times)) == fewest);
-        if let Some(row) = text.find(|level| is_bad(&readings[0].1, level)) {
-            let cause = match time::is_date(text.get(row)) {
-                true => format!(
-                    "{} is not a {} date, as the others are",
-                    quoted(text.get(row)),
-                    readings[0].0
-                ),
-                false => {
-                    format!("{} is not a date, a time or a whole number", quoted(text.get(row)))
-                }
-            };
-            return Err(self.cell_fault(ErrorKind::Value, row, column, cause));
-        }
-
-        let could_be_either = readings.iter().any(|(_, times)| *times != readings[0].1);
-        if could_be_either {
-            let fits: Vec<f64> =
-                readings.iter().map(|(_, times)| timeline::regularity(times, clock)).collect();
-            let best = fits.iter().copied().fold(0.0, f64::max);
-            let mut fits = fits.into_iter();
-            readings.retain(|_| fits.next().is_some_and(|fit| 2.0 * fit >= best));
-        }
-        let (order, levels) = &readings[0];
-        for (rival, other) in &readings[1..] {
-            if let Some(row) = text.find(|level| levels[level] != other[level]) {
-                let cause = format!(
-                    "{} is ambiguous: the column fits {order} and {rival} dates equally well; set --date-order",
-                    quoted(text.get(row))
-                );
-                return Err(self.cell_fault(ErrorKind::Ambiguous, row, column, cause));
-            }
-        }
-
-        let mut times = Times::default();
-        for (row, time) in text.spread(levels).into_iter().enumerate() {
-            times.push(time).ok_or_else(|| {
-                let cause = format!(
-                    "{} is another kind of time than those above it: whole numbers, local times and times with offsets cannot be mixed",
-                    quoted(text.get(row))
-                );
-                self.cell_fault(ErrorKind::Value, row, column, cause)
-            })?;
-        }
-        Ok((times, (order_matters && (could_be_either || readings.len() == 1)).then_some(*order)))
-    }
-}
-
-/// The column's levels as times, under each order of parts that they may be in.
-fn readings(text: &Text, declared: Option<DateOrder>) -> Vec<(DateOrder, Vec<Option<Time>>)> {
-    use DateOrder::{DayFirst, MonthFirst, YearFirst};
-    // Dates with points are not written month first.
-    let has_points =
-        text.levels.iter().any(|cell| cell.get(..3).is_some_and(|start| start.contains('.')));
-    let usual = if has_points { vec![DayFirst] } else { vec![DayFirst, MonthFirst, YearFirst] };
-    let read =
-        |order| (order, text.levels.par_iter().map(|cell| time::parse(cell, order)).collect());
-    declared.map_or(usual, |order| vec![order]).into_iter().map(read).collect()
 }

@@ -1,6 +1,7 @@
 //! A table of named columns that remembers where its rows came from.
 
 mod convert;
+mod dates;
 mod text;
 pub(crate) mod times;
 

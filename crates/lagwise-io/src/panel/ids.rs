@@ -4,7 +4,8 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 use lagwise_core::Panel;
 
-use super::layout::{Layout, Planned, is_named_like_id};
+use super::guess::is_named_like_id;
+use super::layout::{Layout, Planned};
 use crate::error::{listed, quoted};
 use crate::{Column, ErrorKind, Frame, Reader, Result, Text};
 

@@ -34,12 +34,8 @@ pub(crate) fn attach(panel: &Panel, path: &Path, reader: &Reader) -> Result<Pane
             rows.sort_by_key(key);
             if let Some(pair) = rows.windows(2).find(|pair| key(&pair[0]) == key(&pair[1])) {
                 let cause = format!("this version is also on {}", frame.place(pair[0] as usize));
-                return Err(frame.cell_fault(
-                    ErrorKind::Duplicate,
-                    pair[1] as usize,
-                    issued,
-                    cause,
-                ));
+                let row = pair[1] as usize;
+                return Err(frame.cell_fault(ErrorKind::Duplicate, row, issued, cause));
             }
         }
         let rows_of = |series: Series<'_>| {
@@ -48,33 +44,22 @@ pub(crate) fn attach(panel: &Panel, path: &Path, reader: &Reader) -> Result<Pane
         };
 
         let mut covariates = panel.covariates().to_vec();
-        for column in (0..frame.names.len())
-            .filter(|&column| ![id, Some(time), Some(issued)].contains(&Some(column)))
-        {
+        let keys = [id, Some(time), Some(issued)];
+        for column in (0..frame.names.len()).filter(|&column| !keys.contains(&Some(column))) {
             let values = frame.finite_or_missing(column)?;
             let version = |&row: &u32| {
                 let row = row as usize;
                 Version { tick: ticks[row], issued: issue_ticks[row], value: values[row] }
             };
-            let versions: Ragged<Version> = panel
-                .iter()
-                .map(|series| {
-                    let origin = series.origin();
-                    rows_of(series)
-                        .iter()
-                        .map(version)
-                        .filter(move |version| version.issued <= origin && !version.value.is_nan())
-                })
-                .collect();
+            let known = |series: Series<'_>| {
+                let (versions, origin) = (rows_of(series).iter().map(version), series.origin());
+                versions.filter(move |version| version.issued <= origin && !version.value.is_nan())
+            };
+            let versions: Ragged<Version> = panel.iter().map(known).collect();
             covariates.push(Covariate::issued(&frame.names[column], versions));
         }
+        let (clock, ids) = (panel.clock().clone(), panel.ids().to_vec());
         let starts = panel.iter().map(|series| series.tick(0)).collect();
-        Ok(Panel::from_parts(
-            panel.clock().clone(),
-            panel.ids().to_vec(),
-            starts,
-            panel.target().clone(),
-            covariates,
-        )?)
+        Ok(Panel::from_parts(clock, ids, starts, panel.target().clone(), covariates)?)
     })
 }

@@ -3,31 +3,14 @@
 use lagwise_core::{Panel, Role};
 
 use super::Purpose;
-use crate::cell::time::is_time_of_day;
+use super::guess::Free;
+use crate::cell::is_missing;
 use crate::csv::Want;
-use crate::error::listed;
-use crate::frame::{is_index, simplified};
+use crate::frame::is_index;
 use crate::{ErrorKind, Frame, Reader, Result};
 
 const ID_NAMES: [&str; 2] = ["unique_id", "id"];
 const TIME_NAMES: [&str; 2] = ["time", "ds"];
-const TIME_OF_DAY_NAMES: [&str; 3] = ["time", "timeofday", "hour"];
-const LIKELY_ID_NAMES: [&str; 8] =
-    ["series", "seriesname", "item", "sku", "product", "store", "name", "key"];
-const LIKELY_TIME_NAMES: [&str; 11] = [
-    "date",
-    "datetime",
-    "timestamp",
-    "period",
-    "year",
-    "quarter",
-    "month",
-    "week",
-    "day",
-    "step",
-    "t",
-];
-const LIKELY_TARGET_NAMES: [&str; 2] = ["target", "value"];
 
 /// The part that each column of a table plays, by position.
 pub(super) struct Layout {
@@ -61,108 +44,6 @@ impl Planned {
             is_categorical: None,
             is_literal: false,
         }
-    }
-}
-
-/// The columns of a table that have no part yet.
-struct Free<'a> {
-    frame: &'a Frame,
-    columns: Vec<usize>,
-}
-
-impl Free<'_> {
-    fn take(&mut self, column: usize) -> usize {
-        self.columns.retain(|&other| other != column);
-        column
-    }
-
-    fn take_named(&mut self, name: &str) -> Result<usize> {
-        let column = self.frame.position(name)?;
-        if !self.columns.contains(&column) {
-            return Err(self
-                .frame
-                .fault(ErrorKind::Column, "it is given two parts to play")
-                .in_column(name));
-        }
-        Ok(self.take(column))
-    }
-
-    /// The first free column that has one of the usual names.
-    fn take_usual(&mut self, names: &[&str]) -> Option<usize> {
-        let mut named = names.iter().filter_map(|name| self.frame.find(name));
-        let column = named.find(|column| self.columns.contains(column))?;
-        Some(self.take(column))
-    }
-
-    fn filter(&self, accept: impl Fn(usize) -> bool) -> Vec<usize> {
-        self.columns.iter().copied().filter(|&column| accept(column)).collect()
-    }
-
-    fn named(&self, column: usize, names: &[&str]) -> bool {
-        names.contains(&simplified(&self.frame.names[column]).as_str())
-    }
-
-    /// The only column of the first list that has any.
-    fn take_only(&mut self, choices: &[Vec<usize>], part: &str, advice: &str) -> Result<usize> {
-        let names =
-            |columns: &[usize]| listed(columns.iter().map(|&column| &self.frame.names[column]));
-        let (kind, cause) =
-            match choices.iter().find(|columns| !columns.is_empty()).map(Vec::as_slice) {
-                Some(&[only]) => return Ok(self.take(only)),
-                Some(many) => {
-                    (ErrorKind::Ambiguous, format!("the {part} could be any of {}", names(many)))
-                }
-                None => (
-                    ErrorKind::Column,
-                    format!("there is no {part} column among {}", listed(&self.frame.names)),
-                ),
-            };
-        Err(self.frame.fault(kind, format!("{cause}; name it with --{part}{advice}")))
-    }
-
-    fn take_time_of_day(&mut self) -> Option<usize> {
-        let named = self.filter(|column| self.named(column, &TIME_OF_DAY_NAMES));
-        let found = named.into_iter().find(|&column| self.frame.holds_text(column, is_time_of_day));
-        found.map(|column| self.take(column))
-    }
-
-    fn guess_time(&mut self) -> Result<usize> {
-        let dates = self.filter(|column| self.frame.holds_dates(column));
-        let named = self.filter(|column| self.named(column, &LIKELY_TIME_NAMES));
-        let both = self.filter(|column| dates.contains(&column) && named.contains(&column));
-        self.take_only(&[both, dates, named], "time", "")
-    }
-
-    fn guess_target(&mut self) -> Result<usize> {
-        let numeric = self.filter(|column| {
-            self.is_numeric(column) && !is_named_like_id(&self.frame.names[column])
-        });
-        let named = numeric
-            .iter()
-            .copied()
-            .filter(|&column| self.named(column, &LIKELY_TARGET_NAMES))
-            .collect();
-        self.take_only(&[named, numeric], "target", ", or set --wide if each column is a series")
-    }
-
-    /// The only column that is named like an id or, failing any, the only one of words.
-    fn guess_id(&mut self) -> Option<usize> {
-        let frame = self.frame;
-        let named = self.filter(|column| is_named_like_id(&frame.names[column]));
-        let words = self.filter(|column| {
-            frame.census(column).1 > 0 && !self.is_numeric(column) && !frame.holds_dates(column)
-        });
-        let mut likely = if named.is_empty() { words } else { named };
-        if likely.len() > 1 {
-            likely.retain(|&column| frame.columns[column].to_text().levels.len() > 1);
-        }
-        let [only] = likely[..] else { return None };
-        Some(self.take(only))
-    }
-
-    fn is_numeric(&self, column: usize) -> bool {
-        let (numbers, words) = self.frame.census(column);
-        numbers > 0 && numbers >= words
     }
 }
 
@@ -235,14 +116,6 @@ impl Layout {
     }
 }
 
-/// Whether a name is one such as `store`, `shop_id` or `ShopID`.
-pub(super) fn is_named_like_id(name: &str) -> bool {
-    let stem = name.strip_suffix("Id").or(name.strip_suffix("ID"));
-    stem.is_some_and(|stem| stem.ends_with(char::is_lowercase))
-        || ["_id", " id", "-id"].iter().any(|end| name.to_lowercase().ends_with(end))
-        || LIKELY_ID_NAMES.contains(&simplified(name).as_str())
-}
-
 /// The covariates that the options name, and the parts of an id of several columns.
 fn declared(free: &mut Free<'_>, reader: &Reader, id: &[usize]) -> Result<Vec<Planned>> {
     let frame = free.frame;
@@ -280,40 +153,32 @@ fn inherited(
     reader: &Reader,
     purpose: Purpose<'_>,
 ) -> Result<Vec<Planned>> {
-    let mut plans = Vec::new();
+    let (frame, mut plans) = (free.frame, Vec::new());
     for covariate in history.covariates() {
-        let Some(column) = free.frame.find(covariate.name()).map(|column| free.take(column)) else {
-            continue;
-        };
-        if matches!((purpose, covariate.role()), (Purpose::Future(_), Role::Observed))
-            && !reader.assume_observed
-            && !reader.observed.iter().any(|name| name == covariate.name())
-            && free.frame.census(column) != (0, 0)
-        {
-            let cause = "it has future values, but no role; name it in --known if it is known in advance, or in --observed if not";
-            return Err(free
-                .frame
-                .fault(ErrorKind::Ambiguous, cause)
-                .in_column(&free.frame.names[column]));
-        }
-        let is_needed = matches!(
-            (purpose, covariate.role()),
-            (Purpose::Newer(_), Role::Observed)
-                | (Purpose::Newer(_) | Purpose::Future(_), Role::Known | Role::Static)
-        );
-        plans.extend(is_needed.then(|| {
-            Planned {
-                column,
-                name: covariate.name().to_owned(),
-                role: Some(covariate.role()),
-                is_categorical: Some(covariate.levels().is_some()),
-                is_literal: covariate
-                    .levels()
-                    .unwrap_or_default()
-                    .iter()
-                    .any(|level| crate::cell::is_missing(level)),
+        let (name, role, levels) = (covariate.name(), covariate.role(), covariate.levels());
+        let Some(column) = frame.find(name).map(|column| free.take(column)) else { continue };
+        let is_declared = reader.assume_observed || reader.observed.iter().any(|one| one == name);
+        match (purpose, role) {
+            (Purpose::Future(_), Role::Observed)
+                if !is_declared && frame.census(column) != (0, 0) =>
+            {
+                let cause = "it has future values, but no role; name it in --known if it is known in advance, or in --observed if not";
+                return Err(frame
+                    .fault(ErrorKind::Ambiguous, cause)
+                    .in_column(&frame.names[column]));
             }
-        }));
+            (Purpose::Newer(_), Role::Observed)
+            | (Purpose::Newer(_) | Purpose::Future(_), Role::Known | Role::Static) => {
+                plans.push(Planned {
+                    column,
+                    name: name.to_owned(),
+                    role: Some(role),
+                    is_categorical: Some(levels.is_some()),
+                    is_literal: levels.unwrap_or_default().iter().any(|level| is_missing(level)),
+                });
+            }
+            _ => {}
+        }
     }
     Ok(plans)
 }

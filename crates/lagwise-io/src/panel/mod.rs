@@ -2,6 +2,7 @@
 
 mod covariates;
 mod grid;
+mod guess;
 pub(crate) mod ids;
 pub(crate) mod issued;
 mod layout;

@@ -14,7 +14,7 @@ use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 
 use self::pages::Pages;
-use crate::input::unreadable;
+use crate::error::unreadable;
 use crate::{Error, Frame, Result};
 
 const BATCH_ROWS: usize = 1 << 16;
