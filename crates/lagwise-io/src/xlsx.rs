@@ -8,7 +8,7 @@ use calamine::{DataRef, Reader as _, SheetVisible, Xlsx, XlsxError};
 use crate::csv::{self, Want};
 use crate::error::unreadable;
 use crate::limits::check_shape;
-use crate::{Frame, Reader, Result};
+use crate::{Decimal, Frame, Reader, Result};
 
 /// The row, column and text of a cell that is not empty.
 type Cell = (usize, usize, String);
@@ -18,7 +18,7 @@ pub(crate) fn read<C>(
     reader: &Reader,
     choose: impl FnOnce(&Frame) -> Result<(Vec<Want>, C)>,
 ) -> Result<(Frame, C)> {
-    let cells = first_sheet(file)
+    let cells = first_sheet(file, reader.decimal)
         .map_err(|cause| unreadable(format!("the workbook cannot be read: {cause}")))?;
     let text = as_csv(cells)?;
     let (mut frame, choice) = csv::read(|| Ok(Box::new(text.as_bytes())), reader, choose)?;
@@ -26,7 +26,7 @@ pub(crate) fn read<C>(
     Ok((frame, choice))
 }
 
-fn first_sheet(file: Vec<u8>) -> Result<Vec<Cell>, XlsxError> {
+fn first_sheet(file: Vec<u8>, decimal: Option<Decimal>) -> Result<Vec<Cell>, XlsxError> {
     let mut workbook = Xlsx::new(Cursor::new(file))?;
     let visible =
         workbook.sheets_metadata().iter().find(|sheet| sheet.visible == SheetVisible::Visible);
@@ -35,17 +35,22 @@ fn first_sheet(file: Vec<u8>) -> Result<Vec<Cell>, XlsxError> {
     let mut cells = Vec::new();
     while let Some(cell) = sheet.next_cell()? {
         let (row, column) = cell.get_position();
-        let text = text_of(cell.get_value());
+        let text = text_of(cell.get_value(), decimal);
         cells.extend((!text.is_empty()).then_some((row as usize, column as usize, text)));
     }
     Ok(cells)
 }
 
-fn text_of(value: &DataRef<'_>) -> String {
+/// A number is spelled with the declared decimal mark, as it will be read back.
+fn text_of(value: &DataRef<'_>, decimal: Option<Decimal>) -> String {
+    let spelled = |number: f64| match decimal {
+        Some(Decimal::Comma) => number.to_string().replace('.', ","),
+        _ => number.to_string(),
+    };
     match value {
         DataRef::Empty => String::new(),
         DataRef::Int(number) => number.to_string(),
-        DataRef::Float(number) => number.to_string(),
+        DataRef::Float(number) => spelled(*number),
         DataRef::Bool(truth) => truth.to_string(),
         DataRef::Error(error) => error.to_string(),
         DataRef::SharedString(text) => text.trim().to_owned(),
@@ -56,7 +61,7 @@ fn text_of(value: &DataRef<'_>) -> String {
         DataRef::DateTime(time)
             if time.is_duration() || !(0.0..2_958_466.0).contains(&time.as_f64()) =>
         {
-            time.as_f64().to_string()
+            spelled(time.as_f64())
         }
         DataRef::DateTime(time) => {
             let (year, month, day, hour, minute, second, millisecond) = time.to_ymd_hms_milli();

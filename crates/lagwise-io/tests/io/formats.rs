@@ -1,6 +1,6 @@
 //! Files that other programs wrote; `fixtures/make.py` makes them.
 
-use lagwise_io::read_panel;
+use lagwise_io::{Decimal, read_panel};
 
 use crate::damage::damaged;
 use crate::*;
@@ -17,6 +17,14 @@ fn parquet_and_workbooks_give_the_result_of_csv() {
         "id,time,y\n007,2024-01-30,1.5\n007,2024-01-31,\n007,2024-02-01,3\n\"b,c\",2024-02-01,-4\n";
     for bytes in FILES {
         assert_eq!(contents(&read_panel(file(bytes)).unwrap()), contents(&read(text)));
+    }
+}
+
+#[test]
+fn a_declared_decimal_mark_leaves_stored_numbers_as_they_are() {
+    for bytes in FILES {
+        let (panel, _) = Reader::default().decimal(Decimal::Comma).read(file(bytes)).unwrap();
+        assert_eq!(panel.get("007").unwrap().values()[0], 1.5);
     }
 }
 
