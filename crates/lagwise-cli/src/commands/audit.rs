@@ -30,7 +30,7 @@ pub(crate) struct Audit {
 
 impl Audit {
     pub(super) fn run(&self, session: &mut Session) -> Result<()> {
-        files::check(&[Some(&self.data)], &[Some(&self.output)])?;
+        self.panel.check_files(&[Some(&self.data)], &[Some(&self.output)])?;
         let reader = self.panel.reader().assume_observed(true);
         let panel = self.panel.read_with(&reader, &self.data, session)?.panel;
         let findings = session.time(Stage::Fit, || audit::table(&panel, self.horizon))?;

@@ -60,8 +60,8 @@ pub(crate) struct Backtest {
 
 impl Backtest {
     pub(super) fn run(&self, session: &mut Session) -> Result<()> {
-        files::check(
-            &self.options.config.inputs(&[Some(&self.data), self.panel.columns.issued.as_ref()]),
+        self.panel.check_files(
+            &self.options.config.inputs(&[Some(&self.data)]),
             &[Some(&self.output), self.forecasts.as_ref(), self.report.as_ref()],
         )?;
         let spec = self.options.spec(&self.model, &self.panel.format)?;

@@ -6,7 +6,6 @@ use clap::Args;
 use lagwise::Result;
 use lagwise::workflow::FeatureSpec;
 
-use crate::files;
 use crate::options::{Config, Output, PanelOptions, count};
 use crate::session::{Session, Stage};
 
@@ -44,8 +43,8 @@ pub(crate) struct Features {
 
 impl Features {
     pub(super) fn run(&self, session: &mut Session) -> Result<()> {
-        let inputs = self.config.inputs(&[Some(&self.data), self.panel.columns.issued.as_ref()]);
-        files::check(&inputs, &[Some(&self.output.path)])?;
+        let inputs = self.config.inputs(&[Some(&self.data)]);
+        self.panel.check_files(&inputs, &[Some(&self.output.path)])?;
         let model = self.config.spec(&self.panel.format)?;
         let data = self.panel.read(&self.data, session)?;
         let (lags, rolling) = (self.lags.clone(), self.rolling.clone());

@@ -6,7 +6,6 @@ use clap::Args;
 use lagwise::Result;
 use lagwise::workflow::ModelFile;
 
-use crate::files;
 use crate::options::{OneModel, PanelOptions, count};
 use crate::session::{Session, Stage};
 
@@ -32,8 +31,8 @@ pub(crate) struct Fit {
 impl Fit {
     pub(super) fn run(&self, session: &mut Session) -> Result<()> {
         let config = &self.model.options.config;
-        let inputs = config.inputs(&[Some(&self.data), self.panel.columns.issued.as_ref()]);
-        files::check(&inputs, &[Some(&self.output)])?;
+        let inputs = config.inputs(&[Some(&self.data)]);
+        self.panel.check_files(&inputs, &[Some(&self.output)])?;
         let spec = self.model.spec(&self.panel.format)?;
         let data = self.panel.read(&self.data, session)?;
         let task = self.model.options.task(self.horizon, session.seed);

@@ -41,8 +41,8 @@ pub(crate) struct Forecast {
 
 impl Forecast {
     pub(super) fn run(&self, session: &mut Session) -> Result<()> {
-        let tables = [Some(&self.data), self.future.as_ref(), self.panel.columns.issued.as_ref()];
-        files::check(
+        let tables = [Some(&self.data), self.future.as_ref()];
+        self.panel.check_files(
             &self.model.options.config.inputs(&tables),
             &[Some(&self.output.path), self.report.as_ref()],
         )?;

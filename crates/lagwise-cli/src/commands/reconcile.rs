@@ -8,7 +8,6 @@ use lagwise::reconcile::{Method, Proportions, Reconciler};
 use lagwise::workflow::{Residuals, read_hierarchy};
 use lagwise::{Error, Result};
 
-use crate::files;
 use crate::options::{Output, PanelOptions, one_of, set_if};
 use crate::session::{Session, Stage, tell, tell_notes};
 
@@ -52,7 +51,7 @@ pub(crate) struct Reconcile {
 
 impl Reconcile {
     pub(super) fn run(&self, session: &mut Session) -> Result<()> {
-        files::check(
+        self.panel.check_files(
             &[
                 Some(&self.forecast),
                 Some(&self.hierarchy),

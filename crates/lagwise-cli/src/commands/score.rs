@@ -33,7 +33,7 @@ pub(crate) struct Score {
 impl Score {
     pub(super) fn run(&self, session: &mut Session) -> Result<()> {
         let inputs = [&self.forecast, &self.actual, &self.history].map(Some);
-        files::check(&inputs, &[Some(&self.output)])?;
+        self.panel.check_files(&inputs, &[Some(&self.output)])?;
         let history = self.panel.read_targets(&self.history, session)?;
         let actual = session.time(Stage::Read, || history.read_actuals(&self.actual))?;
         let (reader, clock) = (self.panel.forecast_reader(), Some(history.panel.clock()));

@@ -27,6 +27,7 @@ impl Config {
     pub(crate) fn inputs<'a>(&'a self, others: &[Option<&'a PathBuf>]) -> Vec<Option<&'a PathBuf>> {
         [others, &[self.events.as_ref(), self.file.as_ref()]].concat()
     }
+
     pub(crate) fn spec(&self, format: &Format) -> Result<ModelSpec> {
         let configured = self.file.as_ref().map(|path| files::parse(path, ModelSpec::from_toml));
         let mut spec = configured.transpose()?.unwrap_or_default();

@@ -8,6 +8,7 @@ use lagwise::io::{Aggregate, DateOrder, Decimal, Every, Gaps, Reader};
 use lagwise::workflow::Dataset;
 
 use super::{count, named, one_of, set_if};
+use crate::files;
 use crate::session::{Session, Stage, tell};
 
 #[derive(Args)]
@@ -111,7 +112,7 @@ struct Timing {
 #[derive(Args)]
 pub(crate) struct PanelOptions {
     #[command(flatten)]
-    pub(crate) columns: Columns,
+    columns: Columns,
     #[command(flatten)]
     roles: Roles,
     #[command(flatten)]
@@ -121,6 +122,15 @@ pub(crate) struct PanelOptions {
 }
 
 impl PanelOptions {
+    /// As [`files::check`], with the file that these options read among the inputs.
+    pub(crate) fn check_files(
+        &self,
+        inputs: &[Option<&PathBuf>],
+        outputs: &[Option<&PathBuf>],
+    ) -> Result<()> {
+        files::check(&[inputs, &[self.columns.issued.as_ref()]].concat(), outputs)
+    }
+
     pub(crate) fn reader(&self) -> Reader {
         let Self { roles, timing, .. } = self;
         let reader = self

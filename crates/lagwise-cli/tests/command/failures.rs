@@ -94,3 +94,18 @@ fn a_closed_pipe_ends_the_run_quietly() {
     let Output { status, stderr, .. } = child.wait_with_output().unwrap();
     assert!(status.success() && !String::from_utf8(stderr).unwrap().contains("error"));
 }
+
+#[test]
+fn no_command_writes_over_its_issued_file() {
+    let issued = "time,issued,rain\n2,1,5\n";
+    let folder = Folder::new(series(1..=9)).with("issued.csv", issued);
+    for command in [
+        "forecast data.csv --horizon 1",
+        "audit data.csv --horizon 1",
+        "score data.csv --actual data.csv --history data.csv",
+        "reconcile data.csv --hierarchy data.csv --method ols --history data.csv",
+    ] {
+        folder.refuses(&format!("{command} --issued issued.csv -o issued.csv"), &["would replace"]);
+    }
+    assert_eq!(folder.read("issued.csv"), issued);
+}
