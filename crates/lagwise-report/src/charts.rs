@@ -4,6 +4,7 @@ use lagwise_core::{Clock, Explanation, Forecast, Series, SeriesForecast};
 use lagwise_eval::{Comparison, Evaluation, Metric, Score};
 
 use crate::Plot;
+use crate::text::percentage;
 
 const MOST_BANDS: usize = 4;
 const MOST_FOLDS: usize = 8;
@@ -107,11 +108,6 @@ impl Plot {
         }
         plot
     }
-}
-
-/// A level as a percentage, without the digits that floats add.
-pub(crate) fn percentage(level: f64) -> f64 {
-    (level * 1e10).round() / 1e8
 }
 
 fn value(score: Score) -> f64 {

@@ -70,6 +70,11 @@ pub(crate) fn percent(share: f64) -> String {
     format!("{:.0}%", 100.0 * share)
 }
 
+/// A level as a percentage, without the digits that floats add.
+pub(crate) fn percentage(level: f64) -> f64 {
+    (level * 1e10).round() / 1e8
+}
+
 /// A count with its thousands set off.
 pub(crate) fn count(count: usize) -> String {
     match count {

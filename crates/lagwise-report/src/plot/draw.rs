@@ -100,22 +100,29 @@ impl Plot {
         Ok(bottom)
     }
 
-    /// Fits the axes to the data and to the room below `top`, and writes them.
-    fn frame(
-        &self,
-        out: &mut Formatter<'_>,
-        bars: &[Vec<Bar>],
-        top: f64,
-    ) -> Result<Frame<'_>, fmt::Error> {
+    /// The x and the y axis that reach all the data.
+    fn axes(&self, bars: &[Vec<Bar>]) -> (Axis<'_>, Axis<'_>) {
         let foot =
             |bar: &Bar| if matches!(self.y_scale, Scale::Log) { bar.value / 2.0 } else { 0.0 };
         let corners =
             bars.iter().flatten().flat_map(|bar| [(bar.left, foot(bar)), (bar.right, bar.value)]);
         let points: Points =
             self.layers.iter().flat_map(|layer| layer.mark.points()).chain(corners).collect();
-        let x_axis = Axis::new(&self.x_scale, points.iter().map(|point| point.0), 0.0);
         let margin = if self.is_horizontal { 0.18 } else { 0.06 };
-        let y_axis = Axis::new(&self.y_scale, points.iter().map(|point| point.1), margin);
+        (
+            Axis::new(&self.x_scale, points.iter().map(|point| point.0), 0.0),
+            Axis::new(&self.y_scale, points.iter().map(|point| point.1), margin),
+        )
+    }
+
+    /// Fits the axes to the room below `top`, and writes them.
+    fn frame(
+        &self,
+        out: &mut Formatter<'_>,
+        bars: &[Vec<Bar>],
+        top: f64,
+    ) -> Result<Frame<'_>, fmt::Error> {
+        let (x_axis, y_axis) = self.axes(bars);
         let mut sides = [(x_axis, &self.x_label), (y_axis, &self.y_label)];
         sides.rotate_left(self.is_horizontal.into());
         let [(mut across, across_name), (mut upright, upright_name)] = sides;
@@ -138,23 +145,7 @@ impl Plot {
                 stroke(out, format_args!("M{left} {height:.1}H{right}"), 0.18)?;
             }
         }
-
-        let has_names = matches!(self.x_scale, Scale::Categories(_)) && !self.is_horizontal;
-        let ticks = across.ticks(((right - left) / if has_names { 28.0 } else { 68.0 }) as usize);
-        let room = if has_names { (right - left) / ticks.len() as f64 } else { self.width };
-        for (value, label) in ticks {
-            let (place, most) = (across.pixel(value), (room / CHARACTER) as usize);
-            let half = CHARACTER * label.chars().count().min(most) as f64 / 2.0;
-            text(
-                out,
-                (place.min(self.width - half).max(half), bottom + 14.0),
-                "middle",
-                clipped(&label, most),
-            )?;
-            let (end, opacity) = if self.is_horizontal { (top, 0.18) } else { (bottom + 4.0, 0.5) };
-            stroke(out, format_args!("M{place:.1} {bottom}V{end}"), opacity)?;
-        }
-        stroke(out, format_args!("M{left} {bottom}H{right}"), 0.5)?;
+        self.lower_axis(out, &across, top, bottom)?;
 
         if !across_name.is_empty() {
             text(out, (left.midpoint(right), self.height - 10.0), "middle", escaped(across_name))?;
@@ -167,6 +158,30 @@ impl Plot {
         let (x_axis, y_axis) =
             if self.is_horizontal { (upright, across) } else { (across, upright) };
         Ok(Frame { x_axis, y_axis, is_horizontal: self.is_horizontal })
+    }
+
+    /// Writes the axis along the bottom, with its labels.
+    fn lower_axis(
+        &self,
+        out: &mut Formatter<'_>,
+        axis: &Axis<'_>,
+        top: f64,
+        bottom: f64,
+    ) -> fmt::Result {
+        let (left, right) = axis.pixels;
+        let has_names = matches!(self.x_scale, Scale::Categories(_)) && !self.is_horizontal;
+        let ticks = axis.ticks(((right - left) / if has_names { 28.0 } else { 68.0 }) as usize);
+        let room = if has_names { (right - left) / ticks.len() as f64 } else { self.width };
+        let most = (room / CHARACTER) as usize;
+        let (end, opacity) = if self.is_horizontal { (top, 0.18) } else { (bottom + 4.0, 0.5) };
+        for (value, label) in ticks {
+            let place = axis.pixel(value);
+            let half = CHARACTER * label.chars().count().min(most) as f64 / 2.0;
+            let centre = place.min(self.width - half).max(half);
+            text(out, (centre, bottom + 14.0), "middle", clipped(&label, most))?;
+            stroke(out, format_args!("M{place:.1} {bottom}V{end}"), opacity)?;
+        }
+        stroke(out, format_args!("M{left} {bottom}H{right}"), 0.5)
     }
 }
 

@@ -8,8 +8,7 @@ use lagwise_eval::{Comparison, Evaluation, Metric, Table};
 
 use super::html::Page;
 use crate::Plot;
-use crate::charts::percentage;
-use crate::text::{count, percent, rounded};
+use crate::text::{count, percent, percentage, rounded};
 
 const WORST_LISTED: usize = 10;
 const WORST_PLOTTED: usize = 6;
@@ -46,7 +45,10 @@ pub(super) fn scores(page: &mut Page<'_, '_>, comparison: &Comparison) -> fmt::R
     )?;
     page.table(&comparison.table())?;
     page.plots(vec![Plot::scores(comparison, metric), Plot::scores_by_step(comparison, metric)])?;
+    coverage(page, comparison)
+}
 
+fn coverage(page: &mut Page<'_, '_>, comparison: &Comparison) -> fmt::Result {
     let model = &comparison.models()[0];
     let sizes: Vec<f64> = Metric::intervals(model.levels()).collect();
     if sizes.is_empty() {

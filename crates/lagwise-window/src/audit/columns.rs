@@ -25,18 +25,24 @@ const GROUPING_LEVELS: usize = 32;
 /// What is known of a column so far.
 enum State {
     Open,
-
     Honest,
     Leak(String),
+}
+
+impl State {
+    fn is_open(&self) -> bool {
+        matches!(self, Self::Open)
+    }
 }
 
 /// Names each column of a table that is computed from the target later than `horizon` steps before
 /// its row, and says how. The panel's covariates are the columns, with one row a target time.
 ///
-/// It recognises lags; rolling, expanding and exponential windows; filters; ratios; totals across series; and encodings and
-/// scalings of all the data, also when these are logged, rescaled or rounded and the first rows are
-/// gone. A column that merely predicts the target well is not accused, nor is one that an honest
-/// window explains equally well. The findings are in the order of the columns' names.
+/// It recognises lags; rolling, expanding and exponential windows; filters; ratios; totals across
+/// series; and encodings and scalings of all the data, also when these are logged, rescaled or
+/// rounded and the first rows are gone. A column that merely predicts the target well is not
+/// accused, nor is one that an honest window explains equally well. The findings are in the order
+/// of the columns' names.
 pub fn table(panel: &Panel, horizon: usize) -> Result<Vec<Finding>> {
     Task::horizon(horizon).check(0)?;
     let sample = view::sample(panel);
@@ -63,39 +69,35 @@ pub fn table(panel: &Panel, horizon: usize) -> Result<Vec<Finding>> {
     let judge = |(&column, window): (&&Covariate, &Option<Match<'_>>)| {
         let cells = view.cells(column);
         let scaling = Scaling { panel, column, precision: cells.precision };
-        let cause = match window {
-            Some(found) if is_regular && !found.is_unscaled => None,
-            Some(found) if found.window.shift < view.safe => Some(found.describe(&view)),
-            Some(found) => scaling.of_window(found, dropped),
-            None => match curves.judge(&cells) {
-                Some(Verdict::Leak(cause)) if !is_regular => Some(cause),
-                Some(Verdict::Honest) => scaling.of_curve(&sample),
-                _ => None,
-            }
-            .or_else(|| (!is_regular).then(|| mixes.leak(&cells))?)
-            .or_else(|| encoding::explain(panel, &view, column, dropped)),
+        let otherwise = match window {
+            Some(found) if is_regular && !found.is_unscaled => return State::Honest,
+            Some(found) => return of_window(found, &view, &scaling, dropped),
+            None if is_regular => State::Honest,
+            None => State::Open,
         };
-        cause.map_or(
-            if window.is_some() || is_regular { State::Honest } else { State::Open },
-            State::Leak,
-        )
+        let as_curve = match curves.judge(&cells) {
+            Some(Verdict::Leak(cause)) if !is_regular => Some(cause),
+            Some(Verdict::Honest) => scaling.of_curve(&sample),
+            _ => None,
+        };
+        as_curve
+            .or_else(|| (!is_regular).then(|| mixes.leak(&cells))?)
+            .or_else(|| encoding::explain(panel, &view, column, dropped))
+            .map_or(otherwise, State::Leak)
     };
     let mut states: Vec<State> = columns.par_iter().zip(&windows).map(judge).collect();
 
     let is_window = |column: &Covariate| {
-        columns
-            .iter()
-            .zip(&windows)
-            .any(|(other, window)| window.is_some() && other.name() == column.name())
+        let mut explained = columns.iter().zip(&windows).filter(|(_, window)| window.is_some());
+        explained.any(|(other, _)| other.name() == column.name())
     };
     for rows in other_rows(panel, &sample, &view, is_window) {
-        if !states.iter().any(|state| matches!(state, State::Open)) {
+        if !states.iter().any(State::is_open) {
             break;
         }
         let view = View::new(&sample, rows, horizon);
         let curves = Curves::new(&view);
-        let open =
-            columns.par_iter().zip(&mut states).filter(|(_, state)| matches!(state, State::Open));
+        let open = columns.par_iter().zip(&mut states).filter(|(_, state)| state.is_open());
         open.for_each(|(column, state)| *state = along(panel, column, &view, &curves, dropped));
     }
     let finding = |(column, state): (&Covariate, State)| {
@@ -112,6 +114,14 @@ pub fn table(panel: &Panel, horizon: usize) -> Result<Vec<Finding>> {
     Ok(columns.into_par_iter().zip(states).filter_map(finding).collect())
 }
 
+/// A column that is a window of the target leaks by its shift, or else by its scale.
+fn of_window(found: &Match<'_>, view: &View<'_>, scaling: &Scaling<'_>, dropped: Dropped) -> State {
+    if found.window.shift < view.safe {
+        return State::Leak(found.describe(view));
+    }
+    scaling.of_window(found, dropped).map_or(State::Honest, State::Leak)
+}
+
 /// What a column is as a window along another view's runs.
 fn along(
     panel: &Panel,
@@ -123,8 +133,7 @@ fn along(
     let cells = view.cells(column);
     let scaling = Scaling { panel, column, precision: cells.precision };
     match verify::explain(view, &cells) {
-        Some(found) if found.window.shift < view.safe => State::Leak(found.describe(view)),
-        Some(found) => scaling.of_window(&found, dropped).map_or(State::Honest, State::Leak),
+        Some(found) => of_window(&found, view, &scaling, dropped),
         None => match curves.judge(&cells) {
             Some(Verdict::Leak(cause)) => State::Leak(cause),
             Some(Verdict::Honest) | None => State::Open,
@@ -135,21 +144,16 @@ fn along(
 /// What the recognised windows tell about dropped rows.
 fn dropped(view: &View<'_>, columns: &[&Covariate], windows: &[Option<Match<'_>>]) -> Dropped {
     let mut reach = 0;
-    for (column, window) in columns
-        .iter()
-        .zip(windows)
-        .filter_map(|(column, found)| Some((column, found.as_ref()?.window)))
-    {
-        if window.length != EXPANDING {
-            let back = window.length.saturating_add_signed(window.shift - 1);
-            let starts_empty = |run: &view::Run<'_>| {
-                (0..back).all(|row| view::cell(run.series, column, row).is_nan())
-            };
-            if back > 0 && view.runs.iter().all(starts_empty) {
-                return Dropped::None;
-            }
-            reach = reach.max(back);
+    for (column, found) in columns.iter().zip(windows) {
+        let window = found.as_ref().map(|found| found.window);
+        let Some(window) = window.filter(|window| window.length != EXPANDING) else { continue };
+        let back = window.length.saturating_add_signed(window.shift - 1);
+        let starts_empty =
+            |run: &view::Run<'_>| (0..back).all(|row| view::cell(run.series, column, row).is_nan());
+        if back > 0 && view.runs.iter().all(starts_empty) {
+            return Dropped::None;
         }
+        reach = reach.max(back);
     }
     Dropped::Likely(reach)
 }

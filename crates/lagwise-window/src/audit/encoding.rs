@@ -30,6 +30,7 @@ pub(super) fn explain(
     column: &Covariate,
     dropped: Dropped,
 ) -> Option<String> {
+    use Statistic::*;
     let cells = view.cells(column);
     let precision = cells.precision;
     // Whole numbers are calendar parts and counts, which are often near a mean by chance.
@@ -50,7 +51,6 @@ pub(super) fn explain(
             .iter()
             .map(|(cell, values)| (*cell, values.map(|value| inner.apply(value))))
             .collect();
-        use Statistic::*;
         let (statistics, outers) = match inner {
             Map::Same => (&[Mean, Median, Min, Max, Deviation][..], &view.maps[..]),
             _ => (&[Mean][..], &[Map::Same][..]),

@@ -89,7 +89,7 @@ impl<'a> Mixes<'a> {
     /// The leaking ratio or total that a column equals.
     pub(super) fn leak(&self, cells: &Cells) -> Option<String> {
         let rows: Vec<(usize, usize)> = spread(&cells.moves(), ROWS).copied().collect();
-        (-1..self.view.safe.min(self.view.longest() as isize)).find_map(|shift| {
+        (-1..self.view.reach()).find_map(|shift| {
             let column = Shifted { view: self.view, cells, rows: &rows, shift };
             let subject = self.ratio(&column).or_else(|| self.total(&column))?;
             Some(describe(&subject, shift, self.view))

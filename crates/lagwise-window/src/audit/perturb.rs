@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use lagwise_core::{Covariate, Error, Panel, Ragged, Result, Role, Series, Version};
 
+use super::numbers::spread;
 use super::{Finding, steps};
 use crate::LagTable;
 
@@ -34,50 +35,39 @@ pub fn code(panel: &Panel, build: impl Fn(&Panel) -> Result<LagTable>) -> Result
     let hidden = |column: &&Covariate| matches!(column.role(), Role::Observed | Role::Issued);
     let sources: Vec<Source<'_>> =
         [None].into_iter().chain(panel.covariates().iter().filter(hidden).map(Some)).collect();
-    let Some(&first) = audit.origins.first() else {
-        return Err(Error::Data("the table has no row to audit".into()));
-    };
-    let count =
-        (CELL_BUDGET / audit.table.values.len().max(1)).clamp(4, 32).min(audit.origins.len());
-    // For each column and source, the furthest reach in ticks, and whether it took in the first rows.
-    let mut leaks: BTreeMap<(usize, usize), (i64, bool)> = BTreeMap::new();
-    for place in (0..count).map(|trial| (2 * trial + 1) * audit.origins.len() / (2 * count)) {
-        let origin = audit.origins[place];
-        let moved_by_all = audit.moved(&sources, origin)?;
-        for (index, &source) in sources.iter().enumerate().filter(|_| !moved_by_all.is_empty()) {
-            let moved = if sources.len() == 1 {
-                moved_by_all.clone()
-            } else {
-                audit.moved(&[source], origin)?
-            };
-            for (column, earliest) in moved {
-                let is_global =
-                    2 * place > audit.origins.len() && earliest - first < (origin - first) / 4;
-                let leak = leaks.entry((column, index)).or_default();
-                *leak = (leak.0.max(origin - earliest), leak.1 || is_global);
-            }
-        }
-    }
-
     let mut causes: BTreeMap<usize, Vec<String>> = BTreeMap::new();
-    for ((column, index), (reach, is_global)) in leaks {
-        let named =
-            |column: &Covariate| format!("the {} covariate {:?}", column.role(), column.name());
-        let source = sources[index].map_or("the target".into(), named);
-        causes.entry(column).or_default().push(if is_global {
-            format!("reads {source} over all the data, as an encoding or a scaling does")
-        } else {
-            format!(
-                "reads {source} up to {} after its origin",
-                steps(reach / panel.clock().stride() + 1)
-            )
-        });
+    for ((column, source), leak) in audit.leaks(&sources)? {
+        let cause = leak.describe(sources[source], panel.clock().stride());
+        causes.entry(column).or_default().push(cause);
     }
     let finding = |(column, causes): (usize, Vec<String>)| Finding {
         column: audit.table.names[column].clone(),
         cause: causes.join("; "),
     };
     Ok(causes.into_iter().map(finding).collect())
+}
+
+/// How a column responds to one source.
+#[derive(Default)]
+struct Leak {
+    /// The most ticks by which a row's origin lay before the changes that moved it.
+    reach: i64,
+    /// Whether late changes moved the first rows.
+    is_global: bool,
+}
+
+impl Leak {
+    fn describe(&self, source: Source<'_>, stride: i64) -> String {
+        let named =
+            |column: &Covariate| format!("the {} covariate {:?}", column.role(), column.name());
+        let source = source.map_or("the target".into(), named);
+        match self.is_global {
+            true => format!("reads {source} over all the data, as an encoding or a scaling does"),
+            false => {
+                format!("reads {source} up to {} after its origin", steps(self.reach / stride + 1))
+            }
+        }
+    }
 }
 
 struct Audit<'a, B> {
@@ -112,6 +102,35 @@ impl<'a, B: Fn(&Panel) -> Result<LagTable>> Audit<'a, B> {
         }
     }
 
+    /// The leaks, by the positions of their column and their source.
+    fn leaks(&self, sources: &[Source<'_>]) -> Result<BTreeMap<(usize, usize), Leak>> {
+        let Some(&first) = self.origins.first() else {
+            return Err(Error::Data("the table has no row to audit".into()));
+        };
+        let origins = Vec::from_iter(self.origins.iter().copied().enumerate());
+        let trials = (CELL_BUDGET / self.table.values.len().max(1)).clamp(4, 32);
+        let mut leaks: BTreeMap<_, Leak> = BTreeMap::new();
+        for &(place, origin) in spread(&origins, trials) {
+            let moved_by_all = self.moved(sources, origin)?;
+            if moved_by_all.is_empty() {
+                continue;
+            }
+            for (index, &source) in sources.iter().enumerate() {
+                let moved = match sources {
+                    [_] => moved_by_all.clone(),
+                    _ => self.moved(&[source], origin)?,
+                };
+                for (column, earliest) in moved {
+                    let leak = leaks.entry((column, index)).or_default();
+                    leak.reach = leak.reach.max(origin - earliest);
+                    leak.is_global |=
+                        2 * place > origins.len() && earliest - first < (origin - first) / 4;
+                }
+            }
+        }
+        Ok(leaks)
+    }
+
     /// The columns that move when these sources change after `origin`, with the earliest origin
     /// of a row in which they do.
     fn moved(&self, sources: &[Source<'_>], origin: i64) -> Result<BTreeMap<usize, i64>> {
@@ -124,10 +143,8 @@ impl<'a, B: Fn(&Panel) -> Result<LagTable>> Audit<'a, B> {
                 outcome => checked(outcome?)?,
             };
             for (column, earliest) in self.differences(&table, origin) {
-                moved
-                    .entry(column)
-                    .and_modify(|least| *least = earliest.min(*least))
-                    .or_insert(earliest);
+                let least = moved.entry(column).or_insert(earliest);
+                *least = earliest.min(*least);
             }
         }
         Ok(moved)

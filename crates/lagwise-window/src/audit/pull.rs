@@ -34,7 +34,7 @@ pub(super) fn explain(view: &View<'_>, cells: &Cells) -> Option<String> {
         (2 * outcomes.len() > moves.len().max(4 * FEWEST_TURNS)).then(|| mean(outcomes))
     };
     let moves: Vec<_> = spread(&all_moves, MOVES).copied().collect();
-    let mut shifts = (-1..view.safe.min(view.longest() as isize)).rev();
+    let mut shifts = (-1..view.reach()).rev();
     let shift = shifts.find(|&shift| {
         failures(shift, &moves) == Some(0.0) && failures(shift, &all_moves) == Some(0.0)
     })?;

@@ -112,7 +112,7 @@ impl<'a> Curves<'a> {
             });
             tries
                 .map(|(curve, shift)| (error(curve, shift), curve, shift))
-                .min_by(|a, b| a.0.total_cmp(&b.0))
+                .min_by(|left, right| left.0.total_cmp(&right.0))
         };
         // A second difference of rounded cells has a variance of half a quantum squared.
         let sizes = size_blocks.iter().flat_map(|block| block.1).map(|bend| bend.1 * bend.1);
@@ -132,29 +132,28 @@ impl<'a> Curves<'a> {
             return fits(honest.0, honest.1).then_some(Verdict::Honest);
         }
 
-        // Close up, all long memories look alike. They differ in how the gain changes along a run.
-        let whole_runs: Vec<_> = by_size.iter().map(Vec::as_slice).enumerate().collect();
-        let curves = self
-            .curves
-            .iter()
-            .filter(|curve| curve.memory != Memory::None && curve.statistic != Statistic::Median);
-        let alike = curves.filter(|curve| fits(error(curve, shift), curve));
-        let steadiest = alike
-            .map(|curve| (curve.error(&whole_runs, shift, 1), curve))
-            .min_by(|a, b| a.0.total_cmp(&b.0));
-        let name = match steadiest {
-            Some((unsteady, curve))
-                if unsteady > UNSTEADY[usize::from(curve.is_long())] + rounding =>
-            {
-                return None;
-            }
-            Some((unsteady, curve)) if curve.is_long() && unsteady > 0.002 + rounding => {
-                curve.name_as_expanding()
-            }
-            Some((_, curve)) => curve.name(),
+        let alike = |curve: &Curve| fits(error(curve, shift), curve);
+        let name = match self.steadiest(&by_size, shift, alike) {
+            Some((unsteady, curve)) => curve.name_if_steady(unsteady, rounding)?,
             None => curve.name(),
         };
         Some(Verdict::Leak(describe(&name, shift, self.view)))
+    }
+
+    /// Close up, all long memories look alike. Of those that do, this finds the one whose gain
+    /// changes least along a run, and what a single gain leaves unexplained.
+    fn steadiest(
+        &self,
+        runs: &[Bends],
+        shift: isize,
+        is_alike: impl Fn(&Curve) -> bool,
+    ) -> Option<(f64, &Curve)> {
+        let whole_runs: Vec<_> = runs.iter().map(Vec::as_slice).enumerate().collect();
+        let has_gain =
+            |curve: &Curve| curve.memory != Memory::None && curve.statistic != Statistic::Median;
+        let alike = self.curves.iter().filter(|curve| has_gain(curve) && is_alike(curve));
+        let errors = alike.map(|curve| (curve.error(&whole_runs, shift, 1), curve));
+        errors.min_by(|left, right| left.0.total_cmp(&right.0))
     }
 
     fn column_bends(&self, cells: &Cells, as_signs: bool) -> Vec<Bends> {
@@ -204,11 +203,15 @@ impl Curve {
         !matches!(self.memory, Memory::Exponential(weight) if weight > 0.05)
     }
 
-    /// The name of the expanding window that it resembles, given that the gain is not steady.
-    fn name_as_expanding(&self) -> String {
+    /// Its name, or that of the expanding window that it resembles if its gain drifts a little.
+    fn name_if_steady(&self, unsteady: f64, rounding: f64) -> Option<String> {
+        if unsteady > UNSTEADY[usize::from(self.is_long())] + rounding {
+            return None;
+        }
+        let drifts = self.is_long() && unsteady > 0.002 + rounding;
         let statistic =
             if self.statistic == Statistic::Sum { Statistic::Mean } else { self.statistic };
-        format!("expanding {}", statistic.name())
+        Some(if drifts { format!("expanding {}", statistic.name()) } else { self.name() })
     }
 
     fn name(&self) -> String {

@@ -177,7 +177,7 @@ pub(super) fn grid(
 
 /// The windows that are tried on a view, leaking or not.
 pub(super) fn search_space(view: &View<'_>) -> impl Iterator<Item = Window> + Clone + use<> {
-    let (longest, safe) = (view.longest(), view.safe.min(view.longest() as isize));
+    let (longest, safe) = (view.longest(), view.reach());
     let (margin, budget) = if view.rows.are_consecutive() {
         (MARGIN, WINDOW_BUDGET)
     } else {

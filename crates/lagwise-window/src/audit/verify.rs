@@ -34,6 +34,10 @@ pub(super) struct Match<'a> {
 }
 
 impl Match<'_> {
+    fn is_clearly_better(&self, other: &Self) -> bool {
+        self.error < other.error / 2.0
+    }
+
     pub(super) fn describe(&self, view: &View<'_>) -> String {
         let is_variance = self.statistic == Statistic::Deviation && self.maps[1] == Map::Square;
         let words = self
@@ -63,10 +67,9 @@ pub(super) fn explain<'a>(view: &'a View<'a>, cells: &Cells) -> Option<Match<'a>
         });
         let plainness =
             |found: &Match<'_>| (!found.is_unscaled, found.window.length, -found.window.shift);
-        let clearly = |left: &Match<'_>, right: &Match<'_>| left.error < right.error / 2.0;
         matches.reduce(|best, next| {
-            let is_better = clearly(&next, &best)
-                || !clearly(&best, &next) && plainness(&next) < plainness(&best);
+            let is_better = next.is_clearly_better(&best)
+                || !best.is_clearly_better(&next) && plainness(&next) < plainness(&best);
             if is_better { next } else { best }
         })
     };
@@ -77,8 +80,8 @@ pub(super) fn explain<'a>(view: &'a View<'a>, cells: &Cells) -> Option<Match<'a>
         best(shapes)
     };
     let honest = search(true);
-    let beats = |leak: &Match<'_>, honest: &Option<Match<'_>>| {
-        honest.as_ref().is_none_or(|honest| leak.error < honest.error / 2.0)
+    let beats = |leak: &Match<'a>, honest: &Option<Match<'a>>| {
+        honest.as_ref().is_none_or(|honest| leak.is_clearly_better(honest))
     };
     let Some(leak) = search(false).filter(|leak| beats(leak, &honest)) else { return honest };
 
@@ -102,7 +105,7 @@ fn records(view: &View<'_>, cells: &Cells) -> impl Iterator<Item = (Statistic, W
     };
     let is_monotone =
         view.rows.are_consecutive() && never(|old, new| new < old) != never(|old, new| new > old);
-    let shifts = if is_monotone { -1..view.safe.min(view.longest() as isize) + 2 } else { 0..0 };
+    let shifts = if is_monotone { -1..view.reach() + 2 } else { 0..0 };
     shifts.flat_map(|shift| {
         [Statistic::Min, Statistic::Max]
             .map(|statistic| (statistic, Window { length: EXPANDING, shift }))
@@ -136,7 +139,6 @@ fn verify<'a>(
         if pairs.is_empty() {
             continue;
         }
-
         tallies.retain_mut(|tally| tally.add(run.series, &pairs, run.errors[inner] * gain));
         turns = turns.and_then(|turns| Some(turns + turns_in_order(&mut pairs)?));
         if tallies.is_empty() && turns.is_none() {

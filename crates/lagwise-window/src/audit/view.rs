@@ -112,6 +112,11 @@ impl<'a> View<'a> {
         Cells::new(self.runs.iter().map(along).collect())
     }
 
+    /// The least safe shift, or the length of the longest run if that is less.
+    pub(super) fn reach(&self) -> isize {
+        self.safe.min(self.longest() as isize)
+    }
+
     /// The length of the longest run.
     pub(super) fn longest(&self) -> usize {
         self.runs.iter().map(|run| run.positions.len()).max().unwrap_or(0)
