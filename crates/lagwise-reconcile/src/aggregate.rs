@@ -20,9 +20,9 @@ impl Hierarchy {
     /// its last value; a time at which no leaf has a value is a gap. A numeric covariate becomes
     /// the leaves' mean, and a categorical one the level that they share, if they do.
     pub fn aggregate(&self, panel: &Panel) -> Result<Panel> {
-        let mut series_at = vec![None; self.len()];
+        let (mut series_at, mut node_of) = (vec![None; self.len()], self.node_finder());
         for series in panel.iter() {
-            series_at[self.node(series.id())?] = Some(series);
+            series_at[node_of(series.id())?] = Some(series);
         }
         let mut groups = Vec::new();
         for node in (0..self.len()).filter(|&node| series_at[node].is_none()) {

@@ -1,6 +1,6 @@
 //! Base forecasts laid over a hierarchy, and the way back to a forecast with quantiles.
 
-use lagwise_core::{Error, Forecast, Result, SeriesForecast, limits};
+use lagwise_core::{Clock, Error, Forecast, Result, SeriesForecast, limits};
 
 use crate::Hierarchy;
 
@@ -24,21 +24,12 @@ impl<'a> Base<'a> {
         limits::check("the number of forecast values", cells, limits::CELLS)?;
         let mut rows = vec![None; hierarchy.len()];
         let mut times = vec![vec![0.0; hierarchy.len()]; first.ticks.len()];
+        let mut node_of = hierarchy.node_finder();
         for series in forecast.iter() {
-            let node = hierarchy.node(series.id)?;
-            for (has, lacks) in [(first, series), (series, first)]
-                .into_iter()
-                .filter(|_| series.ticks != first.ticks)
-            {
-                if let Some(&tick) =
-                    has.ticks.iter().find(|tick| lacks.ticks.binary_search(tick).is_err())
-                {
-                    let (time, other) = (forecast.clock().label(tick), has.id);
-                    return Err(Error::series(
-                        lacks.id,
-                        format!("it has no forecast for {time}, as {other:?} has"),
-                    ));
-                }
+            let node = node_of(series.id)?;
+            if series.ticks != first.ticks {
+                check_has_times(series, first, forecast.clock())?;
+                check_has_times(first, series, forecast.clock())?;
             }
             if !series.point.iter().chain(series.quantiles).all(|value| value.is_finite()) {
                 return Err(Error::series(series.id, "its base forecast is not finite"));
@@ -109,4 +100,16 @@ impl<'a> Base<'a> {
         self.hierarchy.sum_up(&mut offsets);
         offsets.into_iter().enumerate().map(|(node, summed)| own(node).unwrap_or(summed)).collect()
     }
+}
+
+/// An error if `series` lacks one of the times of `other`.
+fn check_has_times(
+    series: SeriesForecast<'_>,
+    other: SeriesForecast<'_>,
+    clock: &Clock,
+) -> Result<()> {
+    let lacking = other.ticks.iter().find(|tick| series.ticks.binary_search(tick).is_err());
+    let Some(&tick) = lacking else { return Ok(()) };
+    let cause = format!("it has no forecast for {}, as {:?} has", clock.label(tick), other.id);
+    Err(Error::series(series.id, cause))
 }

@@ -37,8 +37,8 @@ impl Covariance {
 
     /// Each series' mean squared error.
     pub(crate) fn variance(hierarchy: &Hierarchy, errors: Array2<f64>) -> Self {
-        let errors = normalised(errors);
-        let squares = errors.outer_iter().map(|row| mean(row, |error| error * error));
+        let unit = largest(&errors);
+        let squares = errors.outer_iter().map(|row| mean(row, |error| (error / unit).powi(2)));
         Self::diagonal(completed(hierarchy, squares.collect()))
     }
 
@@ -50,7 +50,8 @@ impl Covariance {
             return Ok(Self::variance(hierarchy, errors));
         }
         // Each row becomes a direction of length 1, so that their products are the correlations.
-        let (mut directions, mut variances) = (normalised(errors), Vec::new());
+        let unit = largest(&errors);
+        let (mut directions, mut variances) = (errors / unit, Vec::new());
         for mut row in directions.outer_iter_mut() {
             let count = row.iter().filter(|error| !error.is_nan()).count() as f64;
             let centre = mean(row.view(), |error| error);
@@ -97,16 +98,21 @@ fn square_root(matrix: &Array2<f64>) -> Result<Array2<f64>> {
     Ok(factor?.root())
 }
 
-/// Errors of at most 1, so that their squares neither overflow nor vanish.
-fn normalised(errors: Array2<f64>) -> Array2<f64> {
-    let largest = errors.fold(f64::MIN_POSITIVE, |largest, error| largest.max(error.abs()));
-    errors / largest
+/// The largest error. In units of it, squares neither overflow nor vanish.
+fn largest(errors: &Array2<f64>) -> f64 {
+    // This skips NaN as `f64::max` does, in one instruction.
+    let larger =
+        |largest: f64, error: f64| if error.abs() > largest { error.abs() } else { largest };
+    let of_row = |row: ArrayView1<'_, f64>| row.iter().copied().fold(0.0, larger);
+    errors.outer_iter().map(of_row).fold(f64::MIN_POSITIVE, larger)
 }
 
 /// The mean of a function of the known errors; NaN if there is none.
 fn mean(errors: ArrayView1<'_, f64>, term: impl Fn(f64) -> f64) -> f64 {
-    let known = || errors.iter().filter(|error| !error.is_nan());
-    known().map(|&error| term(error)).sum::<f64>() / known().count() as f64
+    let known = errors.iter().filter(|error| !error.is_nan());
+    let (sum, count) =
+        known.fold((0.0, 0.0), |(sum, count), &error| (sum + term(error), count + 1.0));
+    sum / count
 }
 
 /// Makes every variance positive. An unknown one is taken to be typical for its number of leaves.

@@ -144,6 +144,17 @@ impl Hierarchy {
         self.find(id).ok_or_else(|| Error::series(id, "it is not in the hierarchy"))
     }
 
+    /// As [`node`](Self::node) for many ids in turn, with no search while they come in order.
+    pub(crate) fn node_finder(&self) -> impl FnMut(&str) -> Result<usize> {
+        let mut next = 0;
+        move |id| {
+            let is_next = self.ids.get(next).is_some_and(|other| other == id);
+            let node = if is_next { next } else { self.node(id)? };
+            next = node + 1;
+            Ok(node)
+        }
+    }
+
     pub(crate) fn is_leaf(&self, node: usize) -> bool {
         self.children[node].is_empty()
     }

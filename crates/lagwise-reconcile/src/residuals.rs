@@ -22,22 +22,13 @@ pub struct Residual<'a> {
 
 /// The errors as series by occasions, with NaN where a series has none.
 pub(crate) fn line_up(hierarchy: &Hierarchy, residuals: &[Residual<'_>]) -> Result<Array2<f64>> {
-    let runs = || residuals.chunk_by(|left, right| left.id == right.id);
-    let occasion = |residual: &Residual<'_>| (residual.origin, residual.time);
-    // Most series have the same occasions as the one before, which spares nearly every search.
-    let (mut occasions, mut previous) = (BTreeSet::new(), &residuals[..0]);
-    for run in runs() {
-        if !run.iter().map(occasion).eq(previous.iter().map(occasion)) {
-            occasions.extend(run.iter().map(occasion));
-        }
-        previous = run;
-    }
-    let occasions = Vec::from_iter(occasions);
+    let (runs, occasions) = runs_and_occasions(residuals);
     let cells = hierarchy.len().saturating_mul(occasions.len());
     limits::check("the number of residuals, gaps included,", cells, limits::CELLS)?;
     let mut errors = Array2::from_elem((hierarchy.len(), occasions.len()), f64::NAN);
-    for run in runs() {
-        let (mut row, mut column) = (errors.row_mut(hierarchy.node(run[0].id)?), 0);
+    let mut node_of = hierarchy.node_finder();
+    for run in runs {
+        let (mut row, mut column) = (errors.row_mut(node_of(run[0].id)?), 0);
         for &Residual { id, origin, time, error } in run.iter().filter(|one| !one.error.is_nan()) {
             if occasions.get(column) != Some(&(origin, time)) {
                 column = occasions.partition_point(|&earlier| earlier < (origin, time));
@@ -54,4 +45,23 @@ pub(crate) fn line_up(hierarchy: &Hierarchy, residuals: &[Residual<'_>]) -> Resu
         }
     }
     Ok(errors)
+}
+
+/// The stretches of one series' residuals, and the distinct (origin, time) pairs, rising.
+fn runs_and_occasions<'a>(
+    residuals: &'a [Residual<'a>],
+) -> (Vec<&'a [Residual<'a>]>, Vec<(i64, i64)>) {
+    // A series' residuals nearly always borrow one id, whose text then need not be compared.
+    let is_same = |left: &str, right: &str| std::ptr::eq(left, right) || left == right;
+    let (mut runs, mut occasions, mut previous) = (Vec::new(), BTreeSet::new(), Vec::new());
+    for run in residuals.chunk_by(|left, right| is_same(left.id, right.id)) {
+        let own = run.iter().map(|residual| (residual.origin, residual.time));
+        // Most series have the same occasions as the one before, which spares nearly every search.
+        if !own.clone().eq(previous.iter().copied()) {
+            previous = own.collect();
+            occasions.extend(&previous);
+        }
+        runs.push(run);
+    }
+    (runs, Vec::from_iter(occasions))
 }
