@@ -30,10 +30,10 @@ pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> PyResult<T> {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Options {
-    pub(crate) reader: Reader,
+    reader: Reader,
     pub(crate) season: Option<Vec<NonZeroUsize>>,
     #[serde(rename = "config")]
-    pub(crate) spec: ModelSpec,
+    spec: ModelSpec,
     model: Vec<ModelName>,
     pub(crate) horizon: usize,
     quantiles: Vec<f64>,
