@@ -6,15 +6,19 @@ use lagwise_core::{Clock, Unit};
 /// How many weekdays holidays may move a first or last business day by.
 const HOLIDAYS: usize = 2;
 
-/// The day of the month that nearly all of several dates stand for, with 31 for the last.
+/// The day of the month that nearly all of several rising dates stand for, with 31 for the last.
 /// The few others are then refused by name, which is clearer than a clock of days.
 pub(super) fn usual_day(dates: &[Date]) -> Option<u8> {
     let count = |accept: &dyn Fn(Date) -> bool| dates.iter().filter(|&&date| accept(date)).count();
     let is_nearly_all = |count: usize| count > 1 && 10 * count >= 9 * dates.len();
     let on_day = |day: u8| count(&|date| date.day() == date.days_in_month().min(day as i8));
     let (most, fixed) = (1..=31).map(|day| (on_day(day), day)).max()?;
+    // Series with different holidays put two dates in some months, but daily rows do so in all.
+    let months =
+        dates.chunk_by(|left, right| left.first_of_month() == right.first_of_month()).count();
     let are_business_days = |&edge: &u8| {
-        2 * count(&|date| weekdays_from_edge(date, edge) == Some(0)) > dates.len()
+        4 * months > 3 * dates.len()
+            && 2 * count(&|date| weekdays_from_edge(date, edge) == Some(0)) > dates.len()
             && is_nearly_all(count(&|date| is_business_edge(date, edge)))
     };
     if is_nearly_all(most) { Some(fixed) } else { [1, 31].into_iter().find(are_business_days) }
