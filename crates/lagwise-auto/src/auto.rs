@@ -1,7 +1,7 @@
 //! The settings of the default forecaster, and the stages of its fit.
 
 use lagwise_core::{Calibration, Forecast, Forecaster, Panel, Rehearsal, Result, Task};
-use lagwise_strategies::{in_batches, without_outliers};
+use lagwise_strategies::{cleaned, in_batches};
 use lagwise_window::{Feature, Survey};
 use serde::{Deserialize, Serialize};
 
@@ -74,9 +74,9 @@ impl Forecaster for Auto {
             .with_seasons(seasons.iter().copied())
             .with_alignment(history.alignment());
         let survey = Survey::of(&history);
-        // An event or a feature of the user's could explain a spike.
-        let drops_outliers = self.extra_features.is_empty();
-        let history = if drops_outliers { without_outliers(&history).0 } else { history };
+        // An event or a feature of the user's could explain a spike or a shift.
+        let cleans = self.extra_features.is_empty();
+        let history = if cleans { cleaned(&history).0 } else { history };
         let points = task.point_only();
 
         let stride = history.len().div_ceil(TESTED_SERIES);
@@ -100,7 +100,7 @@ impl Forecaster for Auto {
         Ok(AutoModel {
             parts,
             seasons,
-            drops_outliers,
+            cleans,
             allow_negative: self.allow_negative,
             calibration: calibration.transpose()?,
         })

@@ -22,7 +22,6 @@ mod boosting;
 mod members;
 mod model;
 
-mod recent;
 mod weights;
 
 pub use auto::{Auto, Effort};
@@ -35,5 +34,4 @@ pub fn register_models() {
     lagwise_strategies::register_models();
     lagwise_strategies::register_predictor::<lagwise_trees::GbmModel>("gbm");
     lagwise_core::register_model::<AutoModel>("auto");
-    lagwise_core::register_model::<recent::RecentModel>("recent");
 }

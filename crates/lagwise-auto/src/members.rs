@@ -1,13 +1,12 @@
 //! Which members suit a panel.
 
-use lagwise_classical::{Arima, Ces, Ets, Imapa, Mstl, SeasonalNaive, Theta};
+use lagwise_classical::{Arima, Ces, Ets, Imapa, Mstl, Recent, SeasonalNaive, Theta};
 use lagwise_core::{AnyForecaster, Forecaster, Point, Role, Task};
 use lagwise_regress::Linear;
-use lagwise_strategies::{NetOfKnown, Pooled, Recursive, Tabular};
+use lagwise_strategies::{NetOfKnown, Pooled, Recursive, Tabular, rows_for_width};
 use lagwise_trees::Loss;
 use lagwise_window::{Scale, Survey, Transform};
 
-use crate::recent::Recent;
 use crate::{Auto, Boosting, Effort};
 
 /// A member, and its weight before any backtest.
@@ -49,8 +48,9 @@ fn global(auto: &Auto, survey: &Survey, task: &Task, stage: Stage) -> Vec<Candid
     let examples = survey.values as f64 / (task.horizon as f64).sqrt();
     let trust = (examples / (examples + 400.0)).max(0.05);
     let member = |name, prior: f64, model: Tabular, rows: usize| {
-        let model =
-            auto.extra_features.iter().cloned().fold(model.max_rows(rows), Tabular::feature);
+        // The blend cleans the history once for all its members.
+        let model = model.max_rows(rows_for_width(survey, rows)).keep_extremes();
+        let model = auto.extra_features.iter().cloned().fold(model, Tabular::feature);
         let model = if auto.allow_negative { model.allow_negative() } else { model };
         Candidate { name, prior: prior * trust, forecaster: model.boxed() }
     };
@@ -96,30 +96,30 @@ fn global(auto: &Auto, survey: &Survey, task: &Task, stage: Stage) -> Vec<Candid
 
 fn local(effort: Effort, survey: &Survey) -> Vec<Candidate> {
     let steps = (8 * survey.longest_season()).max(400);
-    let member = |name, prior: f64, inner: AnyForecaster| Candidate {
+    let member = |name, prior: f64, inner: Recent| Candidate {
         name,
         prior,
-        forecaster: NetOfKnown::new(Recent { steps, inner }).boxed(),
+        forecaster: NetOfKnown::new(inner).boxed(),
     };
     let mut members = vec![
-        member("theta", 1.5, Theta::default().boxed()),
-        member("ets", 1.5, Ets::default().boxed()),
+        member("theta", 1.5, Theta::default().recent(steps)),
+        member("ets", 1.5, Ets::default().recent(steps)),
     ];
     let is_sparse = survey.is_intermittent();
     if survey.negatives == 0 {
-        members.push(member("imapa", if is_sparse { 1.5 } else { 0.3 }, Imapa.boxed()));
+        members.push(member("imapa", if is_sparse { 1.5 } else { 0.3 }, Imapa.recent(steps)));
     }
     if !is_sparse && survey.season() > 1 {
-        members.push(member("mstl", 0.7, Mstl::default().boxed()));
+        members.push(member("mstl", 0.7, Mstl::default().recent(steps)));
     }
     // On a large panel ARIMA would cost more than all other members together.
     let is_small = survey.series() * survey.typical_length().min(steps) <= 300_000;
     if !is_sparse && (effort == Effort::Best || (effort == Effort::Normal && is_small)) {
-        members.push(member("arima", 0.8, Arima::default().boxed()));
+        members.push(member("arima", 0.8, Arima::default().recent(steps)));
     }
     if !is_sparse && effort == Effort::Best {
-        members.push(member("ces", 0.6, Ces::default().boxed()));
+        members.push(member("ces", 0.6, Ces::default().recent(steps)));
     }
-    members.push(member("seasonal naive", 0.3, SeasonalNaive::default().boxed()));
+    members.push(member("seasonal naive", 0.3, SeasonalNaive::default().recent(steps)));
     members
 }

@@ -3,7 +3,7 @@
 use lagwise_core::{
     AnyModel, Calibration, Error, Explanation, Forecast, Member, Model, Note, Panel, Result, Task,
 };
-use lagwise_strategies::{floored, pooled_importance, with_borrowed_history, without_outliers};
+use lagwise_strategies::{cleaned, floored, pooled_importance, with_borrowed_history};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub struct AutoModel {
     pub(crate) parts: Vec<Part>,
     pub(crate) seasons: Vec<usize>,
-    pub(crate) drops_outliers: bool,
+    pub(crate) cleans: bool,
     pub(crate) allow_negative: bool,
     pub(crate) calibration: Option<Calibration>,
 }
@@ -35,8 +35,8 @@ impl AutoModel {
 impl Model for AutoModel {
     fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast> {
         let history = history.clone().with_seasons(self.seasons.iter().copied());
-        let (history, outliers) =
-            if self.drops_outliers { without_outliers(&history) } else { (history, Vec::new()) };
+        let (history, repairs) =
+            if self.cleans { cleaned(&history) } else { (history, Vec::new()) };
         let (history, borrowed) = with_borrowed_history(&history)?;
         let points = task.point_only();
         task.check(history.len())?;
@@ -75,7 +75,7 @@ impl Model for AutoModel {
         total.iter_mut().for_each(|total| *total /= total_weight);
         let blended = Forecast::from_points(&history, task.horizon, total)?;
         let blended = finish(blended, &history, self.allow_negative)
-            .with_notes(outliers.into_iter().chain(borrowed).chain(notes));
+            .with_notes(repairs.into_iter().chain(borrowed).chain(notes));
         match &self.calibration {
             Some(calibration) if !task.levels.is_empty() => calibration.apply(&history, blended),
             _ => Ok(blended),

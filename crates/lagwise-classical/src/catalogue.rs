@@ -3,6 +3,7 @@
 use lagwise_core::{Forecaster, Panel, Result, Task};
 use serde::{Deserialize, Serialize};
 
+use crate::checks::ensure_positive;
 use crate::fit::Fit;
 use crate::method::Method;
 use crate::panel::LocalModel;
@@ -21,6 +22,12 @@ macro_rules! catalogue {
                     $(Self::$model(method) => method,)*
                 }
             }
+
+            pub(crate) fn name(&self) -> &'static str {
+                match self {
+                    $(Self::$model(_) => $name,)*
+                }
+            }
         }
 
         $(
@@ -33,6 +40,11 @@ macro_rules! catalogue {
                 pub fn fit_series(&self, values: &[f64]) -> Result<Fit> {
                     Fit::estimate(self, values, &[])
                 }
+
+                /// This model on the last `steps` steps of each series of a panel.
+                pub fn recent(self, steps: usize) -> Recent {
+                    Recent { method: AnyMethod::$model(self), steps }
+                }
             }
 
             impl Forecaster for crate::$model {
@@ -43,7 +55,7 @@ macro_rules! catalogue {
                 }
 
                 fn learn(&self, history: &Panel, task: &Task) -> Result<LocalModel> {
-                    LocalModel::learn(AnyMethod::$model(self.clone()), $name, history, task)
+                    LocalModel::learn(AnyMethod::$model(self.clone()), None, history, task)
                 }
 
                 fn gives_quantiles(&self) -> bool {
@@ -52,6 +64,32 @@ macro_rules! catalogue {
             }
         )*
     };
+}
+
+/// A classical model that is fitted to the end of each series, as [`Ets::recent`](crate::Ets::recent) makes it.
+///
+/// The steps count back from the last value at the fit. Later updates add to them.
+#[derive(Clone, Debug)]
+pub struct Recent {
+    method: AnyMethod,
+    steps: usize,
+}
+
+impl Forecaster for Recent {
+    type Model = LocalModel;
+
+    fn name(&self) -> String {
+        self.method.name().into()
+    }
+
+    fn learn(&self, history: &Panel, task: &Task) -> Result<LocalModel> {
+        ensure_positive("recent", self.steps)?;
+        LocalModel::learn(self.method.clone(), Some(self.steps), history, task)
+    }
+
+    fn gives_quantiles(&self) -> bool {
+        true
+    }
 }
 
 catalogue! {

@@ -48,6 +48,7 @@ mod wall_clock;
 pub use ar::{Ar, ArParameters, SeasonalAr};
 pub use arima::{Arima, ArimaParameters};
 pub use baseline::{Baseline, Drift, LinearTrend, Mean, Naive, SeasonalNaive, WindowMean};
+pub use catalogue::Recent;
 pub use ces::{Ces, CesComponent, CesParameters, CesSeasonality};
 pub use decompose::{Decomposition, Stl};
 pub use ets::{Ets, EtsParameters, HoltWinters, Noise, Seasonality, Trend};

@@ -10,10 +10,14 @@ use crate::catalogue::AnyMethod;
 use crate::covariates::Regressor;
 use crate::math::statistics::observed;
 use crate::method::Unfit;
-use crate::parameters::Parameters;
+use crate::parameters::{Parameters, value_at};
 use crate::prediction::{Level, Prediction, Spread};
 use crate::series::Series;
 use crate::wall_clock;
+
+/// The models that search among forms are fitted to this many last steps, or to twenty seasons if
+/// that is more. Further ones would change next to nothing, at a cost for every form.
+const SEARCHED_STEPS: usize = 50_000;
 
 /// The parameters of each series of a panel.
 ///
@@ -24,6 +28,8 @@ pub struct LocalModel {
     method: AnyMethod,
     seasons: Vec<usize>,
     regressors: Vec<Regressor>,
+    /// The most steps that a series is fitted to.
+    memory: Option<usize>,
     /// In the order of a panel's ids.
     fits: Vec<SeriesFit>,
     /// The last value of each series, ascending: all there is to go by for a series with no value
@@ -34,7 +40,7 @@ pub struct LocalModel {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct SeriesFit {
     id: String,
-    /// The tick of the first observed value, which initial states and phases refer to.
+    /// The tick of the first value that was fitted, which initial states and phases refer to.
     start: i64,
     parameters: Parameters,
     notes: Vec<String>,
@@ -43,7 +49,7 @@ struct SeriesFit {
 impl LocalModel {
     pub(crate) fn learn(
         method: AnyMethod,
-        stage: &str,
+        memory: Option<usize>,
         history: &Panel,
         task: &Task,
     ) -> Result<Self> {
@@ -54,7 +60,14 @@ impl LocalModel {
         let mut last_values: Vec<_> =
             history.iter().filter_map(|series| observed(series.values()).next_back()).collect();
         last_values.sort_unstable_by(f64::total_cmp);
-        let mut model = Self { method, seasons, regressors, fits: Vec::new(), last_values };
+        let searches = matches!(
+            method,
+            AnyMethod::Ets(_) | AnyMethod::Ces(_) | AnyMethod::Arima(_) | AnyMethod::Mstl(_)
+        );
+        let longest = seasons.iter().copied().max().unwrap_or(1);
+        let memory = memory.or(searches.then(|| SEARCHED_STEPS.max(longest.saturating_mul(20))));
+        let stage = method.name();
+        let mut model = Self { method, seasons, regressors, memory, fits: Vec::new(), last_values };
         let wall = model.on_wall_clock(history)?;
         let history = wall.as_ref().unwrap_or(history);
         let done = AtomicUsize::new(0);
@@ -62,7 +75,7 @@ impl LocalModel {
             let columns = model.columns(source, 0)?;
             let fit = Series::new(source.values(), &columns)
                 .ok()
-                .map(|series| model.fit(source, &series));
+                .map(|series| model.fit(source, &model.remembered(series)));
             task.report(stage, done.fetch_add(1, Ordering::Relaxed) + 1, history.len())
                 .map(|()| fit)
         };
@@ -72,7 +85,7 @@ impl LocalModel {
     }
 
     /// The parameters of a series, unless it had no value to fit on. With
-    /// [`Fit::new`](crate::Fit::new) they give its fitted values and residuals.
+    /// [`Fit::new`](crate::Fit::new) on the steps that it was fitted to, they give fitted values and residuals.
     pub fn parameters(&self, id: &str) -> Option<&Parameters> {
         self.find(id).map(|fit| &fit.parameters)
     }
@@ -112,6 +125,24 @@ impl LocalModel {
         self.regressors.iter().map(|regressor| regressor.column(source, horizon)).collect()
     }
 
+    fn remembered<'a>(&self, series: Series<'a>) -> Series<'a> {
+        let forgotten = self.memory.map_or(0, |memory| series.values.len().saturating_sub(memory));
+        series.skip(forgotten)
+    }
+
+    /// The series from where `fit` started, unless its history now starts elsewhere.
+    fn resumed<'a>(
+        &self,
+        source: lagwise_core::Series,
+        series: &Series<'a>,
+        fit: &SeriesFit,
+    ) -> Option<Series<'a>> {
+        let skipped = source.position(fit.start)?.checked_sub(series.leading)?;
+        let is_cut = self.memory.is_some_and(|memory| memory < series.values.len());
+        let is_kept = skipped == 0 || (is_cut && value_at(series.values, skipped).is_some());
+        is_kept.then(|| series.clone().skip(skipped))
+    }
+
     fn fit(&self, source: lagwise_core::Series, series: &Series) -> SeriesFit {
         let (parameters, notes) = self.method.get().estimate_or_simplify(series, &self.seasons);
         SeriesFit {
@@ -139,11 +170,14 @@ impl LocalModel {
         let series = Series::new(source.values(), &columns)
             .map_err(|cause| Error::series(source.id(), cause))?;
         let refitted;
-        let fit = match self.find(source.id()) {
-            Some(fit) if fit.start == source.tick(series.leading) => fit,
-            _ => {
+        let found =
+            self.find(source.id()).and_then(|fit| Some((fit, self.resumed(source, &series, fit)?)));
+        let (fit, series) = match found {
+            Some(found) => found,
+            None => {
+                let series = self.remembered(series);
                 refitted = self.fit(source, &series);
-                &refitted
+                (&refitted, series)
             }
         };
         fit.parameters.checked()?;

@@ -5,11 +5,12 @@ use lagwise_core::{Error, Result};
 use crate::checks::ensure_no_infinity;
 
 /// The values from the first observed one to the last, so that no model meets a gap at either end.
+#[derive(Clone)]
 pub(crate) struct Series<'a> {
     pub(crate) values: &'a [f64],
     /// Columns that start with `values` and may reach beyond them.
     pub(crate) regressors: Vec<&'a [f64]>,
-    /// The missing values that were cut from the start.
+    /// The steps that were cut from the start.
     pub(crate) leading: usize,
     /// The missing values that were cut from the end.
     pub(crate) trailing: usize,
@@ -19,6 +20,15 @@ impl<'a> Series<'a> {
     /// Values whose first and last are known to be observed.
     pub(crate) fn whole(values: &'a [f64]) -> Self {
         Self { values, regressors: Vec::new(), leading: 0, trailing: 0 }
+    }
+
+    /// Without its first `steps` steps, of which it has more, and any gap that follows them.
+    pub(crate) fn skip(mut self, steps: usize) -> Self {
+        let steps = steps + self.values[steps..].iter().take_while(|value| value.is_nan()).count();
+        self.regressors
+            .iter_mut()
+            .for_each(|column| *column = column.get(steps..).unwrap_or_default());
+        Self { values: &self.values[steps..], leading: self.leading + steps, ..self }
     }
 
     pub(crate) fn new(values: &'a [f64], regressors: &'a [Vec<f64>]) -> Result<Self> {

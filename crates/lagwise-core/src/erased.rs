@@ -21,7 +21,10 @@ pub fn register_model<M: Model + Serialize + DeserializeOwned>(name: &str) {
 
 /// Any [`Forecaster`], made by [`Forecaster::boxed`]. Cloning shares it.
 #[derive(Clone)]
-pub struct AnyForecaster(Arc<dyn Forecaster<Model = AnyModel>>);
+pub struct AnyForecaster {
+    name: String,
+    inner: Arc<dyn Forecaster<Model = AnyModel>>,
+}
 
 struct Erasing<F>(F);
 
@@ -43,7 +46,11 @@ impl<F: Forecaster> Forecaster for Erasing<F> {
 
 impl AnyForecaster {
     pub(crate) fn new(forecaster: impl Forecaster) -> Self {
-        Self(Arc::new(Erasing(forecaster)))
+        Self { name: forecaster.name(), inner: Arc::new(Erasing(forecaster)) }
+    }
+
+    pub(crate) fn renamed(self, name: String) -> Self {
+        Self { name, ..self }
     }
 }
 
@@ -51,15 +58,15 @@ impl Forecaster for AnyForecaster {
     type Model = AnyModel;
 
     fn name(&self) -> String {
-        self.0.name()
+        self.name.clone()
     }
 
     fn learn(&self, history: &Panel, task: &Task) -> Result<AnyModel> {
-        self.0.learn(history, task)
+        self.inner.learn(history, task)
     }
 
     fn gives_quantiles(&self) -> bool {
-        self.0.gives_quantiles()
+        self.inner.gives_quantiles()
     }
 }
 
@@ -79,8 +86,12 @@ pub struct AnyModel {
 impl AnyModel {
     /// Hides a model's type.
     pub fn new<M: Model>(model: M) -> Self {
-        let already = (&model as &dyn Any).downcast_ref::<Self>().cloned();
-        already.unwrap_or_else(|| Self { model: Arc::new(model), type_name: type_name::<M>() })
+        Self::sharing(Arc::new(model))
+    }
+
+    pub(crate) fn sharing<M: Model>(model: Arc<M>) -> Self {
+        let already = (&*model as &dyn Any).downcast_ref::<Self>().cloned();
+        already.unwrap_or(Self { model, type_name: type_name::<M>() })
     }
 
     /// The model, if it is an `M`.

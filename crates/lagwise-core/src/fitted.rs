@@ -1,5 +1,8 @@
 //! A model together with the history that it forecasts from.
 
+use std::cell::LazyCell;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -13,7 +16,7 @@ use crate::{
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Fitted<M = AnyModel> {
     name: String,
-    model: M,
+    model: Arc<M>,
     task: Task,
     history: Panel,
     calibration: Option<Calibration>,
@@ -37,7 +40,7 @@ impl<M: Model> Fitted<M> {
             (model, Some(Calibration::new(history, &backtests, &task.levels)))
         };
         let (name, task, history) = (forecaster.name(), task.clone(), history.clone());
-        Ok(Self { name, model, task, history, calibration })
+        Ok(Self { name, model: Arc::new(model), task, history, calibration })
     }
 
     /// The forecaster's name.
@@ -72,21 +75,25 @@ impl<M: Model> Fitted<M> {
         self.forecast_from(&self.history, steps)
     }
 
-    /// Forecasts the task's steps for these series alone.
-    pub fn predict_series(&self, ids: impl IntoIterator<Item: AsRef<str>>) -> Result<Forecast> {
-        let (chosen, steps) = (self.history.select(ids)?, self.task.horizon);
-        self.check_known(chosen.iter(), |series| series.len()..series.len().saturating_add(steps))?;
+    /// Forecasts these series alone. If the model [is separable](Model::is_separable), the others cost nothing.
+    pub fn predict_series(
+        &self,
+        ids: impl IntoIterator<Item: AsRef<str>>,
+        steps: usize,
+    ) -> Result<Forecast> {
+        let chosen = self.history.select(ids)?;
+        self.task.with_horizon(steps).check(chosen.len())?;
+        self.check_known(chosen.iter(), |series| series.len()..series.len() + steps)?;
         let history = if self.stand_alone(chosen.iter()) { &chosen } else { &self.history };
         Ok(self.forecast_from(history, steps)?.filter(|id, _| chosen.get(id).is_some()))
     }
 
     /// Forecasts exactly the rows of `future`, with the covariates that they carry.
     pub fn predict_at(&self, future: &Future) -> Result<Forecast> {
-        let (mut history, steps) = future.extend(&self.history)?;
-        let is_asked = |series: Series<'_>| !future.ticks(series.id()).is_empty();
-        if self.stand_alone(history.iter().filter(|&series| is_asked(series))) {
-            history = history.filter(is_asked);
-        }
+        let asked =
+            self.history.select(future.ids()).ok().filter(|asked| self.stand_alone(asked.iter()));
+        let (history, steps) =
+            future.extend_part(&self.history, asked.as_ref().unwrap_or(&self.history))?;
         self.check_known(history.iter(), |series| {
             future.ticks(series.id()).iter().filter_map(move |&tick| series.position(tick))
         })?;
@@ -101,9 +108,9 @@ impl<M: Model> Fitted<M> {
         let task = self.task.with_horizon(steps);
         task.check(history.len())?;
         let Some(calibration) = &self.calibration else {
-            return checked_forecast(&self.model, history, &task);
+            return checked_forecast(self.model(), history, &task);
         };
-        let points = checked_forecast(&self.model, history, &task.point_only())?;
+        let points = checked_forecast(self.model(), history, &task.point_only())?;
         let forecast = calibration.apply(history, points)?;
         forecast.check(history, &task)?;
         Ok(forecast)
@@ -116,14 +123,14 @@ impl<M: Model> Fitted<M> {
         Ok(())
     }
 
-    /// Hides the model's type, as a model file does.
-    pub fn boxed(self) -> Fitted {
+    /// The same with the model's type hidden, as a model file gives it. The two share their data.
+    pub fn boxed(&self) -> Fitted {
         Fitted {
-            name: self.name,
-            model: AnyModel::new(self.model),
-            task: self.task,
-            history: self.history,
-            calibration: self.calibration,
+            name: self.name.clone(),
+            model: Arc::new(AnyModel::sharing(self.model.clone())),
+            task: self.task.clone(),
+            history: self.history.clone(),
+            calibration: self.calibration.clone(),
         }
     }
 
@@ -142,17 +149,16 @@ impl<M: Model> Fitted<M> {
     ) -> Result<()> {
         for column in self.model.known_covariates() {
             let past = self.history.covariate(&column)?;
-            let may_be_empty = self.history.iter().any(|series| {
-                series
-                    .values()
-                    .iter()
-                    .zip(series.covariate(past))
-                    .any(|(target, cell)| cell.is_nan() && !target.is_nan())
+            let may_be_empty = LazyCell::new(|| {
+                self.history.iter().any(|series| {
+                    let mut cells = series.values().iter().zip(series.covariate(past));
+                    cells.any(|(target, cell)| cell.is_nan() && !target.is_nan())
+                })
             });
             for series in series.clone() {
                 let cells = series.covariate(series.panel().covariate(&column)?);
                 let lacks = |&position: &usize| {
-                    cells.get(position).is_none_or(|cell| cell.is_nan() && !may_be_empty)
+                    cells.get(position).is_none_or(|cell| cell.is_nan() && !*may_be_empty)
                 };
                 if let Some(position) = positions(series).find(lacks) {
                     let time = series.panel().clock().label(series.tick(position));

@@ -1,5 +1,6 @@
 //! Forecasts of a panel's series.
 
+use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::panel::position;
-use crate::{Clock, Error, Panel, Ragged, Result, Series, Task};
+use crate::{Clock, Error, Panel, Ragged, Result, Series, Task, Time};
 
 /// Something to know about one series' forecast, such as that it fell back to a simpler model.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,6 +20,7 @@ pub struct Note {
 }
 
 /// Point forecasts and quantiles, one row a series and time, with the series in a panel's order.
+/// It displays as a table of its first rows.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Forecast {
     clock: Clock,
@@ -49,6 +51,19 @@ impl<'a> SeriesForecast<'a> {
         let levels = self.quantiles.len() / self.point.len().max(1);
         &self.quantiles[row * levels..][..levels]
     }
+}
+
+/// One row of a [`Forecast`].
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct ForecastRow<'a> {
+    /// The series.
+    pub id: &'a str,
+    /// The time that is forecast.
+    pub time: Time,
+    /// The point forecast.
+    pub point: f64,
+    /// The quantile at each of the forecast's [levels](Forecast::levels).
+    pub quantiles: &'a [f64],
 }
 
 /// Where [`Forecast::per_series`] has one series' forecast written.
@@ -129,6 +144,11 @@ impl Forecast {
                 "a forecast of {rows} rows of {} series got {found} values",
                 ids.len()
             )));
+        }
+        for (id, ticks) in ids.iter().zip(ticks.iter()) {
+            for &tick in ticks.first().into_iter().chain(ticks.last()) {
+                clock.time(tick).map_err(|cause| Error::series(id, cause))?;
+            }
         }
         Ok(Self {
             clock,
@@ -220,6 +240,21 @@ impl Forecast {
         (0..self.ids.len()).map(|index| self.series(index))
     }
 
+    /// Every row with its time, series after series.
+    pub fn rows(&self) -> impl Iterator<Item = ForecastRow<'_>> {
+        self.iter().flat_map(move |series| {
+            (0..series.ticks.len()).map(move |row| ForecastRow {
+                id: series.id,
+                time: self
+                    .clock
+                    .time(series.ticks[row])
+                    .expect("a series' first and last times were checked"),
+                point: series.point[row],
+                quantiles: series.quantiles_at(row),
+            })
+        })
+    }
+
     /// Rewrites every point and quantile from its series' position, its row in that series and its
     /// value. `change` must not reverse the order of two values.
     pub fn map(mut self, change: impl Fn(usize, usize, f64) -> f64) -> Self {
@@ -269,16 +304,37 @@ impl Forecast {
                 "the model did not forecast the series, steps and quantiles asked for".into(),
             ));
         }
-        self.iter().try_for_each(|series| {
-            if !series.point.iter().chain(series.quantiles).all(|value| value.is_finite()) {
-                return Err(Error::series(series.id, "its forecast is not finite"));
-            }
-            let last = series.ticks.last().map_or(Ok(()), |&tick| self.clock.time(tick).map(drop));
-            last.map_err(|cause| Error::series(series.id, cause))
-        })
+        let is_finite = |series: &SeriesForecast<'_>| {
+            series.point.iter().chain(series.quantiles).all(|value| value.is_finite())
+        };
+        let faulty = self.iter().find(|series| !is_finite(series));
+        faulty.map_or(Ok(()), |series| Err(Error::series(series.id, "its forecast is not finite")))
     }
 
     fn quantile_cells(&self, rows: &Range<usize>) -> Range<usize> {
         rows.start * self.levels.len()..rows.end * self.levels.len()
+    }
+}
+
+impl fmt::Display for Forecast {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 30;
+        let shown = || self.rows().take(SHOWN);
+        let id_width = shown().map(|row| row.id.chars().count()).fold(2, usize::max);
+        let time_width = shown().map(|row| row.time.to_string().len()).fold(4, usize::max);
+        write!(formatter, "{:id_width$}  {:time_width$}  {:>12}", "id", "time", "forecast")?;
+        self.levels
+            .iter()
+            .try_for_each(|level| write!(formatter, "  {:>12}", format!("q{level}")))?;
+        let decimals = formatter.precision().unwrap_or(3);
+        for row in shown() {
+            write!(formatter, "\n{:id_width$}  {:time_width$}", row.id, row.time.to_string())?;
+            let mut values = [&row.point].into_iter().chain(row.quantiles);
+            values.try_for_each(|value| write!(formatter, "  {value:12.decimals$}"))?;
+        }
+        match self.points.len().saturating_sub(SHOWN) {
+            0 => Ok(()),
+            more => write!(formatter, "\nand {more} more rows"),
+        }
     }
 }

@@ -31,6 +31,14 @@ pub trait Forecaster: Send + Sync + 'static {
         Fitted::new(self, history, task)
     }
 
+    /// Gives it another name, for tables and messages.
+    fn named(self, name: impl Into<String>) -> AnyForecaster
+    where
+        Self: Sized,
+    {
+        self.boxed().renamed(name.into())
+    }
+
     /// Hides the type, so that different forecasters fit in one list.
     fn boxed(self) -> AnyForecaster
     where
@@ -45,7 +53,7 @@ pub trait Model: Any + Send + Sync {
     /// Forecasts `task.horizon` steps after the origin of every series of `history`.
     ///
     /// The history may be the one that the model learned from, or a longer or corrected one, with
-    /// other series. A known covariate may end early, and is missing from there on. The task is
+    /// other series, even ones with no value yet. A known covariate may end early, and is missing from there on. The task is
     /// the one that it learned with, perhaps for another horizon.
     fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast>;
 
@@ -61,7 +69,7 @@ pub trait Model: Any + Send + Sync {
     }
 
     /// Whether each series' forecast depends on that series' history alone, so that a few
-    /// series can be forecast without the rest.
+    /// series can be forecast without the rest. Unless this says so, every request forecasts them all.
     fn is_separable(&self) -> bool {
         self.wrapped().is_some_and(Model::is_separable)
     }

@@ -1,6 +1,6 @@
 //! A request for forecasts at given times.
 
-use crate::{Alignment, Error, Panel, Ragged, Result};
+use crate::{Alignment, Error, Panel, Ragged, Result, Task};
 
 /// The (series, time) rows to forecast, with the known and static covariates that they carry.
 #[derive(Debug, Clone)]
@@ -24,6 +24,28 @@ impl Future {
         Ok(Self { covariates, ticks })
     }
 
+    /// Asks for the first `steps` steps of each series of `plan`, whose series have no values yet.
+    ///
+    /// ```
+    /// use lagwise_core::{Clock, Future, NewSeries, Panel, Role, jiff::civil::date};
+    ///
+    /// let plan = NewSeries::new("bread", date(2024, 3, 4), []).numbers("price", Role::Known, [2.5, 2.0]);
+    /// let future = Future::ahead(Panel::new(Clock::daily(), [plan])?, 2)?;
+    /// assert_eq!(future.ticks("bread").len(), 2);
+    /// # Ok::<(), lagwise_core::Error>(())
+    /// ```
+    pub fn ahead(plan: Panel, steps: usize) -> Result<Self> {
+        Task::horizon(steps).check(plan.len())?;
+        let ticks =
+            plan.iter().map(|series| (0..steps).map(move |step| series.tick(step))).collect();
+        Self::new(plan, ticks)
+    }
+
+    /// The series that are asked for.
+    pub fn ids(&self) -> &[String] {
+        self.covariates.ids()
+    }
+
     /// The rising ticks asked for one series; none if it is not asked for.
     pub fn ticks(&self, id: &str) -> &[i64] {
         self.covariates.get(id).map_or(&[], |series| &self.ticks[series.index()])
@@ -34,7 +56,12 @@ impl Future {
     /// Where origins are [shared](Alignment::Shared), a series that ends early is forecast from the
     /// panel's end, with a gap before it, so that it does not lengthen every series' horizon.
     pub fn extend(&self, history: &Panel) -> Result<(Panel, usize)> {
-        let merged = history.merge(&self.covariates)?;
+        self.extend_part(history, history)
+    }
+
+    /// The same for `part`, which is some of the history's series.
+    pub(crate) fn extend_part(&self, history: &Panel, part: &Panel) -> Result<(Panel, usize)> {
+        let merged = part.merge(&self.covariates)?;
         let shared_end = history.end().filter(|_| history.alignment() == Alignment::Shared);
         let mut horizon = 1;
         let mut spans = Vec::with_capacity(merged.len());

@@ -56,7 +56,7 @@ pub use clock::{Clock, Unit};
 pub use erased::{AnyForecaster, AnyModel, register_model};
 pub use error::{Error, Result};
 pub use fitted::Fitted;
-pub use forecast::{Forecast, Note, SeriesForecast, Slots};
+pub use forecast::{Forecast, ForecastRow, Note, SeriesForecast, Slots};
 pub use forecaster::{Explanation, Forecaster, Member, Model};
 pub use future::Future;
 pub use jiff;

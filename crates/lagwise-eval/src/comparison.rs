@@ -56,6 +56,11 @@ impl Comparison {
         &self.models
     }
 
+    /// The model or benchmark with this [name](lagwise_core::Forecaster::named).
+    pub fn get(&self, name: &str) -> Option<&Evaluation> {
+        self.models.iter().find(|model| model.name == name)
+    }
+
     /// The first model's score.
     pub fn score(&self, metric: Metric) -> Score {
         self.models[0].score(metric)

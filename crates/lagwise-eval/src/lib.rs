@@ -34,7 +34,7 @@ pub use comparison::Comparison;
 pub use conformal::{Conformal, ConformalModel};
 pub use evaluation::Evaluation;
 pub use fold::{Fold, Row};
-pub use metric::{Metric, Score, Tally};
+pub use metric::{CustomMetric, Metric, Score, Tally};
 pub use search::Pick;
 pub use significance::DieboldMariano;
 pub use split::Split;

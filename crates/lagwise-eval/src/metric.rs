@@ -50,12 +50,28 @@ pub enum Metric {
     Width(f64),
     /// Mean scaled interval score of the central interval of this size, by series.
     Msis(f64),
+    /// See [`Metric::custom`].
+    #[serde(skip)]
+    Custom(CustomMetric),
+}
+
+/// The name and the function of a [`Metric::custom`]. Two are equal if their names are.
+#[derive(Debug, Clone, Copy)]
+pub struct CustomMetric {
+    name: &'static str,
+    loss: fn(&Row<'_>) -> f64,
+}
+
+impl PartialEq for CustomMetric {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
 }
 
 /// The value of a [`Metric`].
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Score {
-    /// The value, unless no part of it is defined.
+    /// The value, unless no part of it is defined, as for an interval whose ends were not forecast.
     pub value: Option<f64>,
     /// How many terms were left out as undefined: series in a fold where the scale is zero or
     /// unknown, and rows otherwise. Rows with no actual value are not counted.
@@ -72,6 +88,23 @@ pub struct Tally {
 }
 
 impl Metric {
+    /// The mean over all rows of a loss of your own. Lower is better, and a row whose loss is not
+    /// finite counts as undefined.
+    ///
+    /// ```
+    /// use lagwise_core::{Panel, Task};
+    /// use lagwise_eval::{Backtest, Metric};
+    ///
+    /// let shortage = Metric::custom("shortage", |row| (row.actual - row.forecast).max(0.0));
+    /// let panel = Panel::from_values([1.0, 2.0, 3.0, 4.0, 9.0, 1.0])?;
+    /// let scores = Backtest::rolling(1).run(&lagwise_classical::Naive, &panel, &Task::horizon(2))?;
+    /// assert_eq!(scores.score(shortage).value, Some(2.5));
+    /// # Ok::<(), lagwise_core::Error>(())
+    /// ```
+    pub fn custom(name: &'static str, loss: fn(&Row<'_>) -> f64) -> Self {
+        Self::Custom(CustomMetric { name, loss })
+    }
+
     /// The scaled metric that a point forecast of this kind minimises.
     pub fn for_point(point: Point) -> Self {
         match point {
@@ -110,7 +143,7 @@ impl Metric {
         self.to_string().to_lowercase().replace('%', "").replace(' ', "_")
     }
 
-    /// Whether it scores quantiles.
+    /// Whether it scores quantiles, as a custom one may.
     pub fn needs_quantiles(self) -> bool {
         !Self::all(&[]).contains(&self)
     }
@@ -119,6 +152,7 @@ impl Metric {
     pub fn badness(self, value: f64) -> f64 {
         match self {
             Self::Coverage(size) => (value - size).abs(),
+            Self::Custom(_) => value,
             _ => value.abs(),
         }
     }
@@ -140,6 +174,7 @@ impl Metric {
             Self::Mae | Self::Mase => error.abs(),
             Self::Mse | Self::Rmse | Self::Rmsse => error * error,
             Self::Bias => -error,
+            Self::Custom(custom) => (custom.loss)(row),
             Self::Wape => 100.0 * error.abs(),
             Self::Mape => 100.0 * (error / row.actual).abs(),
             Self::Smape => 200.0 * error.abs() / (row.actual.abs() + row.forecast.abs()),
@@ -215,6 +250,7 @@ impl fmt::Display for Metric {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let sized = |name: &str, size: &f64| format!("{name} {}%", (size * 1e12).round() / 1e10);
         formatter.pad(&match self {
+            Self::Custom(custom) => custom.name.into(),
             Self::Bias => "bias".into(),
             Self::Smape => "sMAPE".into(),
             Self::Pinball => "pinball".into(),

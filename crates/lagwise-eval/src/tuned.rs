@@ -87,7 +87,8 @@ impl<F: Forecaster> Forecaster for Tuned<F> {
 
     fn learn(&self, history: &Panel, task: &Task) -> Result<TunedModel> {
         let metric = self.metric.unwrap_or(Metric::for_point(task.point));
-        let is_scorable = Metric::all(&task.levels).contains(&metric);
+        let is_scorable =
+            matches!(metric, Metric::Custom(_)) || Metric::all(&task.levels).contains(&metric);
         Error::require(is_scorable, "metric", metric, "one that the task's quantiles allow")?;
         let mut candidates = self.search.candidates(task.seed, &*self.build)?;
         let trials = self.trials(&candidates, metric, history, task)?;

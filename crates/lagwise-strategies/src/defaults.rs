@@ -6,6 +6,8 @@ use lagwise_window::{Calendar, Encoding, Feature, Scale, Stat, Survey};
 
 /// With more numeric covariates than this, each gets fewer columns.
 const FEW_COVARIATES: usize = 8;
+/// With more than this, each gets one column, and the table fewer rows.
+const MANY_COVARIATES: usize = 32;
 
 /// The scaling for a panel: by a long mean for sparse counts and for a learner that needs targets
 /// of zero or more, and otherwise by the last season's level and the size of recent changes.
@@ -14,7 +16,9 @@ pub fn default_scale(survey: &Survey, keeps_sign: bool) -> Scale {
     if keeps_sign || survey.is_intermittent() {
         Scale::RecentMean((8 * long).max(56))
     } else {
-        Scale::RecentChange { level: short, lag: short, window: (8 * long).max(32) }
+        // In a short series most rows have no seasonal change yet, and all must be measured alike.
+        let lag = if survey.typical_length() >= 3 * short { short } else { 1 };
+        Scale::RecentChange { level: short, lag, window: (8 * long).max(32) }
     }
 }
 
@@ -60,6 +64,11 @@ pub fn default_features(survey: &Survey, keeps_sign: bool) -> Vec<Feature> {
     features
 }
 
+/// How many rows of the default features cost about as much as `rows` do with few covariates.
+pub fn rows_for_width(survey: &Survey, rows: usize) -> usize {
+    rows * 3 * MANY_COVARIATES / (2 * MANY_COVARIATES + survey.variables.len().max(MANY_COVARIATES))
+}
+
 fn of_season(period: usize, shortest: usize) -> Vec<Feature> {
     let mut features: Vec<Feature> = (1..=3).map(|cycle| seasonal_lag(period, cycle)).collect();
     features.extend([
@@ -102,9 +111,10 @@ fn of_covariates(survey: &Survey) -> Vec<Feature> {
     let moving = survey.variables.iter().filter(|(_, variable)| {
         variable.levels.is_none() && matches!(variable.role, Role::Known | Role::Observed)
     });
-    let are_few = moving.clone().count() <= FEW_COVARIATES;
+    let count = moving.clone().count();
+    let are_few = count <= FEW_COVARIATES;
     let mut features: Vec<Feature> = survey.variables.keys().map(|name| covariate(name)).collect();
-    for (name, variable) in moving {
+    for (name, variable) in moving.filter(|_| count <= MANY_COVARIATES) {
         features.push(covariate(name).scaled());
         if are_few {
             features.extend([
@@ -124,7 +134,7 @@ fn of_covariates(survey: &Survey) -> Vec<Feature> {
 }
 
 /// The steps in 52 weeks, or in 12 months; for bare step numbers, what their seasons imply.
-pub fn steps_a_year(clock: &Clock, seasons: &[usize]) -> Option<usize> {
+pub(crate) fn steps_a_year(clock: &Clock, seasons: &[usize]) -> Option<usize> {
     let ticks = match (clock.unit(), seasons) {
         (Unit::Step, [7, ..]) => return Some(364),
         (Unit::Step, &[day, week, ..]) if week / 7 == day => return day.checked_mul(364),

@@ -5,7 +5,7 @@ use lagwise_core::{AnyModel, Forecast, Forecaster, Model, Note, Panel, Result, T
 use serde::{Deserialize, Serialize};
 
 use crate::determined::Effects;
-use crate::{Mask, with_borrowed_history, without_outliers};
+use crate::{Mask, cleaned, with_borrowed_history};
 
 pub(crate) fn masked(masks: &[Mask], history: &Panel) -> Result<Panel> {
     masks.iter().try_fold(history.clone(), |panel, mask| mask.apply(&panel))
@@ -14,13 +14,13 @@ pub(crate) fn masked(masks: &[Mask], history: &Panel) -> Result<Panel> {
 /// The default changes to a history, for a fit in stages, whose rows are made apart from any model.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Cleaning {
-    pub(crate) drops_outliers: bool,
+    pub(crate) cleans: bool,
     pub(crate) nets_known: bool,
 }
 
 impl Cleaning {
     pub(crate) fn apply(self, panel: &Panel) -> Panel {
-        let panel = if self.drops_outliers { without_outliers(panel).0 } else { panel.clone() };
+        let panel = if self.cleans { cleaned(panel).0 } else { panel.clone() };
         if self.nets_known { Effects::of(&panel).take_off() } else { panel }
     }
 }
@@ -30,15 +30,15 @@ impl Cleaning {
 pub(crate) struct Guard {
     pub(crate) seasons: Vec<usize>,
     pub(crate) masks: Vec<Mask>,
-    pub(crate) drops_outliers: bool,
+    pub(crate) cleans: bool,
     pub(crate) allow_negative: bool,
 }
 
 impl Guard {
-    /// The history with the seasons of the fit, and with masked and wild values missing.
+    /// The history with the seasons of the fit, with masked values missing, and [`cleaned`].
     pub(crate) fn clean(&self, history: &Panel) -> Result<(Panel, Vec<Note>)> {
         let history = masked(&self.masks, history)?.with_seasons(self.seasons.iter().copied());
-        Ok(if self.drops_outliers { without_outliers(&history) } else { (history, Vec::new()) })
+        Ok(if self.cleans { cleaned(&history) } else { (history, Vec::new()) })
     }
 
     pub(crate) fn around(self, inner: AnyModel) -> AnyModel {
@@ -54,10 +54,10 @@ pub(crate) struct Guarded {
 
 impl Model for Guarded {
     fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast> {
-        let (history, outliers) = self.guard.clean(history)?;
+        let (history, repairs) = self.guard.clean(history)?;
         let (history, borrowed) = with_borrowed_history(&history)?;
         let forecast =
-            self.inner.forecast(&history, task)?.with_notes(outliers.into_iter().chain(borrowed));
+            self.inner.forecast(&history, task)?.with_notes(repairs.into_iter().chain(borrowed));
         Ok(if self.guard.allow_negative { forecast } else { floored(forecast, &history) })
     }
 

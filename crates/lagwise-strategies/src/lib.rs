@@ -17,6 +17,7 @@
 //! # Ok::<(), lagwise_core::Error>(())
 //! ```
 
+mod cleaning;
 mod cold_start;
 mod defaults;
 mod determined;
@@ -26,7 +27,7 @@ mod importance;
 mod job;
 mod learner;
 mod model;
-mod outliers;
+
 mod plan;
 mod recipe;
 mod rows;
@@ -34,15 +35,15 @@ mod sample;
 mod tabular;
 mod train;
 
+pub use cleaning::cleaned;
 pub use cold_start::with_borrowed_history;
-pub use defaults::{default_features, default_scale, steps_a_year};
+pub use defaults::{default_features, default_scale, rows_for_width};
 pub use determined::{NetOfKnown, NetOfKnownModel};
 pub use ensemble::{Ensemble, EnsembleModel};
 pub use guard::floored;
 pub use importance::{Importance, pooled_importance};
 pub use learner::{AnyPredictor, AnyRegressor, register_predictor};
 pub use model::TabularModel;
-pub use outliers::without_outliers;
 pub use plan::Plan;
 pub use recipe::{Mask, Recipe, Scope, Strategy};
 pub use rows::Rows;

@@ -8,7 +8,7 @@ use crate::guard::Cleaning;
 use crate::job::Job;
 use crate::rows::Block;
 use crate::sample::Sampler;
-use crate::{Rows, Strategy, Tabular, default_features, default_scale};
+use crate::{Rows, Strategy, Tabular, default_features, default_scale, rows_for_width};
 
 /// A forecaster's columns, sampling and weighting, settled for one panel and task.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -59,7 +59,7 @@ impl Plan {
             Strategy::Direct | Strategy::MultiOutput | Strategy::DirRec => (1, 50_000),
         };
         let half_age = (16 * task.horizon).max(survey.longest_season().saturating_mul(8)) as f64;
-        let budget = recipe.max_rows.unwrap_or(budget);
+        let budget = recipe.max_rows.unwrap_or_else(|| rows_for_width(survey, budget));
         Ok(Self {
             strategy: recipe.strategy,
             horizon: task.horizon,

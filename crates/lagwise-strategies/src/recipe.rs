@@ -18,6 +18,7 @@ pub enum Strategy {
     /// One model for all steps, with the step as a feature.
     #[default]
     Pooled,
+
     /// One model with an output for each step.
     MultiOutput,
     /// One model for each step, fed the forecasts of the steps before it.
@@ -31,6 +32,7 @@ impl fmt::Display for Strategy {
             Self::Recursive => "recursive",
             Self::Direct => "direct",
             Self::Pooled => "pooled",
+
             Self::MultiOutput => "multi-output",
             Self::DirRec => "dirrec",
         })
@@ -176,6 +178,8 @@ pub struct Recipe {
     pub min_history: Option<usize>,
     /// Whether a series that was never negative may get a negative forecast.
     pub allow_negative: bool,
+    /// Whether wild values and level shifts stay in the history.
+    pub keep_extremes: bool,
 }
 
 impl Recipe {

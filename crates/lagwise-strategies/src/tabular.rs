@@ -104,7 +104,7 @@ impl Tabular {
     }
 
     /// Samples each table down to about this many rows, leaning to recent origins. The default is
-    /// 150,000, or 50,000 for strategies that fit each step.
+    /// 150,000, or 50,000 for strategies that fit each step, and less with over 32 covariates.
     pub fn max_rows(mut self, rows: usize) -> Self {
         self.recipe.max_rows = Some(rows);
         self
@@ -120,6 +120,13 @@ impl Tabular {
     /// Lets a series that was never negative get a negative forecast.
     pub fn allow_negative(mut self) -> Self {
         self.recipe.allow_negative = true;
+        self
+    }
+
+    /// Leaves wild values and level shifts in the history, which the default features otherwise
+    /// see [`cleaned`](crate::cleaned).
+    pub fn keep_extremes(mut self) -> Self {
+        self.recipe.keep_extremes = true;
         self
     }
 
@@ -180,7 +187,9 @@ impl Tabular {
     /// What is done to the history by default before any row is made.
     pub(crate) fn cleaning(&self) -> Cleaning {
         Cleaning {
-            drops_outliers: self.is_default() && self.recipe.extra_features.is_empty(),
+            cleans: self.is_default()
+                && self.recipe.extra_features.is_empty()
+                && !self.recipe.keep_extremes,
             nets_known: self.is_default() && !self.learner.0.needs_non_negative_targets(),
         }
     }
@@ -189,7 +198,7 @@ impl Tabular {
         Guard {
             seasons: seasons.to_vec(),
             masks: self.recipe.masks.clone(),
-            drops_outliers: self.cleaning().drops_outliers,
+            cleans: self.cleaning().cleans,
             allow_negative: self.recipe.allow_negative,
         }
     }

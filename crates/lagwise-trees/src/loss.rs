@@ -32,11 +32,15 @@ pub enum Loss {
 }
 
 /// A loss of your own, for boosting. Weights are applied for you.
+///
+/// Under a forecasting strategy, targets and predictions are centred and scaled at each origin, so
+/// they may be negative. For a loss in the data's own units, choose `Scale::None` there.
 pub trait Objective: Debug + Send + Sync {
     /// The loss of one row, which early stopping averages.
     fn loss(&self, target: f64, prediction: f64) -> f64;
 
     /// The loss's first and second derivative in the prediction. The second's sign is ignored.
+    /// For a loss with no curvature, such as absolute error, return 1 in its place.
     fn derivatives(&self, target: f64, prediction: f64) -> (f64, f64);
 
     /// The prediction before any tree; by default, the mean.

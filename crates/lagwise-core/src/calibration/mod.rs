@@ -148,9 +148,11 @@ fn misses(gauge: &Gauge, series: Series<'_>, backtests: &[Forecast]) -> (Vec<Mis
         if !past.iter().any(|value| value.abs() > 0.0) {
             continue;
         }
-        let rows = gauge.rows(past, forecast.point).zip(gauge.outcomes(future));
-        for (step, (row, actual)) in rows.enumerate() {
-            let error = (actual - row.point) / row.noise;
+        let rows =
+            gauge.rows(past, forecast.point).zip(gauge.rows(series.values(), forecast.point));
+        for (step, ((row, now), actual)) in rows.zip(gauge.outcomes(future)).enumerate() {
+            // A shock that has since more than tripled the series' noise must not count twice.
+            let error = (actual - row.point) / row.noise.max(now.noise - 2.0 * row.noise);
             if error.is_finite() {
                 let Row { signal, omen, .. } = row;
                 misses.push(Miss { step, error, signal, is_zero: actual == 0.0, omen });

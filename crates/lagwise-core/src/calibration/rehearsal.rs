@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::fitted::checked_forecast;
 use crate::{Error, Forecast, Forecaster, Panel, Result, Task};
 
+/// Of a longer history, only this many steps before the held-out ones are used, or twenty seasons.
+const MOST_STEPS: usize = 100_000;
+
 /// Backtests at the cost of one fit: a model is fitted without the end of the history, and then
 /// run from several origins in that end.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -32,6 +35,9 @@ impl Rehearsal {
         let history = (history.clone().with_seasons(history.seasons().iter().copied()))
             .with_alignment(history.alignment());
         let held_out = self.steps.unwrap_or_else(|| default_steps(&history, task.horizon));
+        let longest_season = history.seasons().last().copied().unwrap_or(1);
+        let used = held_out.saturating_add(MOST_STEPS.max(longest_season.saturating_mul(20)));
+        let history = history.tail(used);
         let attempt = |steps| rehearse(forecaster, &history, &task.point_only(), steps, origins);
         if self.steps.is_some() {
             return attempt(held_out);

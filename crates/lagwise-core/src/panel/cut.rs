@@ -116,14 +116,22 @@ impl Panel {
     }
 
     /// A panel of these positions of these series. A span past a series' origin extends it with NaN.
+    /// A column that loses nothing is shared.
     pub(crate) fn gather(&self, spans: &[(Series<'_>, Range<usize>)]) -> Self {
-        let copy = |source: &Ragged<f64>, role: Role| {
+        let has_all = spans.iter().map(|(series, _)| series.index).eq(0..self.len());
+        let copy = |source: &Arc<Ragged<f64>>, role: Role| {
             let positions = |series: &Series<'_>, span: &Range<usize>| match role {
                 Role::Static => 0..1,
                 Role::Known => span.start..source[series.index].len().max(span.end),
                 Role::Observed => span.clone(),
                 Role::Issued => 0..0,
             };
+            let is_whole = |(series, span): &(Series<'_>, Range<usize>)| {
+                positions(series, span) == (0..source[series.index].len())
+            };
+            if has_all && spans.iter().all(is_whole) {
+                return source.clone();
+            }
             let mut copy = Ragged::with_capacity(
                 spans.iter().map(|(series, span)| positions(series, span).len()).sum(),
             );
@@ -155,7 +163,11 @@ impl Panel {
         };
         Self {
             clock: self.clock.clone(),
-            ids: spans.iter().map(|(series, _)| series.id().to_owned()).collect(),
+            ids: if has_all {
+                self.ids.clone()
+            } else {
+                spans.iter().map(|(series, _)| series.id().to_owned()).collect()
+            },
             starts: spans.iter().map(|(series, span)| series.tick(span.start)).collect(),
             target: copy(&self.target, Role::Observed),
             covariates: self.covariates.iter().map(copy_covariate).collect(),

@@ -8,6 +8,7 @@ mod merge;
 mod series;
 
 use std::cmp::Ordering;
+use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
@@ -171,6 +172,19 @@ impl Panel {
 
     pub(crate) fn shared_ids(&self) -> Arc<[String]> {
         self.ids.clone()
+    }
+}
+
+impl fmt::Display for Panel {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} series, {}", self.len(), self.clock)?;
+        self.end()
+            .iter()
+            .try_for_each(|&end| write!(formatter, ", up to {}", self.clock.label(end)))?;
+        write!(formatter, ", seasons {:?}", self.seasons())?;
+        self.covariates
+            .iter()
+            .try_for_each(|column| write!(formatter, ", {} ({})", column.name, column.role))
     }
 }
 

@@ -108,7 +108,11 @@ impl<'a, F: Forecaster> Trial<'a, F> {
         }
         let chosen = &self.past.ids()[self.past.len() / 2..];
         let expected = self.expected.filter(|id, _| chosen.iter().any(|chosen| chosen == id));
-        same("asked for half of the series", &self.fitted.predict_series(chosen)?, &expected)
+        same(
+            "asked for half of the series",
+            &self.fitted.predict_series(chosen, self.fitted.task().horizon)?,
+            &expected,
+        )
     }
 
     pub(super) fn finite(&self) -> Verdict {

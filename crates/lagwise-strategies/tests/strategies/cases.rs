@@ -23,7 +23,7 @@ fn a_short_series_never_reads_its_neighbour() {
         .transform(Scale::None)
         .fit(&panel, &Task::horizon(5))
         .unwrap();
-    fitted.predict_series(["b"]).unwrap();
+    fitted.predict_series(["b"], fitted.task().horizon).unwrap();
     assert_near(&spy.seen().inputs.concat(), &[NAN, NAN, 1.0, 2.0, 7.0], 0.0);
 }
 

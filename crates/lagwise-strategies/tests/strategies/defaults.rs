@@ -108,7 +108,7 @@ fn a_new_series_is_forecast_from_its_static_and_known_covariates() {
         [0.0, 1.0],
     );
     fitted.update(&Panel::new(Clock::steps(), [new]).unwrap()).unwrap();
-    let forecast = fitted.predict_series(["new"]).unwrap();
+    let forecast = fitted.predict_series(["new"], 2).unwrap();
     assert_near(forecast.points(), &[1000.0, 2000.0], 250.0);
     assert!(forecast.notes()[0].message.contains("borrows that of"));
 }

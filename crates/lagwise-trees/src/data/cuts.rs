@@ -3,6 +3,9 @@
 use crate::math::sortable;
 use crate::simd::{self, FAN};
 
+/// So few thresholds are cheaper to compare with a vector of values, one by one, than to search.
+const FEW: usize = 10;
+
 /// Rising thresholds. Bin 0 is for missing values, and bin `b` ends at the `b`th threshold.
 #[derive(Debug, Clone)]
 pub(crate) struct Cuts {
@@ -82,9 +85,18 @@ impl Cuts {
     }
 
     /// Writes the bin of each value.
+    #[inline(always)]
     pub(crate) fn encode(&self, values: &[f64], bins: &mut [u32]) {
         bins.fill(0);
-        self.layers.iter().rev().for_each(|layer| simd::descend(layer, values, bins));
+        if self.count <= FEW {
+            for threshold in &self.layers[0][0][..self.count] {
+                bins.iter_mut()
+                    .zip(values)
+                    .for_each(|(bin, value)| *bin += u32::from(value > threshold));
+            }
+        } else {
+            self.layers.iter().rev().for_each(|layer| simd::descend(layer, values, bins));
+        }
         bins.iter_mut().zip(values).for_each(|(bin, value)| *bin += u32::from(!value.is_nan()));
     }
 }

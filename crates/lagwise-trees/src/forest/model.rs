@@ -42,6 +42,11 @@ impl Members {
 }
 
 impl ForestModel {
+    /// Predicts one row of a one-output model.
+    pub fn predict_row<T: Copy + Into<f64>>(&self, row: &[T]) -> Result<f64> {
+        Ok(self
+            .predict(&Array2::from_shape_fn((1, row.len()), |(_, column)| row[column].into()))?[0])
+    }
     /// Quantiles of the training targets that share a row's leaves (Meinshausen, 2006). A row has
     /// every level of its first target, then of its second, and so on.
     ///

@@ -153,6 +153,11 @@ impl<'a, const L: usize> Booster<'a, L> {
             let tiles = self.grower.shards.iter().flat_map(|shard| &shard.tile_sizes);
             let [gradients, hessians] =
                 tiles.fold([0.0; 2], |sum, tile| [sum[0] + tile[0], sum[1] + tile[1]]);
+            if hessians == 0.0 && gradients > 0.0 && matches!(self.criterion, Criterion::Custom(_))
+            {
+                let cause = "every second derivative of the custom loss is 0; for a loss with no curvature, return 1";
+                return Err(Error::Learner(cause.into()));
+            }
             let hessian_scale =
                 if L == 1 { 1.0 } else { math::scale_to_bits(hessians, Packing::HESSIAN_BITS) };
             let needed = [math::scale_to_bits(gradients, packing.gradient_bits()), hessian_scale];

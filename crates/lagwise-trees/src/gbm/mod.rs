@@ -40,7 +40,7 @@ settings! {
         learning_rate: f64 = 0.1,
         /// The loss. If unset, the targets' [`Goal`](crate::Goal) picks L2 or L1.
         loss: Loss as Some = None,
-        /// The fewest rows in a leaf.
+        /// The fewest rows in a leaf. A table of under twice as many gives a constant model.
         min_leaf: usize = 20,
         /// The most splits between the root and a leaf.
         max_depth: usize as Some = None,

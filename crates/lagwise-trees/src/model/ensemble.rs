@@ -13,7 +13,7 @@ use super::replay::{BLOCK, Replay};
 use super::single::Single;
 use super::walk::{LANES, Walker};
 use super::{Reading, Tree};
-use crate::parallel;
+use crate::{parallel, simd};
 
 /// Fewer rows than this are walked one by one, which beats replaying a mostly empty block.
 const MIN_REPLAY_ROWS: usize = 8;
@@ -188,7 +188,11 @@ impl Ensemble {
         let outputs = self.outputs();
 
         for (first, sums) in rows.clone().step_by(BLOCK).zip(sums.chunks_mut(BLOCK * outputs)) {
-            replay.load(matrix, &self.readings, first..rows.end.min(first + BLOCK), &mut planes);
+            let block = first..rows.end.min(first + BLOCK);
+            simd::vectorised(
+                #[inline(always)]
+                || replay.load(matrix, &self.readings, block, &mut planes),
+            );
             // Adding several trees in one pass saves loading and storing the sums for each.
             let (groups, _) =
                 self.trees[..if self.is_simple { self.trees.len() } else { 0 }].as_chunks::<4>();

@@ -90,6 +90,7 @@ impl Replay {
     }
 
     /// Fills `planes` from at most a block of `rows`.
+    #[inline(always)]
     pub(super) fn load(
         &self,
         matrix: Matrix<'_>,

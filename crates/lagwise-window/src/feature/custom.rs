@@ -21,9 +21,16 @@ pub struct History<'a> {
 
 impl<'a> History<'a> {
     /// The target up to the origin, or what [`of`](Feature::of) or [`over`](Feature::over) chose.
-    /// In a recursion it ends with the forecasts made so far.
+    /// In a recursion it ends with the forecasts made so far. It may be as short as one value, and
+    /// have NaN in it, so prefer [`back`](Self::back) to indexing.
     pub fn values(&self) -> &'a [f64] {
         self.values
+    }
+
+    /// The `steps`th last of the [values](Self::values), where 1 is the last; NaN if there are fewer.
+    pub fn back(&self, steps: usize) -> f64 {
+        let at = self.values.len().checked_sub(steps);
+        at.and_then(|at| self.values.get(at)).copied().unwrap_or(f64::NAN)
     }
 
     /// A covariate from the series' start: one value if static, up to the origin if observed, and
@@ -61,6 +68,8 @@ static REGISTERED: RwLock<BTreeMap<String, Compute>> = RwLock::new(BTreeMap::new
 
 /// Lets models that use this [`custom`](super::features::custom) feature be saved and loaded. A model
 /// file holds only its name, so a program calls this before either. Other features need no name.
+///
+/// The file cannot tell if the function has changed since the fit, so give a changed one a new name.
 pub fn register_feature(feature: &Feature) {
     if let Kind::Custom { name: custom } = &feature.kind {
         REGISTERED

@@ -137,7 +137,12 @@ pub fn series_id() -> Feature {
     Kind::SeriesId {}.into()
 }
 
-/// Your own function of the history up to the origin. To save a model that uses it, pass it to
+/// Your own function of the history up to the origin. It may return NaN, for a missing value.
+///
+/// If it gives a level in the target's units, such as a mean of past values, add
+/// [`.scaled()`](Feature::scaled): a strategy's learner sees the target scaled at each origin.
+///
+/// To save a model that uses it, pass it to
 /// [`register_feature`](crate::register_feature).
 pub fn custom(
     name: &str,

@@ -10,7 +10,7 @@ use crate::auto::{Auto, Boosting, Effort};
 use crate::strategies::{AnyRegressor, Recipe, Strategy, Tabular};
 use crate::trees::{ExtraTrees, Gbm};
 use crate::window::{Event, Feature, Transform, Transformed, features};
-use crate::{AnyForecaster, AnyModel, Error, Forecaster, Panel, Result, Task, classical, regress};
+use crate::{AnyForecaster, Error, Forecaster, Result, Task, classical, regress};
 
 /// A whole model as a configuration file holds it. A key that the model has no use for is an error
 /// when the forecaster is made.
@@ -20,7 +20,7 @@ use crate::{AnyForecaster, AnyModel, Error, Forecaster, Panel, Result, Task, cla
 pub struct ModelSpec {
     /// The model; `auto` if absent.
     pub model: Option<ModelName>,
-    /// The strategy of a model with a table: by default direct for `linear`, and pooled for trees.
+    /// The strategy of a model with a table: pooled by default.
     pub strategy: Option<Strategy>,
     /// The effort of `auto`.
     pub effort: Option<Effort>,
@@ -106,9 +106,7 @@ impl ModelSpec {
     /// The recipe of a model with a table, with the events among its features.
     pub(super) fn recipe(&self, name: ModelName) -> Result<Recipe> {
         let mut recipe: Recipe = typed(joined_by("-", &self.recipe)?, name)?;
-        // A linear model cannot let its coefficients vary with the step, as pooled trees do.
-        let usual = if name == ModelName::Linear { Strategy::Direct } else { Strategy::Pooled };
-        recipe.strategy = self.strategy.unwrap_or(usual);
+        recipe.strategy = self.strategy.unwrap_or_default();
         recipe.allow_negative = self.allow_negative;
         recipe.extra_features.extend(self.event_feature());
         Ok(recipe)
@@ -156,7 +154,7 @@ impl ModelSpec {
         let is_benchmark = matches!(name, ModelName::Naive | ModelName::SeasonalNaive);
         let is_plain = self.learner.is_empty() && self.recipe.is_empty();
         let name = format!("{}{name}", if is_benchmark && !is_plain { "configured-" } else { "" });
-        Ok(Named { name, inner }.boxed())
+        Ok(inner.named(name))
     }
 
     fn learner<T: DeserializeOwned>(&self, name: ModelName) -> Result<T> {
@@ -209,27 +207,5 @@ impl ModelSpec {
         let ClassicalRecipe { transforms } = typed(self.recipe.clone(), name)?;
         let wrap = |inner, transform| Transformed::new(transform, inner).boxed();
         Ok(transforms.into_iter().rev().fold(model, wrap))
-    }
-}
-
-/// A forecaster under the name that it was asked for by.
-struct Named {
-    name: String,
-    inner: AnyForecaster,
-}
-
-impl Forecaster for Named {
-    type Model = AnyModel;
-
-    fn name(&self) -> String {
-        self.name.clone()
-    }
-
-    fn learn(&self, history: &Panel, task: &Task) -> Result<AnyModel> {
-        self.inner.learn(history, task)
-    }
-
-    fn gives_quantiles(&self) -> bool {
-        self.inner.gives_quantiles()
     }
 }
