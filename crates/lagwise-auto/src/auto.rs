@@ -1,7 +1,7 @@
 //! The settings of the default forecaster, and the stages of its fit.
 
 use lagwise_core::{Calibration, Forecast, Forecaster, Panel, Rehearsal, Result, Task};
-use lagwise_strategies::{cleaned, in_batches};
+use lagwise_strategies::cleaned;
 use lagwise_window::{Feature, Survey};
 use serde::{Deserialize, Serialize};
 
@@ -79,8 +79,7 @@ impl Forecaster for Auto {
         let history = if cleans { cleaned(&history).0 } else { history };
         let points = task.point_only();
 
-        let stride = history.len().div_ceil(TESTED_SERIES);
-        let tested = history.filter(|series| series.index() % stride == 0);
+        let tested = history.sample(TESTED_SERIES);
         let trials = candidates(self, &survey, task, Stage::Trial);
         let backtests = backtest(&trials, &tested, &survey, &points)?;
         let errors = Errors::new(&tested, &backtests, task.point);
@@ -91,8 +90,7 @@ impl Forecaster for Auto {
         drop(backtests);
 
         let members = candidates(self, &survey, task, Stage::Final);
-        let parts = in_batches(members.len(), |index| {
-            task.report("members", index, members.len())?;
+        let parts = task.in_batches("members", members.len(), |index| {
             let (Candidate { name, forecaster, .. }, weight) = (&members[index], weights[index]);
             let model = (weight > 0.0).then(|| forecaster.learn(&history, &points)).transpose()?;
             Ok(Part { name: (*name).to_owned(), weight, score: errors.score(index), model })
@@ -149,8 +147,7 @@ fn backtest(
     }
     let origins = (150_000 / (history.len() * horizon)).clamp(3, 24);
     let rehearsal = Rehearsal { steps: Some(steps), origins: Some(origins) };
-    in_batches(candidates.len(), |index| {
-        task.report("backtests", index, candidates.len())?;
+    task.in_batches("backtests", candidates.len(), |index| {
         rehearsal.run(&candidates[index].forecaster, history, task)
     })
 }

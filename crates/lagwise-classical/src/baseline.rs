@@ -1,5 +1,7 @@
 //! The simple models that others are measured against.
 
+use std::ops::Range;
+
 use lagwise_core::Result;
 use serde::{Deserialize, Serialize};
 
@@ -163,74 +165,94 @@ impl Recursion for Baseline {
         }
     }
 
-    fn run(&self, &Series { values, .. }: &Series, horizon: usize) -> Result<Run> {
-        let (len, count) = (values.len(), observed(values).count() as f64);
-        let future = len..len + horizon;
-        // The variance of each forecast is given as a multiple of that of the residuals.
-        let (means, estimated, widening): (_, _, Vec<f64>) = match *self {
-            Self::Repeat { period } => {
-                let (means, cycles) = walk(values, period, 0.0, horizon);
-                (means, 0, cycles)
-            }
-            Self::Drift { slope } => {
-                let (means, steps) = walk(values, 1, slope, horizon);
-                (
-                    means,
-                    0,
-                    steps
-                        .iter()
-                        .map(|steps| steps * (1.0 + steps / (len.max(2) - 1) as f64))
-                        .collect(),
-                )
-            }
-            Self::Mean => {
-                (vec![mean(observed(values)); future.end], 1, vec![1.0 + 1.0 / count; horizon])
-            }
-            Self::WindowMean { window } => {
-                (window_means(values, window, horizon), 0, vec![1.0; horizon])
-            }
+    fn means(&self, series: &Series, horizon: usize) -> Result<Vec<f64>> {
+        let (values, future) = (series.values, series.values.len()..series.values.len() + horizon);
+        Ok(match *self {
+            Self::Repeat { period } => walk(values, period, 0.0, future).0,
+            Self::Drift { slope } => walk(values, 1, slope, future).0,
+            Self::Mean => vec![mean(observed(values)); horizon],
+            // Summed afresh, so that no rounding is left from a large value that has passed.
+            Self::WindowMean { window } => vec![mean(observed(values).rev().take(window)); horizon],
             Self::Line { intercept, slope } => {
+                future.map(|time| intercept + slope * time as f64).collect()
+            }
+        })
+    }
+
+    fn fitted(&self, &Series { values, .. }: &Series) -> Result<Vec<f64>> {
+        let past = 0..values.len();
+        Ok(match *self {
+            Self::Repeat { period } => walk(values, period, 0.0, past).0,
+            Self::Drift { slope } => walk(values, 1, slope, past).0,
+            Self::Mean => vec![mean(observed(values)); values.len()],
+            Self::WindowMean { window } => window_means(values, window),
+            Self::Line { intercept, slope } => {
+                past.map(|time| intercept + slope * time as f64).collect()
+            }
+        })
+    }
+
+    fn run(&self, series: &Series, horizon: usize) -> Result<Run> {
+        let (values, means) = (series.values, self.means(series, horizon)?);
+        let (len, count) = (values.len(), observed(values).count() as f64);
+        let errors = subtract(values, &self.fitted(series)?);
+        if observed(&errors).next().is_none() && count > 1.0 {
+            // One cycle leaves no residual to judge by, and its own scatter is the next best guide.
+            return Ok(Run { means, spread: Self::Mean.run(series, horizon)?.spread });
+        }
+        // The variance of each forecast is given as a multiple of that of the residuals.
+        let future = len..len + horizon;
+        let (estimated, widening): (_, Vec<f64>) = match *self {
+            Self::Repeat { period } => (0, walk(values, period, 0.0, future).1),
+            Self::Drift { .. } => {
+                let widen = |steps: f64| steps * (1.0 + steps / (len.max(2) - 1) as f64);
+                (0, (1..=horizon).map(|steps| widen(steps as f64)).collect())
+            }
+            Self::Mean => (1, vec![1.0 + 1.0 / count; horizon]),
+            Self::WindowMean { .. } => (0, vec![1.0; horizon]),
+            Self::Line { .. } => {
                 let Line { mean_time, time_spread, .. } = Line::through(values);
                 let leverage =
                     |time: usize| 1.0 / count + (time as f64 - mean_time).powi(2) / time_spread;
-                let means = (0..future.end).map(|time| intercept + slope * time as f64).collect();
-                (means, 2, future.map(|time| 1.0 + leverage(time)).collect())
+                (2, future.map(|time| 1.0 + leverage(time)).collect())
             }
         };
-        let errors = subtract(values, &means);
-        if observed(&errors).next().is_none() && count > 1.0 {
-            // One cycle leaves no residual to judge by, and its own scatter is the next best guide.
-            let scatter = Self::Mean.run(&Series::whole(values), horizon)?;
-            return Ok(Run { means, spread: scatter.spread });
-        }
         let deviation = deviation(&errors, estimated);
-        Ok(Run {
-            means,
-            spread: Spread::Normal(
-                widening.iter().map(|factor| deviation * factor.sqrt()).collect(),
-            ),
-        })
+        let deviations = widening.iter().map(|factor| deviation * factor.sqrt()).collect();
+        Ok(Run { means, spread: Spread::Normal(deviations) })
     }
 }
 
-/// The means of a random walk at lag `period`, and for each forecast the cycles since its phase was
-/// observed.
-fn walk(values: &[f64], period: usize, slope: f64, horizon: usize) -> (Vec<f64>, Vec<f64>) {
-    let (len, end) = (values.len(), values.len() + horizon);
-    let (mut means, mut cycles) = (vec![f64::NAN; end], vec![1.0; end]);
-    for time in period..end {
-        (means[time], cycles[time]) = match value_at(values, time - period) {
-            Some(value) => (value + slope, 1.0),
-            None => (means[time - period] + slope, cycles[time - period] + 1.0),
+/// The means of a random walk at lag `period` at some times, and the cycles since each one's phase
+/// was observed. A future phase that never was takes the last value.
+fn walk(values: &[f64], period: usize, slope: f64, times: Range<usize>) -> (Vec<f64>, Vec<f64>) {
+    let (mut means, mut cycles): (Vec<f64>, Vec<f64>) = (Vec::new(), Vec::new());
+    for (index, time) in times.enumerate() {
+        let (mean, since) = match index.checked_sub(period) {
+            Some(earlier) if value_at(values, time - period).is_none() => {
+                (means[earlier] + slope, cycles[earlier] + 1.0)
+            }
+            _ => {
+                let seen =
+                    |back: usize| Some((value_at(values, time - back * period)?, back as f64));
+                let latest = (1..=time / period).find_map(seen);
+                latest.map_or((f64::NAN, (time / period + 1) as f64), |(value, back)| {
+                    (value + slope * back, back)
+                })
+            }
         };
+        means.push(if mean.is_nan() && time >= values.len() {
+            values[values.len() - 1]
+        } else {
+            mean
+        });
+        cycles.push(since);
     }
-    // A phase that was never observed takes the last value.
-    means[len..].iter_mut().filter(|mean| mean.is_nan()).for_each(|mean| *mean = values[len - 1]);
-    (means, cycles.split_off(len))
+    (means, cycles)
 }
 
-fn window_means(values: &[f64], window: usize, horizon: usize) -> Vec<f64> {
-    let mut means = Vec::with_capacity(values.len() + horizon);
+fn window_means(values: &[f64], window: usize) -> Vec<f64> {
+    let mut means = Vec::with_capacity(values.len());
     let (mut oldest, mut sum, mut count) = (observed(values), 0.0, 0);
     for &value in values {
         means.push(sum / count as f64);
@@ -239,8 +261,5 @@ fn window_means(values: &[f64], window: usize, horizon: usize) -> Vec<f64> {
             if count == window { sum -= oldest.next().unwrap_or(0.0) } else { count += 1 }
         }
     }
-    // Summed afresh, so that the rounding left by a large value that has passed cannot reach the
-    // forecast.
-    means.resize(values.len() + horizon, mean(observed(values).rev().take(window)));
     means
 }

@@ -60,7 +60,7 @@ impl Fit {
     /// is not finite.
     pub fn forecast(&self, horizon: usize) -> Result<Prediction> {
         limits::check("the horizon", horizon, limits::HORIZON)?;
-        self.parameters.forecast(&self.series()?, horizon)
+        self.parameters.forecast(&self.series()?, horizon, true)
     }
 
     /// The one-step forecast of each value. It is NaN where the model has too little before it, and

@@ -189,50 +189,73 @@ pub struct Block {
 }
 
 impl Intermittent {
-    /// The forecast after 0, 1, 2, … observed values. With `only_last`, the others may be wrong.
-    fn rates(&self, values: &[f64], only_last: bool) -> Vec<f64> {
-        let mut rates = Vec::with_capacity(values.len() + 1);
-        rates.push(f64::NAN);
-        let (mut size, mut interval, mut probability, mut waited) =
-            (f64::NAN, f64::NAN, f64::NAN, 0.0);
-        let or_zero = |rate: f64| if rate.is_nan() { 0.0 } else { rate };
-        match *self {
-            Self::Croston { alpha, debiased } => rates.extend(observed(values).map(|value| {
-                waited += 1.0;
-                if value != 0.0 {
-                    (size, interval, waited) =
-                        (smooth(size, value, alpha), smooth(interval, waited, alpha), 0.0);
-                }
-                or_zero(size / interval) * if debiased { 1.0 - alpha / 2.0 } else { 1.0 }
-            })),
-            Self::Tsb { alpha, beta } => rates.extend(observed(values).map(|value| {
-                probability = smooth(probability, f64::from(value != 0.0), beta);
-                if value != 0.0 {
-                    size = smooth(size, value, alpha);
-                }
-                or_zero(size * probability)
-            })),
-            Self::Blocks(ref blocks) => {
-                let totals = running_totals(values);
-                let count = totals.len() - 1;
-                rates.resize(count + 1, 0.0);
-                for block in blocks {
-                    let length = block.length.min(count);
-                    rates[..length].fill(f64::NAN);
-                    for skipped in
-                        if only_last { count % length..count % length + 1 } else { 0..length }
-                    {
-                        let mut level = f64::NAN;
-                        for (mean, index) in block_means(&totals, length, skipped).zip(1..) {
-                            level = smooth(level, mean, block.alpha);
-                            rates[skipped + index * length] += level;
-                        }
-                    }
-                }
-                rates.iter_mut().for_each(|rate| *rate /= blocks.len() as f64);
+    /// The forecast after all of `values`.
+    fn rate(&self, values: &[f64]) -> f64 {
+        let Self::Blocks(blocks) = self else {
+            return self.running_rates(values).last().unwrap_or(f64::NAN);
+        };
+        let totals = running_totals(values);
+        let count = totals.len() - 1;
+        let level = |block: &Block| block.levels(&totals, count % block.length.min(count)).last();
+        blocks.iter().filter_map(level).sum::<f64>() / blocks.len() as f64
+    }
+
+    /// The forecast after 0, 1, 2, … observed values.
+    fn rates(&self, values: &[f64]) -> Vec<f64> {
+        let Self::Blocks(blocks) = self else {
+            return [f64::NAN].into_iter().chain(self.running_rates(values)).collect();
+        };
+        let totals = running_totals(values);
+        let mut rates = vec![0.0; totals.len()];
+        for block in blocks {
+            let length = block.length.min(totals.len() - 1);
+            rates[..length].fill(f64::NAN);
+            for skipped in 0..length {
+                let ends = rates.iter_mut().skip(skipped + length).step_by(length);
+                ends.zip(block.levels(&totals, skipped)).for_each(|(rate, level)| *rate += level);
             }
         }
-        rates
+        rates.iter().map(|rate| rate / blocks.len() as f64).collect()
+    }
+
+    /// The forecast of Croston or TSB after each observed value.
+    fn running_rates(&self, values: &[f64]) -> impl Iterator<Item = f64> {
+        let (mut size, mut interval, mut probability, mut waited) =
+            (f64::NAN, f64::NAN, f64::NAN, 0.0);
+        observed(values).map(move |value| {
+            let rate = match *self {
+                Self::Croston { alpha, debiased } => {
+                    waited += 1.0;
+                    if value != 0.0 {
+                        (size, interval, waited) =
+                            (smooth(size, value, alpha), smooth(interval, waited, alpha), 0.0);
+                    }
+                    size / interval * if debiased { 1.0 - alpha / 2.0 } else { 1.0 }
+                }
+                Self::Tsb { alpha, beta } => {
+                    probability = smooth(probability, f64::from(value != 0.0), beta);
+                    if value != 0.0 {
+                        size = smooth(size, value, alpha);
+                    }
+                    size * probability
+                }
+                Self::Blocks(_) => f64::NAN,
+            };
+            if rate.is_nan() { 0.0 } else { rate }
+        })
+    }
+}
+
+impl Block {
+    /// The smoothed mean after each whole block that follows the first `skipped` values.
+    fn levels(&self, totals: &[f64], skipped: usize) -> impl Iterator<Item = f64> {
+        block_means(totals, self.length.min(totals.len() - 1), skipped).scan(
+            f64::NAN,
+            |level, mean| {
+                *level = smooth(*level, mean, self.alpha);
+                Some(*level)
+            },
+        )
     }
 }
 
@@ -257,8 +280,12 @@ impl Recursion for Intermittent {
         }
     }
 
+    fn means(&self, series: &Series, horizon: usize) -> Result<Vec<f64>> {
+        Ok(vec![self.rate(series.values); horizon])
+    }
+
     fn run(&self, &Series { values, .. }: &Series, horizon: usize) -> Result<Run> {
-        let rate = self.rates(values, true).pop().unwrap_or(f64::NAN);
+        let rate = self.rate(values);
         let mut sizes: Vec<_> = observed(values).filter(|&value| value != 0.0).collect();
         sizes.sort_unstable_by(f64::total_cmp);
         let spread = if sizes.first().is_some_and(|&smallest| smallest > 0.0) && rate > 0.0 {
@@ -277,7 +304,7 @@ impl Recursion for Intermittent {
     }
 
     fn fitted(&self, &Series { values, .. }: &Series) -> Result<Vec<f64>> {
-        let (rates, mut seen) = (self.rates(values, false), 0);
+        let (rates, mut seen) = (self.rates(values), 0);
         let before = |value: &f64| {
             let rate = rates[seen];
             seen += usize::from(!value.is_nan());

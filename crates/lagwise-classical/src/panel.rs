@@ -157,8 +157,10 @@ impl LocalModel {
     fn predict(
         &self,
         source: lagwise_core::Series,
-        horizon: usize,
+        task: &Task,
     ) -> Result<(Prediction, Vec<String>)> {
+        let (horizon, with_spread) =
+            (task.horizon, !task.levels.is_empty() || task.point == Point::Median);
         if observed(source.values()).next().is_none()
             && let Some(&median) = self.last_values.get(self.last_values.len() / 2)
         {
@@ -181,11 +183,11 @@ impl LocalModel {
             }
         };
         fit.parameters.checked()?;
-        if let Ok(prediction) = fit.parameters.forecast(&series, horizon) {
+        if let Ok(prediction) = fit.parameters.forecast(&series, horizon, with_spread) {
             return Ok((prediction, fit.notes.clone()));
         }
         let naive = Parameters::NAIVE
-            .forecast(&series, horizon)
+            .forecast(&series, horizon, with_spread)
             .map_err(|cause| Error::series(source.id(), cause))?;
         Ok((naive, vec![Unfit::NotFinite.to_string()]))
     }
@@ -203,7 +205,7 @@ impl Model for LocalModel {
             task.levels.iter().map(|&level| Level::new(level)).collect::<Result<Vec<_>>>()?;
         let median = (task.point == Point::Median).then(|| Level::new(0.5)).transpose()?;
         Forecast::per_series(history, task, |source, slots| {
-            let (prediction, notes) = self.predict(source, task.horizon)?;
+            let (prediction, notes) = self.predict(source, task)?;
             for (step, point) in slots.point.iter_mut().enumerate() {
                 *point = median
                     .map_or(prediction.mean[step], |median| prediction.quantile_at(step, median));

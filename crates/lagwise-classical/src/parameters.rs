@@ -45,6 +45,12 @@ pub(crate) trait Recursion {
 
     fn run(&self, series: &Series, horizon: usize) -> Result<Run>;
 
+    /// The forecasts alone. A model overrides this if their spread is much of its cost.
+    fn means(&self, series: &Series, horizon: usize) -> Result<Vec<f64>> {
+        let mut means = self.run(series, horizon)?.means;
+        Ok(means.split_off(means.len() - horizon))
+    }
+
     /// The forecast of each value from those before it.
     fn fitted(&self, series: &Series) -> Result<Vec<f64>> {
         Ok(self.run(series, 0)?.means)
@@ -78,11 +84,24 @@ impl Parameters {
         recursion.check().map(|()| recursion)
     }
 
-    /// Forecasts the `horizon` steps that follow the series and the gaps at its end.
-    pub(crate) fn forecast(&self, series: &Series, horizon: usize) -> Result<Prediction> {
-        let steps = series.trailing + horizon;
-        let Run { means, spread } = self.checked()?.run(series, steps)?;
-        let mut prediction = Prediction { mean: means[means.len() - steps..].to_vec(), spread };
+    /// Forecasts the `horizon` steps that follow the series and the gaps at its end. Unless
+    /// `with_spread`, every quantile is the mean.
+    pub(crate) fn forecast(
+        &self,
+        series: &Series,
+        horizon: usize,
+        with_spread: bool,
+    ) -> Result<Prediction> {
+        let (recursion, steps) = (self.checked()?, series.trailing + horizon);
+        let mut prediction = if with_spread {
+            let Run { means, spread } = recursion.run(series, steps)?;
+            Prediction { mean: means[means.len() - steps..].to_vec(), spread }
+        } else {
+            Prediction {
+                mean: recursion.means(series, steps)?,
+                spread: Spread::Normal(vec![0.0; steps]),
+            }
+        };
         prediction.skip(series.trailing);
         prediction.is_finite().then_some(prediction).ok_or_else(|| {
             Error::Data("the model gives no finite forecast from this history".into())

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use lagwise::workflow::summarise_notes;
+
 use lagwise::{Note, Progress};
 
 /// The bar of the work under way, from its first report until it ends.
@@ -21,7 +21,7 @@ pub(crate) fn tell(message: impl Display) {
 
 /// Tells which series fell back to a simpler model, in a few lines.
 pub(crate) fn tell_notes<'a>(notes: impl IntoIterator<Item = &'a Note>) {
-    summarise_notes(notes).iter().for_each(|line| tell(format_args!("note: {line}")));
+    Note::summarise(notes, 5).iter().for_each(|line| tell(format_args!("note: {line}")));
 }
 
 /// Moves the progress bar, which is drawn only if standard error is a terminal.

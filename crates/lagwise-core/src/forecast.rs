@@ -5,19 +5,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use crate::panel::position;
-use crate::{Clock, Error, Panel, Ragged, Result, Series, Task, Time};
-
-/// Something to know about one series' forecast, such as that it fell back to a simpler model.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Note {
-    /// The series.
-    pub id: String,
-    /// What happened, and why.
-    pub message: String,
-}
+use crate::{Clock, Error, Note, Panel, Ragged, Result, Series, Task, Time};
 
 /// Point forecasts and quantiles, one row a series and time, with the series in a panel's order.
 /// It displays as a table of its first rows.
@@ -47,6 +37,7 @@ pub struct SeriesForecast<'a> {
 
 impl<'a> SeriesForecast<'a> {
     /// The quantiles of one row, by level.
+    #[inline]
     pub fn quantiles_at(&self, row: usize) -> &'a [f64] {
         let levels = self.quantiles.len() / self.point.len().max(1);
         &self.quantiles[row * levels..][..levels]

@@ -2,6 +2,7 @@
 
 use std::ops::{Index, Range};
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
@@ -45,6 +46,25 @@ impl<T> Ragged<T> {
         Self { values: Vec::with_capacity(values), offsets: vec![0] }
     }
 
+    /// Slices of these lengths, filled with the default value.
+    pub fn blank(lengths: impl IntoIterator<Item = usize>) -> Self
+    where
+        T: Clone + Default,
+    {
+        let mut total = 0;
+        let ends = lengths.into_iter().map(|length| {
+            total += length;
+            total
+        });
+        let offsets = [0].into_iter().chain(ends).collect();
+        Self { values: vec![T::default(); total], offsets }
+    }
+
+    /// Other values, of which there must be as many, cut into the same slices.
+    pub fn with_values<U>(&self, values: Vec<U>) -> Result<Ragged<U>> {
+        Ragged::new(values, self.offsets.clone())
+    }
+
     /// Appends a slice.
     pub fn push(&mut self, slice: impl IntoIterator<Item = T>) {
         self.values.extend(slice);
@@ -71,6 +91,11 @@ impl<T> Ragged<T> {
         &self.values
     }
 
+    /// The buffer of all values.
+    pub fn into_values(self) -> Vec<T> {
+        self.values
+    }
+
     /// Every slice's values, to change in place.
     pub fn values_mut(&mut self) -> &mut [T] {
         &mut self.values
@@ -89,6 +114,13 @@ impl<T> Ragged<T> {
             rest = later;
             slice
         })
+    }
+}
+
+impl<T: Send> Ragged<T> {
+    /// The slices in order, to change in place and in parallel.
+    pub fn par_iter_mut(&mut self) -> impl IndexedParallelIterator<Item = &mut [T]> {
+        self.iter_mut().collect::<Vec<_>>().into_par_iter()
     }
 }
 

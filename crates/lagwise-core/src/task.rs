@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, limits};
@@ -104,6 +105,24 @@ impl Task {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Maps `0..count` in parallel, a thread's worth at a time, and reports the progress as `stage`.
+    ///
+    /// This is for pieces that each hold much memory. Under a plain parallel iterator, a thread that
+    /// waits inside one would start any number of others.
+    pub fn in_batches<T: Send>(
+        &self,
+        stage: &str,
+        count: usize,
+        work: impl Fn(usize) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let threads = rayon::current_num_threads();
+        let piece = |index| self.report(stage, index, count).and_then(|()| work(index));
+        let batch = |start: usize| {
+            (start..count.min(start + threads)).into_par_iter().map(piece).collect::<Vec<_>>()
+        };
+        (0..count).step_by(threads).flat_map(batch).collect()
     }
 
     /// Checks the horizon and the levels, and that a forecast of so many series is within the limits.

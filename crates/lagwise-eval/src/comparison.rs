@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use lagwise_core::{Alignment, Panel, Point, Task};
+use rayon::prelude::*;
 
 use crate::table::figure;
 use crate::{Backtest, DieboldMariano, Evaluation, Metric, Row, Score, Table};
@@ -97,13 +98,14 @@ impl Comparison {
         };
         let series = model.folds().last()?.forecast().ids().len();
         let is_by_series = self.alignment == Alignment::FromEnd && series >= ENOUGH_SERIES;
-        let mut samples: BTreeMap<(usize, &str), (f64, f64)> = BTreeMap::new();
+        let mut samples: BTreeMap<(usize, Option<&str>), (f64, f64)> = BTreeMap::new();
         for ((ours, theirs), offset) in model.folds().iter().zip(against.folds()).zip(&self.offsets)
         {
             for (ours, theirs) in ours.rows().zip(theirs.rows()) {
                 let difference = loss(&ours) - loss(&theirs);
                 if difference.is_finite() {
-                    let key = if is_by_series { (0, ours.id) } else { (offset + ours.step, "") };
+                    let key =
+                        if is_by_series { (0, Some(ours.id)) } else { (offset + ours.step, None) };
                     let (sum, count) = samples.entry(key).or_default();
                     (*sum, *count) = (*sum + difference, *count + 1.0);
                 }
@@ -131,7 +133,8 @@ impl Comparison {
         table.notes.push(self.description.clone());
         let mut left_out = Vec::new();
         for metric in metrics {
-            let scores: Vec<Score> = self.models.iter().map(|model| model.score(metric)).collect();
+            let scores: Vec<Score> =
+                self.models.par_iter().map(|model| model.score(metric)).collect();
             table.push_column(metric.to_string(), scores.iter().map(|score| figure(score.value)));
             let counts = || scores.iter().map(|score| score.undefined);
             match (counts().min().unwrap_or(0), counts().max().unwrap_or(0)) {
@@ -145,7 +148,8 @@ impl Comparison {
                 Some(..0.001) => "<0.001".into(),
                 p_value => figure(p_value),
             };
-            table.push_column(format!("p vs {}", benchmark.name), self.models.iter().map(p_value));
+            let p_values: Vec<String> = self.models.par_iter().map(p_value).collect();
+            table.push_column(format!("p vs {}", benchmark.name), p_values.into_iter());
         }
         table.notes.push("p is from a Diebold-Mariano test: under 0.05, the difference is unlikely to be chance.".into());
         if !left_out.is_empty() {

@@ -158,6 +158,7 @@ impl Metric {
     }
 
     /// One row's part of the metric, in the data's units; not finite where it is undefined.
+    #[inline]
     fn term(self, row: &Row<'_>) -> f64 {
         let error = row.residual();
         let pinball = || {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::{RecordBatch, RecordBatchIterator};
 use lagwise::io::{Frame, Input};
-use lagwise::workflow::summarise_notes;
+
 use lagwise::{Forecast, Note, Result};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -59,7 +59,7 @@ pub(crate) struct Table {
 
 impl Table {
     pub(crate) fn new<'a>(frame: Frame, notes: impl IntoIterator<Item = &'a Note>) -> Result<Self> {
-        Ok(Self { batch: frame.to_arrow()?, notes: summarise_notes(notes) })
+        Ok(Self { batch: frame.to_arrow()?, notes: Note::summarise(notes, 5) })
     }
 
     pub(crate) fn of_forecast(forecast: &Forecast) -> Result<Self> {

@@ -1,7 +1,7 @@
 //! The tree learners on NumPy arrays, which are not copied.
 
 use lagwise::trees::{Matrix, Table, Targets};
-use lagwise::workflow::{ModelFile, TreeModel, TreeSpec};
+use lagwise::workflow::{Load, Save, TreeModel, TreeSpec};
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 

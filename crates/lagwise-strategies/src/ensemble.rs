@@ -7,7 +7,6 @@ use lagwise_core::{
 use serde::{Deserialize, Serialize};
 
 use crate::pooled_importance;
-use crate::train::in_batches;
 
 /// A weighted average of forecasters. If they all give quantiles, those are averaged too.
 #[derive(Debug, Clone, Default)]
@@ -45,7 +44,7 @@ impl Forecaster for Ensemble {
             )?;
         }
         let total: f64 = self.members.iter().map(|(weight, _)| weight).sum();
-        let members = in_batches(self.members.len(), |index| {
+        let members = task.in_batches("members", self.members.len(), |index| {
             let (weight, member) = &self.members[index];
             Ok(Weighted {
                 name: member.name(),

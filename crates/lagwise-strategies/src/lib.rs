@@ -48,7 +48,6 @@ pub use plan::Plan;
 pub use recipe::{Mask, Recipe, Scope, Strategy};
 pub use rows::Rows;
 pub use tabular::{DirRec, Direct, MultiOutput, Pooled, Recursive, Tabular};
-pub use train::in_batches;
 
 /// Registers this crate's models and the linear learner for model files.
 pub fn register_models() {

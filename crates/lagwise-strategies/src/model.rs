@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::guard::with_fallback;
 use crate::job::Job;
 use crate::rows::Block;
-use crate::train::{Head, Trainer, in_batches};
+use crate::train::{Head, Trainer};
 use crate::{AnyPredictor, Plan, Rows, Scope, Strategy, Tabular};
 
 /// Series are forecast together until their rows number about this many.
@@ -43,8 +43,7 @@ impl TabularModel {
 
         let trainer = Trainer { learner: &forecaster.learner, plan: &plan, task };
         let tables = parts.len() * jobs.len();
-        let heads = in_batches(tables, |table| {
-            task.report("tables", table, tables)?;
+        let heads = task.in_batches("tables", tables, |table| {
             let (job, series) = (jobs[table % jobs.len()], &parts[table / jobs.len()].1);
             let rows = |block| Rows::build(&plan, job, &binding, series, block);
             match &starts {

@@ -1,7 +1,7 @@
 //! The training rows of one table.
 
-use lagwise_core::{Error, Panel, Result, Role, Series, limits};
-use lagwise_window::{Binding, Frame, Row, Scale, run_length, split};
+use lagwise_core::{Error, Panel, Ragged, Result, Role, Series, limits};
+use lagwise_window::{Binding, Frame, Row, Scale, Walker};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -89,7 +89,7 @@ impl Rows {
         let chosen: Vec<Vec<Row>> =
             series.par_iter().map(|&series| choose(plan, job, series, block)).collect();
         let runs = series.iter().zip(&chosen).flat_map(|(&series, rows)| {
-            rows.chunks(run_length(rows.len())).map(move |run| (series, run))
+            rows.chunks(Walker::run_length(rows.len())).map(move |run| (series, run))
         });
         let runs: Vec<(Series<'a>, &[Row])> = runs.collect();
         let sizes: Vec<usize> = runs.iter().map(|(_, run)| run.len()).collect();
@@ -101,14 +101,14 @@ impl Rows {
             limits::CELLS,
         )?;
 
-        let (mut cells, mut targets, mut weights) =
-            (vec![0.0; count * width], vec![0.0; count * outputs], vec![1.0; count]);
-        let parts = (
-            &runs,
-            split(&mut cells, &sizes, width),
-            split(&mut targets, &sizes, outputs),
-            split(&mut weights, &sizes, 1),
+        let lengths = |each: usize| sizes.iter().map(move |size| size * each);
+        let (mut cells, mut targets, mut weights) = (
+            Ragged::blank(lengths(width)),
+            Ragged::blank(lengths(outputs)),
+            Ragged::blank(lengths(1)),
         );
+        weights.values_mut().fill(1.0);
+        let parts = (&runs, cells.par_iter_mut(), targets.par_iter_mut(), weights.par_iter_mut());
         let filled = parts.into_par_iter().map(|(&(series, rows), cells, targets, weights)| {
             let actual =
                 |position: usize| series.values().get(position).copied().unwrap_or(f64::NAN);
@@ -132,6 +132,8 @@ impl Rows {
         filled.collect::<Vec<_>>().into_iter().collect::<Result<()>>()?;
         let owners = series.iter().zip(&chosen).filter(|(_, rows)| !rows.is_empty());
         let owners = owners.map(|(series, rows)| (series.id().to_owned(), rows.len())).collect();
+        let (cells, targets, weights) =
+            (cells.into_values(), targets.into_values(), weights.into_values());
         Ok(Self { width, outputs, cells, targets, weights, owners }.without_unusable())
     }
 

@@ -6,7 +6,7 @@ use lagwise_core::{Error, Point, Result, Task};
 use lagwise_regress::{Goal, Predictor, Table, Targets, Validation};
 use lagwise_window::Scale;
 use ndarray::{Array2, ArrayView2, Axis, Slice};
-use rayon::prelude::*;
+
 use serde::{Deserialize, Serialize};
 
 use crate::job::Job;
@@ -103,7 +103,11 @@ impl Trainer<'_> {
         {
             return Ok(Head { predictors: vec![Some(predictor)], bounds });
         }
-        let predictors = in_batches(job.outputs(), |output| fit(Slice::from(output..=output)))?;
+        let fit_one = |output| fit(Slice::from(output..=output));
+        let predictors = match job.outputs() {
+            1 => vec![fit_one(0)?],
+            outputs => self.task.in_batches("steps", outputs, fit_one)?,
+        };
         Ok(Head { predictors, bounds })
     }
 
@@ -153,17 +157,4 @@ fn widened_range(values: &[f64]) -> (f64, f64) {
     let (lowest, highest) =
         (finite().fold(f64::INFINITY, f64::min), finite().fold(f64::NEG_INFINITY, f64::max));
     (lowest - (highest - lowest), highest + (highest - lowest))
-}
-
-/// Maps `0..count` in parallel, a thread's worth at a time. Each piece of work holds a table, and a
-/// thread that waits inside one would otherwise steal, and start, any number of others.
-pub fn in_batches<T: Send>(
-    count: usize,
-    work: impl Fn(usize) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    let threads = rayon::current_num_threads();
-    let batch = |start: usize| {
-        (start..count.min(start + threads)).into_par_iter().map(&work).collect::<Vec<_>>()
-    };
-    (0..count).step_by(threads).flat_map(batch).collect()
 }

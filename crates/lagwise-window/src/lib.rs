@@ -33,5 +33,5 @@ pub use feature::{
 pub use layout::{Binding, Cell, Layout, Row, Walker};
 pub use scale::{Frame, Scale};
 pub use survey::{Survey, Variable};
-pub use table::{LagTable, RowKey, run_length, split};
+pub use table::{LagTable, RowKey};
 pub use transform::{Transform, Transformed, TransformedModel};

@@ -1,16 +1,18 @@
 //! A lag table for use on its own.
 
-use lagwise_core::{Panel, Result, Series, Task, limits};
+use std::ops::Range;
+
+use lagwise_core::{Error, Panel, Ragged, Result, Series, Task, limits};
 use ndarray::{Array2, ArrayView1};
 use rayon::prelude::*;
 
-use crate::{Feature, Frame, Layout, Row, Scale, Survey};
+use crate::{Feature, Frame, Layout, Row, Scale, Survey, Walker};
 
-/// Rows are shared out among threads in runs of at least this many.
-const RUN: usize = 16_384;
+/// The cells that are computed at a time on their way into columns, so that they stay in the cache.
+const TILE: usize = 8192;
 
 /// Where a row of a [`LagTable`] comes from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RowKey {
     /// The series' place in the panel.
     pub series: usize,
@@ -22,13 +24,13 @@ pub struct RowKey {
 
 /// Named feature columns and a target, one row a series and target time.
 #[derive(Debug, Clone)]
-pub struct LagTable {
+pub struct LagTable<Values = Array2<f64>> {
     /// The columns' names.
     pub names: Vec<String>,
     /// For each column of category codes, what they stand for.
     pub levels: Vec<Option<Vec<String>>>,
-    /// Rows by columns; NaN is missing.
-    pub values: Array2<f64>,
+    /// Rows by columns, or a list of columns; NaN is missing.
+    pub values: Values,
     /// Each row's target.
     pub target: Vec<f64>,
     /// Each row's series and times.
@@ -43,67 +45,58 @@ impl LagTable {
         features: impl IntoIterator<Item = Feature>,
         horizon: usize,
     ) -> Result<Self> {
-        Task::horizon(horizon).check(0)?;
-        // Features name their own periods, so none need be detected.
-        let survey = Survey::of(&panel.clone().with_seasons([]));
-        let layout = Layout::new(features.into_iter().collect(), Scale::None, horizon, &survey)?;
-        let (binding, width, reach) =
-            (layout.bind(panel)?, layout.width(), layout.reach(horizon).max(1));
-
-        let runs: Vec<(Series<'_>, usize, usize)> = panel
-            .iter()
-            .flat_map(|series| runs(series, reach.saturating_add(horizon - 1)))
-            .collect();
-        let targets = |series: Series<'_>, from: usize, to: usize| {
-            series.values()[from..to].iter().filter(|value| !value.is_nan()).count()
-        };
-        let sizes: Vec<usize> =
-            runs.iter().map(|&(series, from, to)| targets(series, from, to)).collect();
-        let rows: usize = sizes.iter().sum();
-        limits::check(
-            "the number of cells in the lag table",
-            rows.saturating_mul(width),
-            limits::CELLS,
-        )?;
-
-        let (mut cells, mut target) = (vec![0.0; rows * width], vec![0.0; rows]);
-        let mut keys = vec![RowKey { series: 0, origin: 0, tick: 0 }; rows];
-        let parts = (
-            &runs,
-            split(&mut cells, &sizes, width),
-            split(&mut target, &sizes, 1),
-            split(&mut keys, &sizes, 1),
-        );
-        parts.into_par_iter().for_each(|(&(series, from, to), cells, target, keys)| {
-            let observed = (from..to).filter(|&position| !series.values()[position].is_nan());
-            let rows: Vec<Row> = observed
-                .map(|position| Row { seen: position + 1 - horizon, step: horizon })
-                .collect();
-            binding.walker(series).fill(
+        let outline = Outline::new(panel, features.into_iter().collect(), horizon)?;
+        let (binding, width) = (outline.layout.bind(panel)?, outline.layout.width());
+        let mut cells = outline.blank(width);
+        outline.runs.par_iter().zip(cells.par_iter_mut()).for_each(|(run, cells)| {
+            let rows = run.rows(horizon);
+            binding.walker(run.series).fill(
                 &rows,
                 cells,
                 width,
                 &mut vec![Frame::IDENTITY; rows.len()],
             );
-            for ((row, target), key) in rows.iter().zip(target).zip(keys) {
-                *target = series.values()[row.target()];
-                *key = RowKey {
-                    series: series.index(),
-                    origin: series.tick(row.seen - 1),
-                    tick: series.tick(row.target()),
-                };
+        });
+        let values = Array2::from_shape_vec((outline.rows(), width), cells.into_values());
+        Ok(outline.table(values.map_err(Error::other)?))
+    }
+
+    /// The same table with a vector for each column, as a data frame holds it.
+    pub fn by_column(
+        panel: &Panel,
+        features: impl IntoIterator<Item = Feature>,
+        horizon: usize,
+    ) -> Result<LagTable<Vec<Vec<f64>>>> {
+        let outline = Outline::new(panel, features.into_iter().collect(), horizon)?;
+        let (binding, width) = (outline.layout.bind(panel)?, outline.layout.width().max(1));
+        let mut columns: Vec<Vec<f64>> =
+            outline.layout.names().map(|_| vec![0.0; outline.rows()]).collect();
+        let mut rest: Vec<&mut [f64]> = columns.iter_mut().map(Vec::as_mut_slice).collect();
+        let mut take = |rows: usize| -> Vec<&mut [f64]> {
+            rest.iter_mut().filter_map(|column| column.split_off_mut(..rows)).collect()
+        };
+        let size = |runs: &[Run<'_>]| runs.iter().map(|run| run.len).sum();
+        let groups = outline.runs.chunks(outline.runs.len() / 256 + 1);
+        let groups: Vec<_> = groups.map(|runs| (runs, take(size(runs)))).collect();
+        groups.into_par_iter().for_each(|(runs, mut columns)| {
+            let height = TILE.div_ceil(width);
+            let (mut cells, mut frames) =
+                (vec![0.0; height * width], vec![Frame::IDENTITY; height]);
+            let mut first = 0;
+            for run in runs {
+                let mut walker = binding.walker(run.series);
+                for rows in run.rows(horizon).chunks(height) {
+                    let cells = &mut cells[..rows.len() * width];
+                    walker.fill(rows, cells, width, &mut frames[..rows.len()]);
+                    for (index, column) in columns.iter_mut().enumerate() {
+                        let pairs = column[first..].iter_mut().zip(cells.chunks_exact(width));
+                        pairs.for_each(|(cell, row)| *cell = row[index]);
+                    }
+                    first += rows.len();
+                }
             }
         });
-        Ok(Self {
-            names: layout.names().map(str::to_owned).collect(),
-            levels: (0..width)
-                .map(|column| layout.levels(column).map(<[String]>::to_vec))
-                .collect(),
-            values: Array2::from_shape_vec((rows, width), cells)
-                .map_err(lagwise_core::Error::other)?,
-            target,
-            keys,
-        })
+        Ok(outline.table(columns))
     }
 
     /// The column with this name.
@@ -112,21 +105,86 @@ impl LagTable {
     }
 }
 
-/// The length of the runs into which `rows` rows of one series are cut. Each run starts its
-/// expanding windows afresh, so their number is bounded.
-pub fn run_length(rows: usize) -> usize {
-    RUN.max(rows / 16)
+/// A table's columns and rows, before any cell is computed.
+struct Outline<'a> {
+    layout: Layout,
+    horizon: usize,
+    runs: Vec<Run<'a>>,
 }
 
-/// Cuts a series' target positions from `first` into runs.
-fn runs(series: Series<'_>, first: usize) -> impl Iterator<Item = (Series<'_>, usize, usize)> {
-    let length = run_length(series.len());
-    (first..series.len())
-        .step_by(length)
-        .map(move |from| (series, from, series.len().min(from + length)))
+/// Consecutive target positions of one series, for one thread.
+struct Run<'a> {
+    series: Series<'a>,
+    positions: Range<usize>,
+    /// How many of them have a value, and so a row.
+    len: usize,
 }
 
-/// Cuts a buffer of rows of `width` cells into consecutive parts of these numbers of rows.
-pub fn split<'a, T>(mut buffer: &'a mut [T], sizes: &[usize], width: usize) -> Vec<&'a mut [T]> {
-    sizes.iter().map_while(|size| buffer.split_off_mut(..size * width)).collect()
+impl<'a> Outline<'a> {
+    fn new(panel: &'a Panel, features: Vec<Feature>, horizon: usize) -> Result<Self> {
+        Task::horizon(horizon).check(0)?;
+        // Features name their own periods, so none need be detected.
+        let survey = Survey::of(&panel.clone().with_seasons([]));
+        let layout = Layout::new(features, Scale::None, horizon, &survey)?;
+        let first = layout.reach(horizon).max(1).saturating_add(horizon - 1);
+        let runs = panel.par_iter().flat_map_iter(|series| Run::all(series, first)).collect();
+        let outline = Self { layout, horizon, runs };
+        let cells = outline.rows().saturating_mul(outline.layout.width());
+        limits::check("the number of cells in the lag table", cells, limits::CELLS)?;
+        Ok(outline)
+    }
+
+    fn rows(&self) -> usize {
+        self.runs.iter().map(|run| run.len).sum()
+    }
+
+    /// For each run, room for `width` cells a row.
+    fn blank<T: Clone + Default>(&self, width: usize) -> Ragged<T> {
+        Ragged::blank(self.runs.iter().map(|run| run.len * width))
+    }
+
+    fn table<Values>(&self, values: Values) -> LagTable<Values> {
+        let (mut target, mut keys) = (self.blank(1), self.blank(1));
+        let parts = (&self.runs, target.par_iter_mut(), keys.par_iter_mut());
+        parts.into_par_iter().for_each(|(run, target, keys)| {
+            let series = run.series;
+            for ((position, target), key) in run.present().zip(target).zip(keys) {
+                *target = series.values()[position];
+                let [origin, tick] = [position - self.horizon, position].map(|at| series.tick(at));
+                *key = RowKey { series: series.index(), origin, tick };
+            }
+        });
+        let levels = |column| self.layout.levels(column).map(<[String]>::to_vec);
+        LagTable {
+            names: self.layout.names().map(str::to_owned).collect(),
+            levels: (0..self.layout.width()).map(levels).collect(),
+            values,
+            target: target.into_values(),
+            keys: keys.into_values(),
+        }
+    }
+}
+
+impl<'a> Run<'a> {
+    /// The runs of a series from the position `first`.
+    fn all(series: Series<'a>, first: usize) -> impl Iterator<Item = Self> {
+        let length = Walker::run_length(series.len());
+        (first..series.len()).step_by(length).map(move |from| {
+            let run = Self { series, positions: from..series.len().min(from + length), len: 0 };
+            Self { len: run.present().count(), ..run }
+        })
+    }
+
+    fn present(&self) -> impl Iterator<Item = usize> {
+        let values = self.series.values();
+        self.positions.clone().filter(|&position| !values[position].is_nan())
+    }
+
+    fn rows(&self, horizon: usize) -> Vec<Row> {
+        let mut rows = Vec::with_capacity(self.len);
+        rows.extend(
+            self.present().map(|position| Row { seen: position + 1 - horizon, step: horizon }),
+        );
+        rows
+    }
 }

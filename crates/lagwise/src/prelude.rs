@@ -1,4 +1,4 @@
-//! The names that most programs need. `Result` and `Error` are left out, so that yours stay as they are.
+//! The names that most programs need. `Result`, `Error` and `Future` are left out, so that yours stay as they are.
 
 #[cfg(feature = "auto")]
 pub use crate::auto::{Auto, Boosting, Effort};
@@ -10,19 +10,25 @@ pub use crate::classical::{
 #[cfg(feature = "eval")]
 pub use crate::eval::{Backtest, Conformal, Evaluation, Metric, Tuned};
 #[cfg(feature = "io")]
-pub use crate::io::{Reader, read_frame, read_panel, write_forecast};
+pub use crate::io::{Frame, Reader, read_frame, read_panel, write_forecast};
 #[cfg(feature = "reconcile")]
 pub use crate::reconcile::{Hierarchy, Reconciled, Reconciler};
 #[cfg(feature = "regress")]
-pub use crate::regress::{Linear, Predictor, Regressor, Table, Targets};
+pub use crate::regress::{Linear, Matrix, Predictor, Regressor, Table, Targets};
 #[cfg(feature = "report")]
 pub use crate::report::{Plot, Report};
 #[cfg(feature = "strategies")]
-pub use crate::strategies::{DirRec, Direct, Ensemble, MultiOutput, Pooled, Recursive, Scope};
+pub use crate::strategies::{
+    DirRec, Direct, Ensemble, MultiOutput, Pooled, Recursive, Scope, register_predictor,
+};
 #[cfg(feature = "trees")]
-pub use crate::trees::{ExtraTrees, Gbm, Loss, RandomForest};
+pub use crate::trees::{ExtraTrees, Gbm, Loss, Objective, RandomForest};
 #[cfg(feature = "window")]
-pub use crate::window::{LagTable, Scale, Stat, Transform, features::*};
+pub use crate::window::{
+    Feature, History, LagTable, Scale, Stat, Transform, features::*, register_feature,
+};
 #[cfg(feature = "workflow")]
-pub use crate::workflow::ModelFile;
-pub use crate::{Clock, Fitted, Forecast, Forecaster, Model, NewSeries, Panel, Point, Role, Task};
+pub use crate::workflow::{Load, Save};
+pub use crate::{
+    Clock, Fitted, Forecast, Forecaster, Model, NewSeries, Panel, Point, Role, Task, register_model,
+};

@@ -3,10 +3,10 @@
 use std::fs;
 use std::panic::catch_unwind;
 
+use lagwise::Result;
 use lagwise::prelude::*;
-use lagwise::window::register_feature;
+use lagwise::trees::{ForestModel, GbmModel};
 use lagwise::workflow::FileFault;
-use lagwise::{Result, register_model};
 use lagwise_tests::fixtures;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -122,4 +122,22 @@ fn your_own_parts_are_saved_only_once_they_have_names() -> Result<()> {
     check(Always(3.0).fit(&panel, &task)?.boxed(), "register_model", &|| {
         register_model::<Always>("always")
     })
+}
+
+#[test]
+fn bare_trees_are_saved_and_loaded_as_their_own_kind() -> Result<(), Box<dyn std::error::Error>> {
+    let table = lagwise::ndarray::Array2::from_shape_fn((60, 2), |(row, column)| {
+        (row % (5 + column)) as f64
+    });
+    let values = table.column(1).to_vec();
+    let (rows, targets) = (Table::new(&table), Targets::new(&values));
+    let boosted = Gbm::default().trees(3).fit(rows, &targets)?;
+    let forest = ExtraTrees::default().trees(3).fit(rows, &targets)?;
+    assert_eq!(
+        GbmModel::from_bytes(&boosted.to_bytes()?)?.predict(&table)?,
+        boosted.predict(&table)?
+    );
+    assert_eq!(ForestModel::from_bytes(&forest.to_bytes()?)?.predict_row(&[2.0, 2.0])?, 2.0);
+    assert!(GbmModel::from_bytes(&forest.to_bytes()?).is_err());
+    Ok(())
 }

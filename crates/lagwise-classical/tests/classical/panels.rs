@@ -129,3 +129,17 @@ fn a_damaged_model_gives_an_error_or_a_forecast_but_no_panic() -> Result<()> {
     assert!(refused > 0);
     Ok(())
 }
+
+#[test]
+fn a_recent_model_forgets_what_came_before_its_fit_and_keeps_what_comes_after() -> Result<()> {
+    let history = panel([NewSeries::new("a", 1, [90.0, 70.0, f64::NAN, 2.0, 4.0])])?;
+    let mut fitted = Mean.recent(3).fit(&history, &Task::horizon(1))?;
+    assert_eq!(fitted.predict()?.points(), [3.0]);
+    fitted.update(&panel([
+        NewSeries::new("a", 6, [6.0, 8.0]),
+        NewSeries::new("b", 1, [50.0, 1.0, 2.0, 3.0]),
+    ])?)?;
+    assert_eq!(fitted.predict()?.points(), [5.0, 2.0]);
+    register_models();
+    properties::check(&Ets::default().recent(20)).map_err(Error::other)
+}

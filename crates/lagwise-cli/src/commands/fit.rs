@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use lagwise::Result;
-use lagwise::workflow::ModelFile;
+use lagwise::workflow::Save;
 
 use crate::options::{OneModel, PanelOptions, count};
 use crate::session::{Session, Stage};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use lagwise::Result;
 use lagwise::io::write_forecast;
-use lagwise::workflow::{ModelFile, Pipeline, Request};
+use lagwise::workflow::{Load, Pipeline, Request};
 
 use crate::files;
 use crate::options::{Columns, Format, Output, count};

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use lagwise::io::Frame;
-use lagwise::workflow::{LossName, ModelFile, TreeKind, TreeModel, TreeSpec};
+use lagwise::workflow::{Load, LossName, Save, TreeKind, TreeModel, TreeSpec};
 use lagwise::{Progress, Result};
 
 use crate::files;

@@ -22,12 +22,12 @@ fn every_model_writes_the_same_columns_with_ordered_quantiles() {
 }
 
 #[test]
-fn defaults_are_auto_pooled_trees_and_a_direct_linear_model() {
+fn defaults_are_auto_and_the_pooled_strategy() {
     let folder = Folder::new(shops(42));
     let run = |options: &str| folder.run(&format!("forecast data.csv --horizon 2 {options}"));
     assert_eq!(run(""), run("--model auto --effort normal --point mean --season 7 --seed 0"));
     assert_eq!(run("--model gbm"), run("--model gbm --strategy pooled"));
-    assert_eq!(run("--model linear"), run("--model linear --strategy direct"));
+    assert_eq!(run("--model linear"), run("--model linear --strategy pooled"));
     assert_ne!(run("--model linear"), run("--model linear --strategy recursive"));
     assert_ne!(run("--model linear"), run("--model linear --point median"));
     assert_ne!(run("--model extra-trees"), run("--model extra-trees --seed 1"));

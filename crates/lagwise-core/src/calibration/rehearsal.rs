@@ -3,10 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use crate::fitted::checked_forecast;
-use crate::{Error, Forecast, Forecaster, Panel, Result, Task};
+use crate::{Error, Forecast, Forecaster, Model, Panel, Result, Task};
 
 /// Of a longer history, only this many steps before the held-out ones are used, or twenty seasons.
 const MOST_STEPS: usize = 100_000;
+
+/// A separable model is run on about this many series at most, and by default for this many rows.
+const MOST_SERIES: usize = 10_000;
+const MOST_ROWS: usize = 1_000_000;
 
 /// Backtests at the cost of one fit: a model is fitted without the end of the history, and then
 /// run from several origins in that end.
@@ -28,7 +32,8 @@ impl Rehearsal {
         history: &Panel,
         task: &Task,
     ) -> Result<Vec<Forecast>> {
-        let origins = self.origins.unwrap_or((4000 / history.len().max(1)).clamp(4, 48));
+        let forecasts = (MOST_ROWS / task.horizon.max(1)).min(4000);
+        let origins = self.origins.unwrap_or((forecasts / history.len().max(1)).clamp(4, 48));
         Error::require(origins > 0, "origins", origins, "at least 1")?;
         Error::require(self.steps != Some(0), "steps", 0, "at least 1")?;
         // Every cut is read as the whole history is, so that the same kind of model is tested.
@@ -74,6 +79,7 @@ fn rehearse(
     }
     let model = forecaster.learn(&early, task)?;
     drop(early);
+    let history = if model.is_separable() { history.sample(MOST_SERIES) } else { history.clone() };
     let origins = origins.min(held_out);
     let forecast = |origin: usize| {
         task.report("intervals", origin, origins)?;

@@ -103,6 +103,13 @@ impl Panel {
         self.gather(&kept.collect::<Vec<_>>())
     }
 
+    /// Keeps about `most` series at most, spread evenly and in no step with any pattern of the ids.
+    pub fn sample(&self, most: usize) -> Self {
+        const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
+        let share = most as f64 / self.len() as f64;
+        self.filter(|series| (series.index() as f64 * GOLDEN_RATIO).fract() < share)
+    }
+
     /// Keeps the series with these ids; an error for an id that the panel lacks.
     pub fn select(&self, ids: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
         let find = |id: &str| {

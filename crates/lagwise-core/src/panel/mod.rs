@@ -126,8 +126,9 @@ impl Panel {
     /// A copy whose histories `change` has rewritten in place, in parallel.
     pub fn map_target(&self, change: impl Fn(Series<'_>, &mut [f64]) + Sync) -> Self {
         let mut target = Ragged::clone(&self.target);
-        let slices: Vec<&mut [f64]> = target.iter_mut().collect();
-        self.par_iter().zip(slices).for_each(|(series, values)| change(series, values));
+        self.par_iter()
+            .zip(target.par_iter_mut())
+            .for_each(|(series, values)| change(series, values));
         Self { target: target.into(), default_seasons: OnceLock::new(), ..self.clone() }
     }
 

@@ -169,3 +169,14 @@ fn zeros_that_the_forecast_foretells_are_kept_apart_with_no_season() {
     assert_eq!(forecast.series(0).quantiles_at(0), [0.0, 0.0]);
     assert_relative_eq!(half_width(&forecast, 3), 5.0 * NORMAL_90, max_relative = 0.25);
 }
+
+#[test]
+fn one_late_shock_does_not_widen_intervals_past_its_own_size() {
+    for shocked in [1, 10] {
+        let value =
+            |time: u32| f64::from(100 + time % 3 + if time >= 70 - shocked { 900 } else { 0 });
+        let history = panel(1, |_| (0..70).map(value).collect());
+        let forecast = Conformal::new(Naive).fit(&history, &task(7)).unwrap().predict().unwrap();
+        assert!(half_width(&forecast, 1) < 900.0, "{forecast}");
+    }
+}

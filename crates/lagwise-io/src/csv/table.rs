@@ -20,12 +20,14 @@ enum Cells {
 }
 
 impl Cells {
-    fn sequel(&self) -> Self {
+    fn sequel(&self, rows: usize) -> Self {
         match self {
             Self::Dropped => Self::Dropped,
-            Self::Numbers(_) => Self::Numbers(Vec::new()),
-            Self::Times(_) => Self::Times(Times::default()),
-            Self::Text(text) => Self::Text(text.sequel()),
+            Self::Numbers(_) => Self::Numbers(Vec::with_capacity(rows)),
+            Self::Times(_) => {
+                Self::Times(Times { values: Vec::with_capacity(rows), ..Times::default() })
+            }
+            Self::Text(text) => Self::Text(text.sequel(rows)),
         }
     }
 
@@ -88,7 +90,10 @@ impl Table {
 
     /// The rows of a later block. Its lines, an error's too, count from its start.
     pub(super) fn parse(&self, block: &[u8], header: &Header) -> Result<Self> {
-        let mut table = Self::empty(self.columns.iter().map(Cells::sequel).collect(), 0);
+        let rows =
+            memchr::memchr_iter(b'\n', block).count().min(block.len() / self.columns.len().max(1));
+        let mut table =
+            Self::empty(self.columns.iter().map(|cells| cells.sequel(rows)).collect(), 0);
         let mut records = Records::new(super::blocks::text(block)?, header.delimiter);
         let (mut cells, width) = (Vec::new(), self.columns.len());
         while !records.rest().is_empty() {

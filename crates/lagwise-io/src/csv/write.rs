@@ -14,19 +14,25 @@ const BLOCK_CELLS: usize = 1 << 15;
 pub(crate) fn write(frame: &Frame, output: &mut dyn Write) -> io::Result<()> {
     let mut header = String::new();
     write_row(&mut header, &frame.names, |line, name| write_text(line, name));
-    output.write_all(header.as_bytes())?;
+
     let block_rows = BLOCK_CELLS / frame.columns.len().max(1) + 1;
     let starts: Vec<usize> = (0..frame.rows).step_by(block_rows).collect();
-    for batch in starts.chunks(4 * rayon::current_num_threads()) {
-        let format = |&start: &usize| {
-            let mut block = String::new();
-            for row in start..frame.rows.min(start + block_rows) {
-                write_row(&mut block, &frame.columns, |line, column| write_cell(line, column, row));
-            }
-            block
-        };
-        let blocks: Vec<String> = batch.par_iter().map(format).collect();
-        blocks.iter().try_for_each(|block| output.write_all(block.as_bytes()))?;
+    let format = |&start: &usize| {
+        let mut block = String::with_capacity(8 * BLOCK_CELLS);
+        for row in start..frame.rows.min(start + block_rows) {
+            write_row(&mut block, &frame.columns, |line, column| write_cell(line, column, row));
+        }
+        block
+    };
+    let mut ready = vec![header];
+    for batch in starts.chunks(4 * rayon::current_num_threads()).chain([&[][..]]) {
+        let mut next = Vec::new();
+        // The next blocks are formatted while the last are written.
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| batch.par_iter().map(format).collect_into_vec(&mut next));
+            ready.iter().try_for_each(|block| output.write_all(block.as_bytes()))
+        })?;
+        ready = next;
     }
     Ok(())
 }

@@ -81,6 +81,18 @@ impl Frame {
         self.numbers_without(column, f64::is_infinite)
     }
 
+    /// Moves those numbers out of the frame.
+    pub(crate) fn take_numbers(&mut self, column: usize) -> Result<Vec<f64>> {
+        let parsed = match self.finite_or_missing(column)? {
+            Cow::Owned(numbers) => numbers,
+            Cow::Borrowed(_) => Vec::new(),
+        };
+        Ok(match self.take(column) {
+            Column::Numbers(numbers) => numbers,
+            _ => parsed,
+        })
+    }
+
     pub(crate) fn finite_numbers_at(&self, column: usize) -> Result<Cow<'_, [f64]>> {
         self.numbers_without(column, |number| !number.is_finite())
     }

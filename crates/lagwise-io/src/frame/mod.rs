@@ -7,6 +7,7 @@ pub(crate) mod times;
 
 use std::borrow::Cow;
 
+use lagwise_core::Time;
 pub use text::Text;
 pub(crate) use text::TextBuilder;
 pub use times::Times;
@@ -26,6 +27,30 @@ pub enum Column {
 }
 
 impl Column {
+    /// A column of numbers, in which NaN is missing.
+    pub fn numbers(cells: impl IntoIterator<Item: Into<f64>>) -> Self {
+        Self::Numbers(cells.into_iter().map(Into::into).collect())
+    }
+
+    /// A column of text. Times may be given so too, in any spelling that a file may have.
+    pub fn text(cells: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        Self::Text(cells.into_iter().collect())
+    }
+
+    /// A column of dates, times or step numbers; an error if it mixes them.
+    pub fn times(cells: impl IntoIterator<Item: Into<Time>>) -> Result<Self> {
+        let mut times = Times::default();
+        for time in cells.into_iter().map(Into::into) {
+            let mixed = || {
+                Error::new(
+                    ErrorKind::Value,
+                    format!("{time} is another kind of time than those before it"),
+                )
+            };
+            times.push(Some(time)).ok_or_else(mixed)?;
+        }
+        Ok(Self::Times(times))
+    }
     fn len(&self) -> usize {
         match self {
             Self::Numbers(numbers) => numbers.len(),

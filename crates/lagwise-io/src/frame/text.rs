@@ -66,12 +66,14 @@ pub(crate) struct TextBuilder {
 
 impl TextBuilder {
     /// An empty builder for later rows. It shares this one's levels, so that many can work at once.
-    pub(crate) fn sequel(&self) -> Self {
-        Self { inherited: self.levels.len(), ..Self::default() }
+    pub(crate) fn sequel(&self, rows: usize) -> Self {
+        Self { codes: Vec::with_capacity(rows), inherited: self.levels.len(), ..Self::default() }
     }
 
     pub(crate) fn push(&mut self, cell: &str) {
-        let code = self.intern(cell);
+        let repeated =
+            self.codes.last().copied().filter(|&last| self.levels[last as usize] == cell);
+        let code = repeated.unwrap_or_else(|| self.intern(cell));
         self.codes.push(code);
     }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use lagwise_core::{Covariate, Ragged, Role};
 use rayon::prelude::*;
 
-use super::grid::{self, Grid};
+use super::grid::{self, Grid, Span};
 use super::layout::Planned;
 use crate::cell::is_missing;
 use crate::error::quoted;
@@ -13,7 +13,7 @@ use crate::{ErrorKind, Frame, Reader, Result};
 
 /// The covariate of a column, or why an undeclared one is left out.
 pub(super) fn read(
-    frame: &Frame,
+    frame: &mut Frame,
     grid: &Grid,
     plan: &Planned,
     reader: &Reader,
@@ -40,10 +40,12 @@ pub(super) fn read(
         frame.check_categorical(&frame.names[plan.column])?;
     }
     let combine = if levels.is_some() { grid::commonest } else { grid::mean };
-    let values = match role {
-        Role::Static => one_each(frame, grid, plan, &values)?,
-        Role::Known => grid.covariate(&values, combine, |span| span.extent)?,
-        _ => grid.covariate(&values, combine, |span| span.history)?,
+    let steps: fn(&Span) -> usize =
+        if role == Role::Known { |span| span.extent } else { |span| span.history };
+    let values = match values {
+        _ if role == Role::Static => one_each(frame, grid, plan, &values)?,
+        Cow::Owned(values) => grid.covariate(values, combine, steps)?,
+        Cow::Borrowed(_) => grid.covariate(frame.take_numbers(plan.column)?, combine, steps)?,
     };
     let covariate = match levels {
         Some(levels) => Covariate::categorical(&plan.name, role, values, &levels),

@@ -5,7 +5,7 @@ use lagwise_core::{Panel, Ragged};
 use rayon::prelude::*;
 
 use crate::limits::{FREE_STEPS, STEPS_PER_ROW};
-use crate::rows::{Rows, ragged};
+use crate::rows::Rows;
 use crate::{Gaps, Result};
 
 /// The steps that one series covers.
@@ -90,14 +90,14 @@ impl Grid {
     }
 
     /// The target's history.
-    pub(super) fn target(&self, values: &[f64], combine: Combine) -> Result<Ragged<f64>> {
+    pub(super) fn target(&self, values: Vec<f64>, combine: Combine) -> Result<Ragged<f64>> {
         self.lay_out(values, combine, |span| (span.history, span.zeros_from))
     }
 
     /// The first `steps` of a covariate in each series.
     pub(super) fn covariate(
         &self,
-        values: &[f64],
+        values: Vec<f64>,
         combine: Combine,
         steps: fn(&Span) -> usize,
     ) -> Result<Ragged<f64>> {
@@ -125,14 +125,23 @@ impl Grid {
     /// `shape` gives a series' number of steps, and the first at which an absent row is zero.
     fn lay_out(
         &self,
-        values: &[f64],
+        values: Vec<f64>,
         combine: Combine,
         shape: impl Fn(&Span) -> (usize, usize) + Sync,
     ) -> Result<Ragged<f64>> {
         let stride = self.rows.clock.stride();
-        let mut column = ragged(self.spans.iter().map(|span| shape(span).0))?;
-        let slices: Vec<&mut [f64]> = column.iter_mut().collect();
-        slices.into_par_iter().zip(&self.spans).enumerate().for_each(|(series, (cells, span))| {
+        let has_a_row_a_step = |(span, ticks): (&Span, &[i64])| {
+            shape(span).0 == ticks.len()
+                && span.extent == ticks.len()
+                && ticks.first() == Some(&span.start)
+        };
+        if self.rows.is_in_file_order
+            && self.spans.iter().zip(self.rows.ticks.iter()).all(has_a_row_a_step)
+        {
+            return Ok(self.rows.ticks.with_values(values)?);
+        }
+        let mut column = Ragged::blank(self.spans.iter().map(|span| shape(span).0));
+        column.par_iter_mut().zip(&self.spans).enumerate().for_each(|(series, (cells, span))| {
             let missing = shape(span).1.min(cells.len());
             cells[..missing].fill(f64::NAN);
             let mut rows = self.rows.order[series].iter().map(|&row| values[row as usize]);

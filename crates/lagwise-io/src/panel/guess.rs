@@ -3,7 +3,7 @@
 use crate::cell::time::is_time_of_day;
 use crate::error::listed;
 use crate::frame::simplified;
-use crate::{ErrorKind, Frame, Result};
+use crate::{ErrorKind, Frame, Result, Text};
 
 const TIME_OF_DAY_NAMES: [&str; 3] = ["time", "timeofday", "hour"];
 const LIKELY_ID_NAMES: [&str; 8] =
@@ -104,8 +104,9 @@ impl Free<'_> {
         self.take_only(&[named, numeric], "target", ", or set --wide if each column is a series")
     }
 
-    /// The only column that is named like an id or, failing any, the only one of words.
-    pub(super) fn guess_id(&mut self) -> Option<usize> {
+    /// The only column that is named like an id or, failing any, the only one of words. Of several,
+    /// it is the only one that tells apart the rows of each time, as a shop does and its region does not.
+    pub(super) fn guess_id(&mut self, time: usize) -> Option<usize> {
         let frame = self.frame;
         let named = self.filter(|column| is_named_like_id(&frame.names[column]));
         let words = self.filter(|column| {
@@ -115,6 +116,13 @@ impl Free<'_> {
         if likely.len() > 1 {
             likely.retain(|&column| frame.columns[column].to_text().levels.len() > 1);
         }
+        if likely.len() > 1 {
+            let times = frame.columns[time].to_text();
+            likely.retain(|&column| tells_apart(&frame.columns[column].to_text(), &times));
+            // A label of each row, or nearly, is no series.
+            likely
+                .retain(|&column| 4 * frame.columns[column].to_text().levels.len() <= frame.len());
+        }
         let [only] = likely[..] else { return None };
         Some(self.take(only))
     }
@@ -123,6 +131,11 @@ impl Free<'_> {
         let (numbers, words) = self.frame.census(column);
         numbers > 0 && numbers >= words
     }
+}
+
+fn tells_apart(ids: &Text, times: &Text) -> bool {
+    let mut seen = foldhash::HashSet::default();
+    ids.codes.iter().zip(&times.codes).all(|pair| seen.insert(pair))
 }
 
 /// Whether a name is one such as `store`, `shop_id` or `ShopID`.

@@ -24,7 +24,7 @@ pub(crate) fn attach(panel: &Panel, path: &Path, reader: &Reader) -> Result<Pane
             Some((cells, column)) => ids::of_column(&frame, cells, column)?,
             None => ids::repeated([ids::LONE_ID], frame.rows),
         };
-        let (names, mut order) = group(row_ids)?;
+        let (names, mut order) = group(row_ids);
         let ticks = frame.ticks("time", panel.clock())?;
         let issue_ticks = frame.ticks("issued", panel.clock())?;
         // Two issues may fall in one tick, and the later must come last.

@@ -86,7 +86,7 @@ impl Layout {
             None => vec![free.guess_target()?],
         };
         let is_id_guessed = needs_id && id.is_empty();
-        id.extend(is_id_guessed.then(|| free.guess_id()).flatten());
+        id.extend(is_id_guessed.then(|| free.guess_id(time)).flatten());
 
         if purpose.history().is_none() {
             let others = free.columns.iter().filter(|_| !reader.only_declared);

@@ -12,7 +12,7 @@ use lagwise_core::{Panel, Ragged, Role, Unit};
 use self::grid::Grid;
 use self::layout::Layout;
 use crate::error::quoted;
-use crate::rows::{Rows, ragged};
+use crate::rows::Rows;
 use crate::{Aggregate, ErrorKind, Frame, Gaps, Input, Reader, Result, Summary};
 
 /// What a table is read for. All but a history follow the clock and covariates of one.
@@ -63,20 +63,18 @@ fn assemble(
     });
     let rows = sorted_rows(&mut frame, &mut layout, reader, purpose, gaps)?;
 
-    let values =
-        layout.targets.first().map(|&column| frame.finite_or_missing(column)).transpose()?;
+    let values = layout.targets.first().map(|&column| frame.take_numbers(column)).transpose()?;
     let varying = layout.covariates.iter().filter(|plan| plan.role != Some(Role::Static)).count();
     let grid = Grid::new(rows, values.as_deref(), gaps, history, varying + 1)?;
     let combine = if reader.aggregate == Some(Aggregate::Sum) { grid::sum } else { grid::mean };
     let target = match values {
-        Some(values) => grid.target(&values, combine)?,
-        None => ragged(grid.spans.iter().map(|_| 0))?,
+        Some(values) => grid.target(values, combine)?,
+        None => Ragged::blank(grid.spans.iter().map(|_| 0)),
     };
-    layout.targets.iter().for_each(|&column| drop(frame.take(column)));
 
     let mut covariates = Vec::new();
     for plan in &layout.covariates {
-        match covariates::read(&frame, &grid, plan, reader)? {
+        match covariates::read(&mut frame, &grid, plan, reader)? {
             Ok(covariate) => covariates.push(covariate),
             Err(why) => frame
                 .source

@@ -19,6 +19,8 @@ pub(crate) struct Rows {
     /// Positions in the frame.
     pub(crate) order: Ragged<u32>,
     pub(crate) ticks: Ragged<i64>,
+    /// Whether the rows came sorted, each time once, so that a column can be taken as it stands.
+    pub(crate) is_in_file_order: bool,
     time_column: usize,
 }
 
@@ -36,7 +38,8 @@ impl Rows {
         if frame.is_empty() {
             return Err(frame.no_rows());
         }
-        let (ids, mut order) = group(ids)?;
+        let is_grouped = ids.codes.is_sorted();
+        let (ids, mut order) = group(ids);
         let every = reader.every.map(|every| every.clock());
         let stated = known.or(every.as_ref());
         let zone = match known {
@@ -69,9 +72,14 @@ impl Rows {
         frame.source.notes.extend(note);
         frame.source.dialect.date_order = date_order.or(reader.date_order);
 
-        let mut ticks = ragged(order.iter().map(<[u32]>::len))?;
-        let series: Vec<_> = order.iter_mut().zip(ticks.iter_mut()).collect();
-        series.into_par_iter().for_each(|(order, ticks)| {
+        let is_rising =
+            |series: usize| unsorted[order.range(series)].is_sorted_by(|old, new| old < new);
+        if is_grouped && (0..order.len()).into_par_iter().all(is_rising) {
+            let ticks = order.with_values(unsorted)?;
+            return Ok(Self { clock, ids, order, ticks, is_in_file_order: true, time_column });
+        }
+        let mut ticks = Ragged::blank(order.iter().map(<[u32]>::len));
+        order.par_iter_mut().zip(ticks.par_iter_mut()).for_each(|(order, ticks)| {
             sort_series(order, ticks, &unsorted);
             if may_fold
                 && let Some(Zone::Named(zone)) = clock.zone()
@@ -80,7 +88,7 @@ impl Rows {
                 unfold(order, ticks, &unsorted, zone);
             }
         });
-        Ok(Self { clock, ids, order, ticks, time_column })
+        Ok(Self { clock, ids, order, ticks, is_in_file_order: false, time_column })
     }
 
     /// Refuses two rows of one series and time.
@@ -119,32 +127,19 @@ impl Rows {
     }
 }
 
-/// Slices of these lengths, filled with zeros.
-pub(crate) fn ragged<T: Clone + Default>(
-    lengths: impl Iterator<Item = usize>,
-) -> Result<Ragged<T>> {
-    let mut total = 0;
-    let ends = lengths.map(|length| {
-        total += length;
-        total
-    });
-    let offsets = [0].into_iter().chain(ends).collect();
-    Ok(Ragged::new(vec![T::default(); total], offsets)?)
-}
-
 /// The distinct ids, and each one's rows in the order of the file.
-pub(crate) fn group(ids: Text) -> Result<(Vec<String>, Ragged<u32>)> {
+pub(crate) fn group(ids: Text) -> (Vec<String>, Ragged<u32>) {
     let runs = || ids.codes.chunk_by(u32::eq).map(|run| (run[0] as usize, run.len()));
     let mut counts = vec![0; ids.levels.len()];
     runs().for_each(|(series, rows)| counts[series] += rows);
-    let mut order = ragged(counts.into_iter())?;
+    let mut order = Ragged::blank(counts);
     let mut next: Vec<usize> = (0..order.len()).map(|series| order.range(series).start).collect();
     let mut rows = 0..;
     for (series, count) in runs() {
         order.values_mut()[next[series]..][..count].fill_with(|| rows.next().unwrap_or(0));
         next[series] += count;
     }
-    Ok((ids.levels, order))
+    (ids.levels, order)
 }
 
 fn sort_series(order: &mut [u32], ticks: &mut [i64], unsorted: &[i64]) {

@@ -25,6 +25,9 @@ fn columns_are_found_where_they_are_unambiguous() {
         ErrorKind::Ambiguous,
         &["\"a\", \"b\"", "--target", "--wide"],
     );
+    let sales = |day| format!("n,x,{day},1\nn,y,{day},2\ns,z,{day},3\n");
+    let shops = format!("region,shop,time,y\n{}", (1..=4).map(sales).collect::<String>());
+    assert_eq!(read(&shops).ids(), ["x", "y", "z"]);
     assert_refused("a,y\n1,2\n", ErrorKind::Column, &["no time column", "--time"]);
     assert_refused("shop,time,y\n1,1,2\n2,1,2\n", ErrorKind::Duplicate, &["--id"]);
     let numbered: String = (1..=12).map(|row| format!("{row},{row},5\n")).collect();

@@ -112,3 +112,21 @@ fn a_new_series_is_forecast_from_its_static_and_known_covariates() {
     assert_near(forecast.points(), &[1000.0, 2000.0], 250.0);
     assert!(forecast.notes()[0].message.contains("borrows that of"));
 }
+
+#[test]
+fn a_trend_of_under_three_seasons_goes_on_from_where_it_was() {
+    for length in 8..24 {
+        let values: Vec<f64> = (1..=length).map(f64::from).collect();
+        let panel = Panel::from_values(values).unwrap().with_seasons([7]);
+        for strategy in STRATEGIES {
+            let trees = Tabular::new(strategy, Gbm::default().trees(10));
+            for model in [trees, Tabular::new(strategy, lagwise_regress::Linear::default())] {
+                assert_near(
+                    &points(&model, &panel, 2),
+                    &[1, 2].map(|step| f64::from(length + step)),
+                    3.5,
+                );
+            }
+        }
+    }
+}

@@ -1,6 +1,7 @@
 //! The strategies, checked against worked examples and the seven properties.
 
 mod cases;
+mod cleaning;
 mod defaults;
 mod properties;
 mod settings;

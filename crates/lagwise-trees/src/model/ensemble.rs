@@ -1,6 +1,5 @@
 //! A sum of trees.
 
-use std::array::from_fn;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -197,7 +196,7 @@ impl Ensemble {
             let (groups, _) =
                 self.trees[..if self.is_simple { self.trees.len() } else { 0 }].as_chunks::<4>();
             for (group, trees) in groups.iter().enumerate() {
-                let leaves: [_; 4] = from_fn(|member| replay.leaves(4 * group + member, &planes));
+                let leaves = replay.leaves::<4>(4 * group, &planes);
                 let values = trees.each_ref().map(|tree| &tree.values[..]);
                 for (sum, row) in sums.iter_mut().zip(0..BLOCK) {
                     *sum = (0..4).fold(*sum, |sum, member| {
@@ -206,8 +205,9 @@ impl Ensemble {
                 }
             }
             for (index, tree) in self.trees.iter().enumerate().skip(4 * groups.len()) {
-                for ((row, sums), leaf) in
-                    (first..).zip(sums.chunks_mut(outputs)).zip(replay.leaves(index, &planes))
+                for ((row, sums), leaf) in (first..)
+                    .zip(sums.chunks_mut(outputs))
+                    .zip(replay.leaves::<1>(index, &planes)[0])
                 {
                     add_leaf(tree, leaf.into(), |column| matrix.get(row, column), sums);
                 }

@@ -134,24 +134,42 @@ impl Replay {
         }
     }
 
-    /// The leaf of each row of the block in `tree`.
-    pub(super) fn leaves(&self, tree: usize, planes: &[Plane]) -> [u8; BLOCK] {
+    /// The leaf of each row of the block in `N` trees from `first`. Each split must wait for the one
+    /// before it, so several trees go side by side.
+    pub(super) fn leaves<const N: usize>(
+        &self,
+        first: usize,
+        planes: &[Plane],
+    ) -> [[u8; BLOCK]; N] {
+        let trees: [&[Step]; N] = std::array::from_fn(|member| &self.steps[first + member][..]);
+        let shared = trees.iter().map(|steps| steps.len()).min().unwrap_or(0);
         simd::vectorised(
             #[inline(always)]
             || {
-                let mut leaves = [0; BLOCK];
-                for &step in &self.steps[tree] {
-                    let Plane(bytes) = &planes[step.plane as usize];
-                    for row in 0..BLOCK {
-                        let moves =
-                            (leaves[row] == step.leaf) & (bytes[row] & step.mask > step.limit);
-                        leaves[row] =
-                            leaves[row].max(step.new_leaf & u8::from(moves).wrapping_neg());
+                let mut leaves = [[0; BLOCK]; N];
+                for index in 0..shared {
+                    for (steps, leaves) in trees.iter().zip(&mut leaves) {
+                        steps[index].apply(planes, leaves);
                     }
+                }
+                for (steps, leaves) in trees.iter().zip(&mut leaves) {
+                    steps[shared..].iter().for_each(|step| step.apply(planes, leaves));
                 }
                 leaves
             },
         )
+    }
+}
+
+impl Step {
+    /// Moves the rows of its leaf that pass its test to the new leaf.
+    #[inline(always)]
+    fn apply(self, planes: &[Plane], leaves: &mut [u8; BLOCK]) {
+        let Plane(bytes) = &planes[self.plane as usize];
+        for row in 0..BLOCK {
+            let moves = (leaves[row] == self.leaf) & (bytes[row] & self.mask > self.limit);
+            leaves[row] = leaves[row].max(self.new_leaf & u8::from(moves).wrapping_neg());
+        }
     }
 }
 

@@ -131,6 +131,23 @@ fn a_custom_loss_is_used() {
 }
 
 #[test]
+fn a_custom_loss_with_no_curvature_is_refused() {
+    #[derive(Debug)]
+    struct Absolute;
+    impl Objective for Absolute {
+        fn loss(&self, target: f64, prediction: f64) -> f64 {
+            (prediction - target).abs()
+        }
+        fn derivatives(&self, target: f64, prediction: f64) -> (f64, f64) {
+            ((prediction - target).signum(), 0.0)
+        }
+    }
+    let gbm = Gbm::default().min_leaf(1).loss(Loss::custom(Absolute));
+    let outcome = gbm.fit(Table::new(&column(&[0.0, 1.0])), &Targets::new(&[0.0, 10.0]));
+    assert!(outcome.unwrap_err().to_string().contains("return 1"));
+}
+
+#[test]
 fn a_rare_large_count_does_not_blow_up_poisson() {
     let flags: Vec<f64> = (0..20_000).map(|row| f64::from(row == 0)).collect();
     let targets: Vec<f64> = flags.iter().map(|flag| 1e6 * flag + 1.0).collect();

@@ -49,6 +49,7 @@ impl<S: Summary> Slider<S> {
         self.tails.clear();
         if start > 0 {
             let mut tail = S::EMPTY;
+            self.tails.reserve(self.window + 1);
             self.tails.push(tail);
             self.tails.extend((start - self.window..start).rev().map(|at| {
                 tail = item(at).then(tail);

@@ -122,6 +122,15 @@ impl Operation {
         )
     }
 
+    /// Whether it keeps state from row to row.
+    pub(super) fn has_memory(&self) -> bool {
+        use Operation::{Drift, Encoding, Ewm, Seasonal, SinceNonZero, Window};
+        matches!(
+            self,
+            Window(..) | Ewm(_) | Drift(_) | SinceNonZero | Seasonal { .. } | Encoding(_)
+        )
+    }
+
     pub(super) fn needs_wall_time(&self) -> bool {
         matches!(
             self,

@@ -11,7 +11,32 @@ use crate::kernel::{Kernel, SHORT, Slider, Total};
 pub(super) struct SeasonalState {
     /// One kernel a phase, for windows long enough to keep state.
     kernels: BTreeMap<usize, Kernel>,
-    means: Option<Means>,
+}
+
+/// The [`Means`] of one series by source, window and period. Several columns read the same ones.
+#[derive(Default)]
+pub(super) struct SharedMeans(Vec<([usize; 3], Means)>);
+
+impl SharedMeans {
+    /// Those that `part` reads, if it reads any.
+    pub(super) fn for_part(
+        &mut self,
+        source: usize,
+        part: Seasonal,
+        period: usize,
+    ) -> Option<&mut Means> {
+        let window = match part {
+            Seasonal::Index | Seasonal::Profile => period,
+            Seasonal::Walk(anchor) => anchor,
+            Seasonal::Lag | Seasonal::Stat(_) => return None,
+        };
+        let key = [source, window, period];
+        let place = self.0.iter().position(|(other, _)| *other == key).unwrap_or_else(|| {
+            self.0.push((key, Means::new(window, period)));
+            self.0.len() - 1
+        });
+        Some(&mut self.0[place].1)
+    }
 }
 
 impl SeasonalState {
@@ -22,6 +47,7 @@ impl SeasonalState {
         part: Seasonal,
         period: usize,
         cycles: usize,
+        means: Option<&mut Means>,
         values: &[f64],
         target: usize,
     ) -> f64 {
@@ -29,27 +55,21 @@ impl SeasonalState {
         let nearest = (target + 1 - values.len()).div_ceil(period) * period;
         let Some(latest) = target.checked_sub(nearest) else { return f64::NAN };
         let recent = || (0..cycles).map_while(|cycle| latest.checked_sub(cycle * period));
-        match part {
-            Seasonal::Lag => {
+        match (part, means) {
+            (Seasonal::Stat(stat), _) => self.stat(stat, period, cycles, values, latest),
+            (Seasonal::Lag, _) | (_, None) => {
                 latest.checked_sub((cycles - 1) * period).map_or(f64::NAN, |at| values[at])
             }
-            Seasonal::Stat(stat) => self.stat(stat, period, cycles, values, latest),
-            Seasonal::Index | Seasonal::Profile => {
+            (Seasonal::Index | Seasonal::Profile, Some(means)) => {
                 // Each value is set against the season centred on it, or else the latest whole one.
-                let means = self
-                    .means
-                    .get_or_insert_with(|| Means::new(period, period))
-                    .reaching(values, cycles * period);
+                let means = means.reaching(values, cycles * period);
                 let season_end = |at: usize| (at + 1 + period / 2).max(period).min(values.len());
                 let index = trimmed_mean(recent().map(|at| values[at] - means.of(season_end(at))));
                 if let Seasonal::Profile = part { means.of(values.len()) + index } else { index }
             }
-            Seasonal::Walk(anchor) => {
+            (Seasonal::Walk(_), Some(means)) => {
                 let ahead = target + 1 - values.len();
-                let means = self
-                    .means
-                    .get_or_insert_with(|| Means::new(anchor, period))
-                    .reaching(values, cycles * period + ahead);
+                let means = means.reaching(values, cycles * period + ahead);
                 let changes = recent()
                     .filter_map(|at| Some(values[at] - means.of((at + 1).checked_sub(ahead)?)));
                 means.of(values.len()) + trimmed_mean(changes)
@@ -68,13 +88,18 @@ impl SeasonalState {
     ) -> f64 {
         let (phase, count) = (latest % period, latest / period + 1);
         let value = |cycle: usize| values[phase + cycle * period];
-        let kernel = self.kernels.entry(if cycles <= SHORT { 0 } else { phase });
-        kernel.or_insert_with(|| Kernel::new(stat, cycles)).at(stat, count, value)
+        if cycles <= SHORT {
+            return Kernel::new(stat, cycles).at(stat, count, value);
+        }
+        self.kernels
+            .entry(phase)
+            .or_insert_with(|| Kernel::new(stat, cycles))
+            .at(stat, count, value)
     }
 }
 
 /// The mean of the last few values of each prefix of a series, for the prefixes that were lately needed.
-struct Means {
+pub(super) struct Means {
     slider: Slider<Total>,
     period: usize,
     /// The length of the prefix that `cached` starts with.
@@ -100,13 +125,15 @@ impl Means {
         // Leaving out a gap at a seasonal peak or trough would shift the mean, so an earlier cycle fills it.
         let period = self.period;
         let filled = |at: usize| {
+            if !values[at].is_nan() {
+                return Total::of(values[at]);
+            }
             let mut same_phase =
                 (0..4).map_while(|cycle| at.checked_sub(cycle * period)).map(|at| values[at]);
             Total::of(same_phase.find(|value| !value.is_nan()).unwrap_or(f64::NAN))
         };
-        for count in self.first + self.cached.len()..=values.len() {
-            self.cached.push(self.slider.at(count, filled).mean());
-        }
+        let counts = self.first + self.cached.len()..values.len() + 1;
+        self.cached.extend(counts.map(|count| self.slider.at(count, filled).mean()));
         self
     }
 

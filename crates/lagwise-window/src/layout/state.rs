@@ -1,7 +1,8 @@
 //! The one implementation of each operation, with what it remembers between rows.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::f64::consts::TAU;
+use std::slice::IterMut;
 
 use lagwise_core::jiff::civil::DateTime;
 use lagwise_core::{Role, Series};
@@ -9,7 +10,7 @@ use lagwise_core::{Role, Series};
 use super::Row;
 use super::columns::Column;
 use super::operation::{EventPart, Operation};
-use super::seasonal::SeasonalState;
+use super::seasonal::{SeasonalState, SharedMeans};
 use super::track::{Track, follows_wall_clock};
 use crate::kernel::{Kernel, Summary, Total};
 use crate::{Calendar, History, Stat};
@@ -22,16 +23,27 @@ pub(super) struct Batch<'a> {
     pub(super) walls: &'a [Option<DateTime>],
 }
 
-/// What one column remembers of one series. Most columns need nothing, so it is made on first use.
-#[derive(Default)]
-pub(super) struct State(Option<Box<Memory>>);
+/// What a layout's columns remember of one series.
+pub(super) struct States {
+    /// One for each column that [has a memory](Operation::has_memory).
+    memories: Vec<Memory>,
+    means: SharedMeans,
+}
+
+/// The states during one pass over the columns, from the first to the last.
+pub(super) struct Pass<'a> {
+    memories: IterMut<'a, Memory>,
+    means: &'a mut SharedMeans,
+}
 
 #[derive(Default)]
 struct Memory {
     kernel: Option<Kernel>,
+    /// The kernel's last answer, and for how many values: the rows of one origin all ask the same.
+    answer: Option<(usize, f64)>,
     seasonal: SeasonalState,
     running: Running<Option<f64>>,
-    by_category: Running<HashMap<u64, Total>>,
+    by_category: Running<BTreeMap<u64, Total>>,
     /// A known covariate's results by target position, as its rows do not come in that order.
     by_target: Vec<f64>,
 }
@@ -54,8 +66,22 @@ impl<T: Default> Running<T> {
     }
 }
 
-impl State {
-    /// Computes one column for a batch of rows, before any scaling.
+impl States {
+    pub(super) fn new(columns: &[Column]) -> Self {
+        let count = columns.iter().filter(|column| column.operation.has_memory()).count();
+        Self {
+            memories: (0..count).map(|_| Memory::default()).collect(),
+            means: SharedMeans::default(),
+        }
+    }
+
+    pub(super) fn in_order(&mut self) -> Pass<'_> {
+        Pass { memories: self.memories.iter_mut(), means: &mut self.means }
+    }
+}
+
+impl Pass<'_> {
+    /// Computes the next column for a batch of rows, before any scaling.
     pub(super) fn compute(
         &mut self,
         column: &Column,
@@ -115,7 +141,7 @@ impl State {
                 });
             }
             Operation::Encoding(by) => {
-                let memory = self.0.get_or_insert_default();
+                let memory = self.memories.next().expect("it has a memory");
                 each(rows, out, |row| memory.encoding(track.past(row), &tracks[by], row));
             }
             Operation::Window(..)
@@ -123,12 +149,8 @@ impl State {
             | Operation::Drift(_)
             | Operation::SinceNonZero
             | Operation::Seasonal { .. } => {
-                self.0.get_or_insert_default().slide(
-                    &column.operation,
-                    &mut tracks[column.source],
-                    batch,
-                    out,
-                );
+                let memory = self.memories.next().expect("it has a memory");
+                memory.slide(column, &mut tracks[column.source], self.means, batch, out);
             }
         }
     }
@@ -138,37 +160,39 @@ impl Memory {
     /// Computes an operation that slides along its source.
     fn slide(
         &mut self,
-        operation: &Operation,
+        column: &Column,
         track: &mut Track<'_>,
+        means: &mut SharedMeans,
         batch: &Batch<'_>,
         out: &mut [f64],
     ) {
         if track.role != Role::Known {
-            self.slide_in_order(operation, track, batch.series, batch.rows, out);
+            self.slide_in_order(column, track, means, batch.series, batch.rows, out);
         } else {
             let mut by_target = std::mem::take(&mut self.by_target);
             let (done, needed) =
                 (by_target.len(), batch.rows.iter().map(|row| row.target() + 1).max().unwrap_or(0));
             let rows: Vec<Row> = (done..needed).map(|seen| Row { seen, step: 1 }).collect();
             by_target.resize(done + rows.len(), 0.0);
-            self.slide_in_order(operation, track, batch.series, &rows, &mut by_target[done..]);
+            self.slide_in_order(column, track, means, batch.series, &rows, &mut by_target[done..]);
             each(batch.rows, out, |row| by_target[row.target()]);
             self.by_target = by_target;
         }
-        if let Operation::Drift(_) = operation {
+        if let Operation::Drift(_) = column.operation {
             out.iter_mut().zip(batch.rows).for_each(|(slope, row)| *slope *= row.step as f64);
         }
     }
 
     fn slide_in_order(
         &mut self,
-        operation: &Operation,
+        column: &Column,
         track: &mut Track<'_>,
+        means: &mut SharedMeans,
         series: Series<'_>,
         rows: &[Row],
         out: &mut [f64],
     ) {
-        match *operation {
+        match column.operation {
             Operation::Window(stat, window) => self.window(stat, window, track, rows, out),
             Operation::Drift(window) => self.window(Stat::Slope, window, track, rows, out),
             Operation::Ewm(alpha) => each(rows, out, |row| {
@@ -195,6 +219,7 @@ impl Memory {
             }),
             Operation::Seasonal { part, period, cycles } => {
                 let by_wall_clock = follows_wall_clock(series.panel().clock(), period);
+                let mut means = means.for_part(column.source, part, period);
                 each(rows, out, |row| {
                     let (values, target) = if by_wall_clock {
                         track.on_wall_clock(series, row)
@@ -202,7 +227,7 @@ impl Memory {
                         let visible = track.visible(row);
                         (&visible[..visible.len().min(row.target())], row.target())
                     };
-                    self.seasonal.at(part, period, cycles, values, target)
+                    self.seasonal.at(part, period, cycles, means.as_deref_mut(), values, target)
                 });
             }
             _ => out.fill(f64::NAN),
@@ -220,7 +245,10 @@ impl Memory {
         let kernel = self.kernel.get_or_insert_with(|| Kernel::new(stat, window));
         each(rows, out, |row| {
             let values = track.visible(row);
-            kernel.at(stat, values.len(), |at| values[at])
+            let known = self.answer.filter(|&(count, _)| count == values.len());
+            let answer = known
+                .unwrap_or_else(|| (values.len(), kernel.at(stat, values.len(), |at| values[at])));
+            self.answer.insert(answer).1
         });
     }
 

@@ -3,7 +3,7 @@
 use lagwise_core::Series;
 use lagwise_core::jiff::civil::DateTime;
 
-use super::state::{Batch, State};
+use super::state::{Batch, States};
 use super::track::Track;
 use super::{Layout, Row};
 use crate::scale::Framer;
@@ -38,7 +38,7 @@ pub struct Walker<'a> {
     layout: &'a Layout,
     series: Series<'a>,
     tracks: Vec<Track<'a>>,
-    states: Vec<State>,
+    states: States,
     framers: Vec<Framer>,
     frames: Vec<Frame>,
     walls: Vec<Option<DateTime>>,
@@ -46,7 +46,7 @@ pub struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     pub(super) fn new(layout: &'a Layout, series: Series<'a>, tracks: Vec<Track<'a>>) -> Self {
-        let states = layout.columns.list.iter().map(|_| State::default()).collect();
+        let states = States::new(&layout.columns.list);
         let framers = layout
             .columns
             .references
@@ -54,6 +54,12 @@ impl<'a> Walker<'a> {
             .map(|&(_, reference)| Framer::new(reference))
             .collect();
         Self { layout, series, tracks, states, framers, frames: Vec::new(), walls: Vec::new() }
+    }
+
+    /// How many of a series' `rows` are worth a walker, and so a thread, of their own. Each walker
+    /// starts its expanding windows afresh, so a series has at most 17.
+    pub fn run_length(rows: usize) -> usize {
+        (rows / 16).max(16_384)
     }
 
     /// Its series.
@@ -97,10 +103,9 @@ impl<'a> Walker<'a> {
             self.begin_batch(rows);
             frames.copy_from_slice(&self.frames[..rows.len()]);
             let values = &mut values[..rows.len()];
-            for (index, (column, state)) in
-                self.layout.columns.list.iter().zip(&mut self.states).enumerate()
-            {
-                state.compute(
+            let mut states = self.states.in_order();
+            for (index, column) in self.layout.columns.list.iter().enumerate() {
+                states.compute(
                     column,
                     &mut self.tracks,
                     &Batch { series: self.series, rows, walls: &self.walls },

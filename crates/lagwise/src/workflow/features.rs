@@ -52,7 +52,7 @@ impl FeatureSpec {
         }
         chosen.extend(recipe.extra_features);
 
-        let mut table = LagTable::build(panel, chosen, horizon)?;
+        let mut table = LagTable::by_column(panel, chosen, horizon)?;
         if table.keys.is_empty() {
             return Err(Error::Data(format!(
                 "no series is long enough for a row of these features at a horizon of {horizon}"
@@ -94,14 +94,14 @@ fn usual_features(panel: &Panel) -> Vec<Feature> {
     chosen
 }
 
-fn into_frame(table: LagTable, panel: &Panel, target_name: &str) -> Result<Frame> {
+fn into_frame(table: LagTable<Vec<Vec<f64>>>, panel: &Panel, target_name: &str) -> Result<Frame> {
     let LagTable { names, levels, values, target, keys } = table;
     let ids: Text = keys.iter().map(|key| &panel.ids()[key.series]).collect();
     let times = Times::from_ticks(panel.clock(), keys.iter().map(|key| key.tick))?;
     let mut columns = vec![("id", Column::from(ids)), ("time", times.into())];
-    for ((name, levels), cells) in names.iter().zip(&levels).zip(values.columns()) {
+    for ((name, levels), cells) in names.iter().zip(&levels).zip(values) {
         let column = match levels {
-            None => cells.to_vec().into(),
+            None => cells.into(),
             Some(levels) => {
                 let level = |code: &f64| if code.is_nan() { "" } else { &levels[*code as usize] };
                 cells.iter().map(level).collect::<Text>().into()

@@ -1,6 +1,6 @@
 //! The tables that a reconciliation reads.
 
-use crate::io::{Frame, Input, Reader};
+use crate::io::{Frame, Input, Reader, Text};
 use crate::reconcile::{Hierarchy, Residual};
 use crate::{Error, Result};
 
@@ -18,12 +18,14 @@ pub fn read_hierarchy(reader: &Reader, input: impl Into<Input>) -> Result<Hierar
 #[derive(Debug, Clone)]
 pub struct Residuals {
     frame: Frame,
+    ids: Text,
 }
 
 impl Residuals {
     /// Reads the columns `id`, `time`, `forecast` and `actual`, and `model` and `origin` if they are there.
     pub fn read(reader: &Reader, input: impl Into<Input>) -> Result<Self> {
-        Ok(Self { frame: reader.clone().categorical(["id", "time"]).read_frame(input)? })
+        let frame = reader.clone().categorical(["id", "time"]).read_frame(input)?;
+        Ok(Self { ids: frame.text("id")?.into_owned(), frame })
     }
 
     /// The model of the first row, if the table names models.
@@ -33,10 +35,7 @@ impl Residuals {
 
     /// The errors of one model, or of every row.
     pub fn of_model(&self, model: Option<&str>) -> Result<Vec<Residual<'_>>> {
-        let frame = &self.frame;
-        let crate::io::Column::Text(ids) = frame.column("id")? else {
-            unreachable!("the ids were read as text");
-        };
+        let Self { frame, ids } = self;
         let (forecasts, actuals) = (frame.numbers("forecast")?, frame.numbers("actual")?);
         let models = model.map(|_| frame.text("model")).transpose()?;
         // Errors are matched by equal times alone, so a time's place among the others serves as its tick.

@@ -3,7 +3,7 @@
 //! ```
 //! use lagwise::Task;
 //! use lagwise::io::{Input, Reader};
-//! use lagwise::workflow::{Dataset, ModelFile, ModelSpec, Pipeline, Request};
+//! use lagwise::workflow::{Dataset, Load, ModelSpec, Pipeline, Request, Save};
 //!
 //! let sales = Input::bytes("sales.csv", "day,sales\n2024-03-01,3\n2024-03-02,5\n");
 //! let data = Dataset::read(&Reader::default(), sales)?;
@@ -22,7 +22,7 @@ mod features;
 mod hierarchy;
 mod model_file;
 mod name;
-mod notes;
+
 mod pipeline;
 mod scores;
 mod settings;
@@ -33,9 +33,9 @@ pub use dataset::Dataset;
 pub use events::read_events;
 pub use features::FeatureSpec;
 pub use hierarchy::{Residuals, read_hierarchy};
-pub use model_file::{FileError, FileFault, ModelFile, register_models};
+pub use model_file::{FileError, FileFault, Load, Save, register_models};
 pub use name::ModelName;
-pub use notes::summarise_notes;
+
 pub use pipeline::{Pipeline, Request};
 pub use scores::{backtest_rows, score_rows};
 pub use spec::ModelSpec;

@@ -8,21 +8,23 @@ use std::{fmt, io};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::trees::Trees;
 use super::{Pipeline, TreeModel};
 use crate::io::{Reader, write_output};
-use crate::{Error, Fitted, Result};
+use crate::trees::{ForestModel, GbmModel};
+use crate::{Error, Fitted, Model, Result};
 
 /// Its first byte is not text, so that no table starts with it.
 const MAGIC: &[u8; 8] = b"\x89LAGWISE";
 const VERSION: u32 = 1;
 
-/// Names every built-in model and learner. Saving and loading a [`ModelFile`] does so itself; call
+/// Names every built-in model and learner. [`Save`] and [`Load`] do so themselves; call
 /// this before you serialise a [`Fitted`] in a way of your own.
 pub fn register_models() {
     crate::auto::register_models();
     crate::eval::register_models();
     crate::reconcile::register_models();
-    crate::strategies::register_predictor::<crate::trees::ForestModel>("forest");
+    crate::strategies::register_predictor::<ForestModel>("forest");
 }
 
 /// Why a model could not be saved or loaded. It converts into the crate's [`Error`].
@@ -91,19 +93,22 @@ impl From<FileError> for Error {
     }
 }
 
-/// What a model file can hold: a [`Fitted`] (see [`Fitted::boxed`]), a [`Pipeline`] or a [`TreeModel`].
-pub trait ModelFile: Sized {
+/// What can be written as a model file: any [`Fitted`], a [`Pipeline`], or trees.
+pub trait Save {
     /// The content of the file.
     fn to_bytes(&self) -> Result<Vec<u8>, FileError>;
-
-    /// Reads the content of a file.
-    fn from_bytes(bytes: &[u8]) -> Result<Self, FileError>;
 
     /// Writes the file whole or not at all; `-` is standard output.
     fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let bytes = self.to_bytes()?;
         Ok(write_output(path, |output| output.write_all(&bytes))?)
     }
+}
+
+/// What a model file can be read as: a [`Fitted`] whose model's type is hidden, a [`Pipeline`], or trees.
+pub trait Load: Sized {
+    /// Reads the content of a file.
+    fn from_bytes(bytes: &[u8]) -> Result<Self, FileError>;
 
     /// Reads a file; `-` is standard input.
     fn load(path: impl AsRef<Path>) -> Result<Self, FileError> {
@@ -138,39 +143,64 @@ struct ForecasterBody<F, R> {
     reader: R,
 }
 
-impl ModelFile for Pipeline {
+impl Save for Pipeline {
     fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
-        Ok(encode(
-            Kind::Forecaster,
-            &ForecasterBody { fitted: &self.fitted, reader: &self.reader },
-        )?)
+        let body = ForecasterBody { fitted: &self.fitted, reader: &self.reader };
+        Ok(encode(Kind::Forecaster, &body)?)
     }
+}
 
+impl Load for Pipeline {
     fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
         let ForecasterBody { fitted, reader } = decode(Kind::Forecaster, bytes)?;
         Ok(Self { fitted, reader })
     }
 }
 
-impl ModelFile for Fitted {
+impl<M: Model> Save for Fitted<M> {
     fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
-        Pipeline { fitted: self.clone(), reader: Reader::default() }.to_bytes()
+        Pipeline { fitted: self.boxed(), reader: Reader::default() }.to_bytes()
     }
+}
 
+impl Load for Fitted {
     fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
         Ok(Pipeline::from_bytes(bytes)?.fitted)
     }
 }
 
-impl ModelFile for TreeModel {
+impl Save for TreeModel {
     fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
         Ok(encode(Kind::Trees, self)?)
     }
+}
 
+impl Load for TreeModel {
     fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
         Ok(decode(Kind::Trees, bytes)?)
     }
 }
+
+/// Bare trees are saved as a [`TreeModel`] whose columns are numbered.
+macro_rules! bare_trees {
+    ($($kind:ident: $model:ty),*) => {$(
+        impl Save for $model {
+            fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
+                TreeModel::unnamed(Trees::$kind(self.clone())).to_bytes()
+            }
+        }
+
+        impl Load for $model {
+            fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
+                match TreeModel::from_bytes(bytes)?.trees {
+                    Trees::$kind(model) => Ok(model),
+                    _ => Err(FileFault::Invalid("its trees are of the other kind".into()).into()),
+                }
+            }
+        }
+    )*};
+}
+bare_trees!(Gbm: GbmModel, Forest: ForestModel);
 
 fn encode(kind: Kind, body: &impl Serialize) -> Result<Vec<u8>, FileFault> {
     register_models();

@@ -29,7 +29,7 @@ impl From<Future> for Request {
     }
 }
 
-/// A fitted forecaster, with the options that its table was read with. It is a [`ModelFile`](super::ModelFile).
+/// A fitted forecaster, with the options that its table was read with. It can be [saved](super::Save).
 #[derive(Debug, Clone)]
 pub struct Pipeline {
     /// The model and its history.

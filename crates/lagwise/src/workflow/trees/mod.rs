@@ -82,8 +82,7 @@ impl TreeSpec {
 
     /// Fits a model to a bare matrix, for [`TreeModel::predict_matrix`]. No column name plays a part.
     pub fn fit_matrix(&self, table: Table<'_>, targets: Targets<'_>) -> Result<TreeModel> {
-        let trees = self.learn(table, targets, Error::other)?;
-        Ok(TreeModel { inputs: Inputs::numbered(table.matrix.columns()), trees })
+        self.learn(table, targets, Error::other).map(TreeModel::unnamed)
     }
 
     fn learn(
@@ -145,21 +144,24 @@ impl TreeSpec {
     }
 }
 
-/// Fitted trees, with the names and categories of their columns. It is a [`ModelFile`](super::ModelFile).
+/// Fitted trees, with the names and categories of their columns. It can be [saved](super::Save).
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct TreeModel {
     inputs: Inputs,
-    trees: Trees,
+    pub(super) trees: Trees,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum Trees {
+pub(super) enum Trees {
     Gbm(GbmModel),
     Forest(ForestModel),
 }
 
 impl TreeModel {
+    pub(super) fn unnamed(trees: Trees) -> Self {
+        Self { inputs: Inputs::numbered(trees.gain_importance().len()), trees }
+    }
     /// Each input's name, and whether it is categorical.
     pub fn columns(&self) -> impl Iterator<Item = (&str, bool)> {
         self.inputs.columns()
@@ -187,9 +189,15 @@ impl TreeModel {
 
     /// The gain of the splits on each column.
     pub fn gain_importance(&self) -> Vec<f64> {
-        match &self.trees {
-            Trees::Gbm(model) => model.gain_importance(),
-            Trees::Forest(model) => model.gain_importance(),
+        self.trees.gain_importance()
+    }
+}
+
+impl Trees {
+    fn gain_importance(&self) -> Vec<f64> {
+        match self {
+            Self::Gbm(model) => model.gain_importance(),
+            Self::Forest(model) => model.gain_importance(),
         }
     }
 }

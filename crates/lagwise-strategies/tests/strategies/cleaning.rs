@@ -1,0 +1,67 @@
+use lagwise_core::{Clock, NewSeries, Panel, Role};
+use lagwise_regress::Linear;
+use lagwise_strategies::{Tabular, cleaned};
+use lagwise_trees::Gbm;
+
+use crate::{STRATEGIES, assert_near, noise, points};
+
+const WEEK: [f64; 7] = [10.0, 11.0, 12.0, 11.0, 13.0, 14.0, 9.0];
+
+fn weeks(length: usize, change: impl Fn(usize, f64) -> f64) -> Vec<f64> {
+    (0..length).map(|time| change(time, WEEK[time % 7])).collect()
+}
+
+fn weekly(values: &[f64]) -> Panel {
+    Panel::from_values(values).unwrap().with_seasons([7])
+}
+
+#[test]
+fn every_strategy_forecasts_the_new_level_after_a_shift() {
+    for (old, new) in [(10.0, 50.0), (50.0, 10.0), (-20.0, 30.0)] {
+        let mut draw = noise(3);
+        let values: Vec<f64> =
+            (0..72).map(|time| if time < 60 { old } else { new } + draw()).collect();
+        let panel = Panel::from_values(values).unwrap().with_seasons([12]);
+        for strategy in STRATEGIES {
+            let trees = Tabular::new(strategy, Gbm::default().trees(30));
+            for model in [trees, Tabular::new(strategy, Linear::default())] {
+                assert_near(&points(&model, &panel, 6), &[new; 6], 2.5);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_earlier_history_is_moved_by_an_amount_or_in_proportion() {
+    let changes: [fn(f64) -> f64; 3] = [|value| value + 100.0, |value| value * 8.0, |_| 0.0];
+    for change in changes {
+        let old = |value: f64| value + 40.0;
+        let values =
+            weeks(70, |time, value| if time < 53 { old(value) } else { change(old(value)) });
+        let (panel, notes) = cleaned(&weekly(&values));
+        assert_near(panel.series(0).values(), &weeks(70, |_, value| change(old(value))), 1e-9);
+        assert_eq!(notes[0].message, "its level is taken to have shifted for good, at 54");
+    }
+    let launch =
+        |before: f64| weeks(70, |time, value| if time < 40 { before } else { value + 90.0 });
+    assert_near(cleaned(&weekly(&launch(0.0))).0.series(0).values(), &launch(f64::NAN), 0.0);
+}
+
+#[test]
+fn a_jump_is_left_if_it_is_brief_or_new_or_recurs_or_has_a_cause() {
+    let raised = |length, is_raised: fn(usize) -> bool| {
+        weeks(length, |time, value| if is_raised(time) { value + 100.0 } else { value })
+    };
+    let flag: Vec<f64> = (0..70).map(|time| f64::from(time >= 50)).collect();
+    let caused =
+        NewSeries::new("y", 1, raised(70, |time| time >= 50)).numbers("open", Role::Known, flag);
+    for panel in [
+        weekly(&raised(70, |time| (40..45).contains(&time))),
+        weekly(&raised(70, |time| time >= 68)),
+        weekly(&raised(700, |time| time % 364 >= 300)),
+        Panel::new(Clock::steps(), [caused]).unwrap().with_seasons([7]),
+    ] {
+        let (after, notes) = cleaned(&panel);
+        assert!(notes.is_empty() && after.target() == panel.target(), "{notes:?}");
+    }
+}
