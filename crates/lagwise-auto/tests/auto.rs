@@ -61,7 +61,7 @@ fn gaps_outliers_and_level_shifts_do_not_throw_it() {
     for shift in [100, 170, 185] {
         let error =
             worst_error(200, |time| weekly(time) + if time >= shift { 300.0 } else { 0.0 }, |_| {});
-        assert!(error < 15.0, "{error} after a shift of 300 at {shift}");
+        assert!(error < 2.0, "{error} after a shift of 300 at {shift}");
     }
 }
 

@@ -109,26 +109,29 @@ impl Rows {
         );
         weights.values_mut().fill(1.0);
         let parts = (&runs, cells.par_iter_mut(), targets.par_iter_mut(), weights.par_iter_mut());
-        let filled = parts.into_par_iter().map(|(&(series, rows), cells, targets, weights)| {
-            let actual =
-                |position: usize| series.values().get(position).copied().unwrap_or(f64::NAN);
-            let mut frames = vec![Frame::IDENTITY; targets.len()];
-            job.fill(&plan.layout, &mut binding.walker(series), rows, actual, cells, &mut frames);
-            let positions = rows.iter().flat_map(|row| row.target()..row.target() + outputs);
-            targets
-                .iter_mut()
-                .zip(&frames)
-                .zip(positions)
-                .for_each(|((target, frame), position)| *target = frame.apply(actual(position)));
-            if let Some(power) = plan.weigh_by_scale {
-                for (weight, frame) in weights.iter_mut().zip(frames.iter().step_by(outputs)) {
-                    *weight = frame.spread.powf(power);
+        let filled =
+            parts.into_par_iter().map(|(&(series, rows), cells, targets, weights)| {
+                let actual =
+                    |position: usize| series.values().get(position).copied().unwrap_or(f64::NAN);
+                let mut frames = vec![Frame::IDENTITY; targets.len()];
+                let mut walker = binding.walker(series);
+                job.fill(&plan.layout, &mut walker, rows, actual, cells, &mut frames);
+                let positions = rows.iter().flat_map(|row| row.target()..row.target() + outputs);
+                targets.iter_mut().zip(&frames).zip(positions).for_each(
+                    |((target, frame), position)| *target = frame.apply(actual(position)),
+                );
+                if let Scale::RecentChange { .. } = plan.layout.scale() {
+                    restrain(series, walker.last_frame().spread, &frames, targets);
                 }
-            } else if plan.tempers_rows {
-                temper(plan.layout.scale(), frames.iter().step_by(outputs), weights);
-            }
-            weigh(plan, series, rows, weights)
-        });
+                if let Some(power) = plan.weigh_by_scale {
+                    for (weight, frame) in weights.iter_mut().zip(frames.iter().step_by(outputs)) {
+                        *weight = frame.spread.powf(power);
+                    }
+                } else if plan.tempers_rows {
+                    temper(plan.layout.scale(), frames.iter().step_by(outputs), weights);
+                }
+                weigh(plan, series, rows, weights)
+            });
         filled.collect::<Vec<_>>().into_iter().collect::<Result<()>>()?;
         let owners = series.iter().zip(&chosen).filter(|(_, rows)| !rows.is_empty());
         let owners = owners.map(|(series, rows)| (series.id().to_owned(), rows.len())).collect();
@@ -196,6 +199,19 @@ fn choose(plan: &Plan, job: Job, series: Series<'_>, block: Block<'_>) -> Vec<Ro
         rows.extend(steps.map(|step| Row { seen, step }).filter(has_target));
     }
     rows
+}
+
+/// A jump is huge by the calm before it, and has since raised the spread that forecasts are
+/// multiplied by. So no target may stand for more, at today's spread, than it was or the series' range is.
+fn restrain(series: Series<'_>, spread_now: f64, frames: &[Frame], targets: &mut [f64]) {
+    let values = || series.values().iter().copied();
+    let range = values().fold(f64::NAN, f64::max) - values().fold(f64::NAN, f64::min);
+    for (target, frame) in targets.iter_mut().zip(frames) {
+        let limit = range.max(target.abs() * frame.spread) / spread_now;
+        if target.abs() > limit && frame.spread < spread_now {
+            *target = limit.copysign(*target);
+        }
+    }
 }
 
 /// A row whose spread happens to be tiny has a huge scaled target, which would dominate a squared

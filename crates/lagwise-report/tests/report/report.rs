@@ -50,7 +50,7 @@ fn fallbacks_name_their_series() {
     let forecast =
         SeasonalNaive::default().fit(&panel, &Task::horizon(1)).unwrap().predict().unwrap();
     let html = Report::new(&panel).forecast(&forecast).to_string();
-    assert!(html.contains(&format!("<li>short: {}</li>", forecast.notes()[0].message)));
+    assert!(html.contains(&format!("short&quot;: {}</li>", forecast.notes()[0].message)));
 }
 
 #[test]

@@ -4,6 +4,8 @@ mod moves;
 mod outliers;
 mod shifts;
 
+use std::borrow::Cow;
+
 use lagwise_core::{Note, Panel, Role, Series};
 use rayon::prelude::*;
 
@@ -13,7 +15,7 @@ use self::shifts::Shift;
 /// The panel with its wild values missing and its abrupt level shifts closed, and notes that say where.
 ///
 /// A wild value stands out from both its neighbours by 12 times the series' large moves. A shift is
-/// a lasting jump of 5 times those, and the history before it is moved to the level after it.
+/// a lasting jump of 5 times those that the season leaves, and the history before it is moved to the level after it.
 /// Neither is touched if it recurs with a season or the year, or if a covariate could be its cause.
 pub fn cleaned(panel: &Panel) -> (Panel, Vec<Note>) {
     let foresees = |role| matches!(role, Role::Known | Role::Issued);
@@ -38,12 +40,16 @@ struct Repairs {
 
 impl Repairs {
     fn of(series: Series<'_>, keeps_outliers: bool) -> Self {
-        let Some(mut moves) = Moves::with_jump(series, shifts::ABRUPTNESS) else {
+        let Some(mut moves) = Moves::of(series, series.values().into()) else {
             return Self::default();
         };
         let outliers = if keeps_outliers { Vec::new() } else { outliers::find(&moves) };
-        moves.present.retain(|position| outliers.binary_search(position).is_err());
-        Self { outliers, shifts: shifts::find(&moves) }
+        let mut values = Cow::from(series.values());
+        for &position in &outliers {
+            values.to_mut()[position] = f64::NAN;
+            moves.values.to_mut()[position] = f64::NAN;
+        }
+        Self { outliers, shifts: shifts::find(&moves.deseasoned(), &values) }
     }
 
     fn apply(&self, values: &mut [f64]) {

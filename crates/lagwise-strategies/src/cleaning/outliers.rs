@@ -4,13 +4,18 @@ use super::Moves;
 
 /// A value is wild if it stands out by this many times the usual move.
 const WILDNESS: f64 = 12.0;
+/// A shorter series cannot show that a value is rare.
+const LEAST_VALUES: usize = 12;
 
 /// The positions of single values that stand far out from both their neighbours, and do not recur.
 pub(super) fn find(moves: &Moves<'_>) -> Vec<usize> {
-    let (values, present) = (moves.series.values(), &moves.present);
+    if moves.usual == 0.0 || moves.largest <= WILDNESS * moves.usual {
+        return Vec::new();
+    }
+    let (values, present) = (moves.series.values(), &moves.present());
     // In sparse counts the spikes are the data.
     let zeros = values.iter().filter(|&&value| value == 0.0).count();
-    if moves.usual == 0.0 || 5 * zeros >= present.len() {
+    if present.len() < LEAST_VALUES || 5 * zeros >= present.len() {
         return Vec::new();
     }
     let standing_out = |times: f64| {

@@ -9,11 +9,12 @@ use lagwise_window::Stat;
 use super::Moves;
 
 /// A shift is a jump of this many times the usual move.
-pub(super) const ABRUPTNESS: f64 = 5.0;
+const ABRUPTNESS: f64 = 5.0;
 /// A series with more jumps of about the same size has a habit of them.
 const MOST_JUMPS: usize = 2;
-/// The fewest values on each side of a shift, and the fewest that are compared if there are more.
-const LEAST_SIDE: usize = 4;
+/// The fewest values after a shift, unless a quarter of a season is more.
+const LEAST_AFTER: usize = 4;
+/// The values on each side that are compared, unless two seasons are more.
 const COMPARED: usize = 24;
 
 pub(super) struct Shift {
@@ -33,9 +34,12 @@ impl Shift {
     }
 }
 
-/// The series' shifts, the earliest first.
-pub(super) fn find(moves: &Moves<'_>) -> Vec<Shift> {
-    let (values, present) = (moves.series.values(), &moves.present);
+/// The shifts of a series, the earliest first. `actual` is its values with their season.
+pub(super) fn find(moves: &Moves<'_>, actual: &[f64]) -> Vec<Shift> {
+    if moves.largest <= ABRUPTNESS * moves.usual {
+        return Vec::new();
+    }
+    let (values, present) = (&moves.values, moves.present());
     // Over a gap, a trend alone moves the series further.
     let pace = |index: usize| {
         let (old, new) = (present[index - 1], present[index]);
@@ -50,32 +54,43 @@ pub(super) fn find(moves: &Moves<'_>) -> Vec<Shift> {
     let is_one_off = |&index: &usize| {
         pace(index) > ABRUPTNESS * moves.usual && !moves.recurs(present[index], &positions)
     };
-    jumps.into_iter().filter(is_one_off).filter_map(|index| shift_at(moves, index)).collect()
+    jumps
+        .into_iter()
+        .filter(is_one_off)
+        .filter_map(|index| shift_at(moves, actual, present.split_at(index)))
+        .collect()
 }
 
-/// The shift before the `index`th present value, if the jump there lasts and no covariate shares it.
-fn shift_at(moves: &Moves<'_>, index: usize) -> Option<Shift> {
-    let Moves { series, present, .. } = moves;
-    let season = series.panel().season();
-    let compared = COMPARED.max(2 * season);
-    let (before, after) = present.split_at(index);
-    let sides = [&before[index.saturating_sub(compared)..], &after[..compared.min(after.len())]];
-    if before.len() < LEAST_SIDE || after.len() < LEAST_SIDE.max(season / 2) {
+/// The shift between two runs of positions, if the jump there lasts and no covariate shares it.
+fn shift_at(
+    moves: &Moves<'_>,
+    actual: &[f64],
+    (before, after): (&[usize], &[usize]),
+) -> Option<Shift> {
+    let (series, season) = (moves.series, moves.series.panel().season());
+    if before.len() < 2 || after.len() < LEAST_AFTER.max(season / 4) {
         return None;
     }
-    let read = |values: &[f64]| sides.map(|side| side.iter().map(|&at| values[at]).collect());
+    let compared = COMPARED.max(season.saturating_mul(2));
+    let sides =
+        [&before[before.len().saturating_sub(compared)..], &after[..compared.min(after.len())]];
     let may_cause = |covariate: &Covariate| match covariate.role() {
         Role::Static => false,
         Role::Issued => true,
-        Role::Known | Role::Observed => are_apart(&read(series.covariate(covariate))),
+        Role::Known | Role::Observed => are_apart(&read(series.covariate(covariate), sides)),
     };
-    let values = read(series.values());
-    if !are_apart(&values) || series.panel().covariates().iter().any(may_cause) {
+    if !are_apart(&read(&moves.values, sides)) || series.panel().covariates().iter().any(may_cause)
+    {
         return None;
     }
-    let is_signed = series.values().iter().any(|&value| value < 0.0);
-    let (factor, offset) = bridge(&values, season, is_signed);
+    let levels = levels(actual, sides, season)
+        .or_else(|| levels(&moves.values, sides, after[0] - before[before.len() - 1]))?;
+    let (factor, offset) = bridge(levels, &read(actual, sides), actual.split_at(after[0]));
     Some(Shift { position: after[0], factor, offset })
+}
+
+fn read(values: &[f64], sides: [&[usize]; 2]) -> [Vec<f64>; 2] {
+    sides.map(|side| side.iter().map(|&position| values[position]).collect())
 }
 
 /// Whether the two sides stay apart by more than half of the jump between them.
@@ -85,30 +100,40 @@ fn are_apart([before, after]: &[Vec<f64>; 2]) -> bool {
     Stat::Min.of(upper) - Stat::Max.of(lower) > jump.abs() / 2.0
 }
 
-/// The factor and offset that carry the earlier side to the later one.
-fn bridge([before, after]: &[Vec<f64>; 2], season: usize, is_signed: bool) -> (f64, f64) {
-    let changes = |side: &[f64], lag: usize| -> Vec<f64> {
-        side.iter().zip(side.iter().skip(lag)).map(|(old, new)| new - old).collect()
+/// What the values `lag` steps earlier led one to expect just after the jump, and what came.
+fn levels(values: &[f64], [before, after]: [&[usize]; 2], lag: usize) -> Option<(f64, f64)> {
+    let pair = |&at: &usize| {
+        Some((values[at.checked_sub(lag)?], values[at])).filter(|(old, _)| !old.is_nan())
     };
-    // The first values after the jump are set against what the same phases led one to expect.
-    let lag = if season < before.len() { season } else { 1 };
-    let count = lag.min(after.len());
-    let earlier = Stat::Mean.of(&before[before.len() - lag..][..count]);
-    let new = Stat::Mean.of(&after[..count]);
-    let expected = earlier + Stat::Median.of(&changes(before, lag));
-    if !is_signed && Stat::Max.of(before) == 0.0 {
+    let changes: Vec<f64> = before.iter().filter_map(pair).map(|(old, new)| new - old).collect();
+    let across = after.iter().take_while(|&&at| at - after[0] < lag).filter_map(pair);
+    let (old, new): (Vec<f64>, Vec<f64>) = across.unzip();
+    let expected =
+        Stat::Mean.of(&old) + if changes.is_empty() { 0.0 } else { Stat::Median.of(&changes) };
+    (!new.is_empty()).then(|| (expected, Stat::Mean.of(&new)))
+}
+
+/// The factor and offset that carry the `earlier` values from the level `expected` to `new`.
+fn bridge(
+    (expected, new): (f64, f64),
+    sides: &[Vec<f64>; 2],
+    (earlier, later): (&[f64], &[f64]),
+) -> (f64, f64) {
+    let (amount, ratio) = (new - expected, new / expected);
+    let lowest = Stat::Min.of(earlier);
+    if lowest.min(Stat::Min.of(later)) < 0.0 {
+        return (1.0, amount);
+    }
+    if Stat::Max.of(&sides[0]) == 0.0 {
         // Zeros before a launch say nothing of what follows it.
         return (f64::NAN, 0.0);
     }
-    if is_signed || expected <= 0.0 {
-        return (1.0, new - expected);
-    }
-    // A rise is an amount if the series' moves stayed nearer to their old size than to one in
-    // proportion. A fall is always in proportion, so that no earlier value turns negative.
-    let ratio = new / expected;
-    let size = |side: &[f64]| {
-        changes(side, 1).iter().map(|change| change.abs()).sum::<f64>() / (side.len() - 1) as f64
-    };
-    let is_amount = ratio > 1.0 && size(after) <= size(before) * ratio.sqrt();
-    if is_amount { (1.0, new - expected) } else { (ratio, 0.0) }
+    // The change is an amount if the moves stayed nearer to their old size than to one in proportion.
+    let [old_moves, new_moves] = sides.each_ref().map(|side| {
+        side.array_windows().map(|[old, new]| (new - old).abs()).sum::<f64>()
+            / (side.len() - 1) as f64
+    });
+    let growth = (new_moves / old_moves).ln();
+    let is_amount = growth.abs() <= (growth - ratio.ln()).abs() && lowest + amount >= 0.0;
+    if is_amount || expected <= 0.0 { (1.0, amount) } else { (ratio.max(0.0), 0.0) }
 }

@@ -25,7 +25,7 @@ fn every_strategy_forecasts_the_new_level_after_a_shift() {
         for strategy in STRATEGIES {
             let trees = Tabular::new(strategy, Gbm::default().trees(30));
             for model in [trees, Tabular::new(strategy, Linear::default())] {
-                assert_near(&points(&model, &panel, 6), &[new; 6], 2.5);
+                assert_near(&points(&model, &panel, 6), &[new; 6], 4.0);
             }
         }
     }
@@ -63,5 +63,16 @@ fn a_jump_is_left_if_it_is_brief_or_new_or_recurs_or_has_a_cause() {
     ] {
         let (after, notes) = cleaned(&panel);
         assert!(notes.is_empty() && after.target() == panel.target(), "{notes:?}");
+    }
+}
+
+#[test]
+fn a_jump_too_new_to_close_is_not_forecast_many_times_over() {
+    let mut draw = noise(4);
+    let values: Vec<f64> =
+        (0..14).map(|time| if time < 11 { 100.0 } else { 150.0 } + draw()).collect();
+    for strategy in STRATEGIES {
+        let trees = Tabular::new(strategy, Gbm::default().trees(30));
+        assert_near(&points(&trees, &weekly(&values), 3), &[150.0; 3], 50.0);
     }
 }

@@ -72,6 +72,12 @@ impl<'a> Walker<'a> {
         self.tracks[0].len()
     }
 
+    /// The target's frame at the end of its history, with no baseline.
+    pub fn last_frame(&mut self) -> Frame {
+        let row = Row { seen: self.series.len(), step: 1 };
+        self.framers[0].at(self.tracks[0].past(row), row.seen)
+    }
+
     pub(super) fn push(&mut self, source: usize, value: f64) {
         self.tracks[source].push(value);
     }
