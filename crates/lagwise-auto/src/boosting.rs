@@ -14,7 +14,7 @@ pub struct Boosting {
 
 impl Boosting {
     /// The settings for a table of this many rows.
-    pub fn sized_for(&self, rows: usize) -> Gbm {
+    fn sized_for(&self, rows: usize) -> Gbm {
         let trees = (rows.isqrt() * 3 / 5).clamp(60, 600);
         let sized = Gbm::default()
             .trees(trees)

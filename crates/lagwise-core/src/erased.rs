@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Explanation, Forecast, Forecaster, Model, Panel, Registry, Result, Task};
+use crate::{Forecast, Forecaster, Model, Panel, Registry, Result, Task};
 
 static MODELS: Registry<dyn Model> = Registry::new("register_model");
 
@@ -94,9 +94,10 @@ impl AnyModel {
         already.unwrap_or(Self { model, type_name: type_name::<M>() })
     }
 
-    /// The model, if it is an `M`.
+    /// The model if it is an `M`, or else the first `M` that it [wraps](Model::wrapped).
     pub fn downcast_ref<M: Model>(&self) -> Option<&M> {
-        (&*self.model as &dyn Any).downcast_ref()
+        let mut layers = std::iter::successors(self.wrapped(), |model| model.wrapped());
+        layers.find_map(|model| (model as &dyn Any).downcast_ref())
     }
 }
 
@@ -105,16 +106,8 @@ impl Model for AnyModel {
         self.model.forecast(history, task)
     }
 
-    fn known_covariates(&self) -> Vec<String> {
-        self.model.known_covariates()
-    }
-
-    fn is_separable(&self) -> bool {
-        self.model.is_separable()
-    }
-
-    fn explain(&self) -> Explanation {
-        self.model.explain()
+    fn wrapped(&self) -> Option<&dyn Model> {
+        Some(&*self.model)
     }
 }
 

@@ -106,7 +106,7 @@ impl Metric {
     }
 
     /// The scaled metric that a point forecast of this kind minimises.
-    pub fn for_point(point: Point) -> Self {
+    pub(crate) fn for_point(point: Point) -> Self {
         match point {
             Point::Mean => Self::Rmsse,
             Point::Median => Self::Mase,
@@ -144,12 +144,12 @@ impl Metric {
     }
 
     /// Whether it scores quantiles, as a custom one may.
-    pub fn needs_quantiles(self) -> bool {
+    pub(crate) fn needs_quantiles(self) -> bool {
         !Self::all(&[]).contains(&self)
     }
 
     /// How bad a value is: the value itself, but the distance from the aim for bias and coverage.
-    pub fn badness(self, value: f64) -> f64 {
+    pub(crate) fn badness(self, value: f64) -> f64 {
         match self {
             Self::Coverage(size) => (value - size).abs(),
             Self::Custom(_) => value,

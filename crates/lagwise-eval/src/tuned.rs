@@ -50,7 +50,7 @@ impl<F: Forecaster> Tuned<F> {
         Self { backtest, ..self }
     }
 
-    /// Sets the metric; by default [the one for the task's point](Metric::for_point).
+    /// Sets the metric; by default RMSSE for a mean, and MASE for a median.
     pub fn metric(self, metric: Metric) -> Self {
         Self { metric: Some(metric), ..self }
     }

@@ -78,6 +78,19 @@ impl TabularModel {
     }
 
     /// The fitted learners, by group and then by step.
+    ///
+    /// ```
+    /// # use lagwise_core::{Forecaster, Panel, Task};
+    /// # use lagwise_regress::{Linear, LinearModel};
+    /// # use lagwise_strategies::{Recursive, TabularModel};
+    /// # use lagwise_window::{Scale, features::lookback};
+    /// let model = Recursive::new(Linear::least_squares()).features([lookback(1)]).transform(Scale::None);
+    /// let fitted = model.fit(&Panel::from_values([1.0, 2.0, 4.0, 8.0, 16.0])?, &Task::horizon(1))?;
+    /// let table = fitted.model().downcast_ref::<TabularModel>().unwrap();
+    /// let line = table.predictors().find_map(|learner| learner.downcast_ref::<LinearModel>()).unwrap();
+    /// assert!((line.coefficients(0)[0] - 2.0).abs() < 1e-6);
+    /// # Ok::<(), lagwise_core::Error>(())
+    /// ```
     pub fn predictors(&self) -> impl Iterator<Item = &AnyPredictor> {
         self.heads.values().flatten().flat_map(|head| head.predictors.iter().flatten())
     }

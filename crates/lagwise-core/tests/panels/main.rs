@@ -1,5 +1,6 @@
 //! Building, cutting and merging panels.
 
+use lagwise_core::jiff::civil::date;
 use lagwise_core::{Alignment, Clock, Future, NewSeries, Panel, Ragged, Role};
 
 const NAN: f64 = f64::NAN;
@@ -145,5 +146,31 @@ fn future_rows_set_the_horizon_from_the_shared_origin() {
             .unwrap_err()
             .to_string()
             .contains("10 is not a step after its history")
+    );
+}
+
+#[test]
+fn a_sample_takes_its_share_of_every_pattern_in_the_ids() {
+    let panel = Panel::from_array(ndarray::Array2::zeros((2000, 1)).view()).unwrap();
+    let sample = panel.sample(200);
+    for store in 0..10 {
+        let count = sample.ids().iter().filter(|id| id.ends_with(&store.to_string())).count();
+        assert!((16..=24).contains(&count), "{count} of store {store}");
+    }
+    assert_eq!(panel.sample(2000).len(), 2000);
+}
+
+#[test]
+fn a_forecast_from_a_thursday_shows_friday_and_monday() {
+    let week = NewSeries::new("desk", date(2024, 3, 4), [1.0, 2.0, 3.0, 4.0, 5.0]);
+    let panel = Panel::new(Clock::business_daily(), [week]).unwrap();
+    let history = panel.cut_at(panel.clock().tick(date(2024, 3, 7)).unwrap());
+    let forecast = lagwise_core::Forecast::from_points(&history, 2, vec![5.0, 6.5]).unwrap();
+    let shown = format!("{:.1}", forecast.with_quantiles(&[0.9], vec![7.0, 8.0]).unwrap());
+    let cells: Vec<String> =
+        shown.lines().map(|line| Vec::from_iter(line.split_whitespace()).join(" ")).collect();
+    assert_eq!(
+        cells,
+        ["id time forecast q0.9", "desk 2024-03-08 5.0 7.0", "desk 2024-03-11 6.5 8.0"]
     );
 }
