@@ -1,7 +1,7 @@
 //! The settings of the default forecaster, and the stages of its fit.
 
 use lagwise_core::{Calibration, Forecast, Forecaster, Panel, Rehearsal, Result, Task};
-use lagwise_strategies::cleaned;
+use lagwise_strategies::{with_shifts_closed, without_outliers};
 use lagwise_window::{Feature, Survey};
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +34,7 @@ pub enum Effort {
 pub struct Auto {
     pub(crate) effort: Effort,
     pub(crate) allow_negative: bool,
+    keep_extremes: bool,
     pub(crate) extra_features: Vec<Feature>,
 }
 
@@ -46,6 +47,11 @@ impl Auto {
     /// Lets a series that was never negative get a negative forecast or bound.
     pub fn allow_negative(self) -> Self {
         Self { allow_negative: true, ..self }
+    }
+
+    /// Leaves wild values and level shifts in the history.
+    pub fn keep_extremes(self) -> Self {
+        Self { keep_extremes: true, ..self }
     }
 
     /// Adds a feature to every member that has a table.
@@ -75,8 +81,9 @@ impl Forecaster for Auto {
             .with_alignment(history.alignment());
         let survey = Survey::of(&history);
         // An event or a feature of the user's could explain a spike or a shift.
-        let cleans = self.extra_features.is_empty();
-        let history = if cleans { cleaned(&history).0 } else { history };
+        let cleans = !self.keep_extremes && self.extra_features.is_empty();
+        let history =
+            if cleans { with_shifts_closed(&without_outliers(&history).0).0 } else { history };
         let points = task.point_only();
 
         let tested = history.sample(TESTED_SERIES);

@@ -3,7 +3,9 @@
 use lagwise_core::{
     AnyModel, Calibration, Error, Explanation, Forecast, Member, Model, Note, Panel, Result, Task,
 };
-use lagwise_strategies::{cleaned, floored, pooled_importance, with_borrowed_history};
+use lagwise_strategies::{
+    floored, pooled_importance, with_borrowed_history, with_shifts_closed, without_outliers,
+};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -35,9 +37,12 @@ impl AutoModel {
 impl Model for AutoModel {
     fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast> {
         let history = history.clone().with_seasons(self.seasons.iter().copied());
-        let (history, repairs) =
-            if self.cleans { cleaned(&history) } else { (history, Vec::new()) };
-        let (history, borrowed) = with_borrowed_history(&history)?;
+        let clean = |step: fn(&Panel) -> (Panel, Vec<Note>), panel: &Panel| {
+            if self.cleans { step(panel) } else { (panel.clone(), Vec::new()) }
+        };
+        let (history, outliers) = clean(without_outliers, &history);
+        let (unclosed, borrowed) = with_borrowed_history(&history)?;
+        let (history, shifts) = clean(with_shifts_closed, &unclosed);
         let points = task.point_only();
         task.check(history.len())?;
         let bounds: Vec<Bounds> =
@@ -75,9 +80,10 @@ impl Model for AutoModel {
         total.iter_mut().for_each(|total| *total /= total_weight);
         let blended = Forecast::from_points(&history, task.horizon, total)?;
         let blended = finish(blended, &history, self.allow_negative)
-            .with_notes(repairs.into_iter().chain(borrowed).chain(notes));
+            .with_notes([outliers, borrowed, shifts, notes].concat());
         match &self.calibration {
-            Some(calibration) if !task.levels.is_empty() => calibration.apply(&history, blended),
+            // A recent shift still widens the intervals.
+            Some(calibration) if !task.levels.is_empty() => calibration.apply(&unclosed, blended),
             _ => Ok(blended),
         }
     }

@@ -19,7 +19,17 @@ def panel(folder: str, series: int, length: int) -> Path:
 
 def forecast(file: Path, model: str, horizon: int, *options: object) -> dict[str, float]:
     """The seconds of the whole command, those of its fit and forecast, and its peak memory."""
-    words = ["--model", model, "--horizon", horizon, "--season", inputs.SEASON, "--timings", "--output", file.with_suffix(".out")]
+    words = [
+        "--model",
+        model,
+        "--horizon",
+        horizon,
+        "--season",
+        inputs.SEASON,
+        "--timings",
+        "--output",
+        file.with_suffix(".out"),
+    ]
     cost = run(RELEASE / "lagwise", "forecast", file, *words, *options)
     work = cost["fit"] + cost["predict"]
     return {"all": cost["read"] + work + cost["write"], "work": work, "mb": cost["peak_mb"]}

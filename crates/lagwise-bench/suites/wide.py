@@ -129,7 +129,11 @@ def measure(job: str, folder: Path, shape: Shape, with_python: bool) -> tuple[li
         # Starting workers can cost more than a cheap model does.
         theirs = peer("statsforecast", job, folder, shape.horizon, theirs["call"]) or theirs
     bound = theirs or {"call": limit, "files": limit}
-    ratios = [bound["call"] / ours["call"], bound["files"] / ours["files"], *([bound["call"] / python] if python else [])]
+    ratios = [
+        bound["call"] / ours["call"],
+        bound["files"] / ours["files"],
+        *([bound["call"] / python] if python else []),
+    ]
     cells = [f"{'' if theirs else '>'}{ratio:.{1 if ratio < 10 else 0}f}×" for ratio in ratios] + ["–"] * (not python)
     accuracy = "–"
     if theirs and job != "features":
@@ -154,7 +158,7 @@ def main() -> None:
         summary += [ratio for _, ratios in results for ratio in ratios]
     print(
         f"Of these {len(summary)} speed ratios, {sum(ratio < 1 for ratio in summary)} are under 1 and "
-        f"{sum(ratio < 2 for ratio in summary)} under 2. Their geometric mean is at least {geometric_mean(summary):.0f}."
+        f"{sum(ratio < 2 for ratio in summary)} under 2. Their geometric mean is over {int(geometric_mean(summary))}."
     )
 
 

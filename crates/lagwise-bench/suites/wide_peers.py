@@ -56,13 +56,15 @@ def ours(job: str, history: pl.DataFrame, future: pl.DataFrame, horizon: int) ->
 def statsforecast(workers: int, job: str, history: pl.DataFrame, future: pl.DataFrame, horizon: int) -> Any:
     from statsforecast import StatsForecast, models
 
+    # Its annotation asks for a tuple, though its docs ask for a number or a list.
+    autoregressive: Any = models.AutoRegressive
     model = {
         "naive": models.Naive(),
         "seasonal-naive": models.SeasonalNaive(SEASON),
         "mean": models.HistoricAverage(),
         "drift": models.RandomWalkWithDrift(),
-        "ar1": models.AutoRegressive(1),
-        "seasonal-ar": models.AutoRegressive([1, SEASON]),
+        "ar1": autoregressive(1),
+        "seasonal-ar": autoregressive([1, SEASON]),
         "holt-winters": models.HoltWinters(SEASON),
         "ets": models.AutoETS(SEASON),
         "theta": models.AutoTheta(SEASON),

@@ -95,7 +95,7 @@ class TestLocal:
             (frame, {}, "name a `model`"),
             (frame, {"model": "gbm", "quantiles": 0.9}, "no `quantiles`"),
             (frame, {"model": "gbm", "config": grouped}, "over a group"),
-            (frame, {"model": "linear", "strategy": "direct"}, "pooled or recursive"),
+            (frame, {"model": "linear"}, "pooled or recursive"),
             (steps, {"model": "ets"}, "need `season`"),
         ]:
             with pytest.raises(ValueError, match=message):

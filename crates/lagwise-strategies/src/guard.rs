@@ -4,8 +4,9 @@ use lagwise_classical::SeasonalNaive;
 use lagwise_core::{AnyModel, Forecast, Forecaster, Model, Note, Panel, Result, Task};
 use serde::{Deserialize, Serialize};
 
+use crate::cleaning::cleaned;
 use crate::determined::Effects;
-use crate::{Mask, cleaned, with_borrowed_history};
+use crate::{Mask, with_borrowed_history};
 
 pub(crate) fn masked(masks: &[Mask], history: &Panel) -> Result<Panel> {
     masks.iter().try_fold(history.clone(), |panel, mask| mask.apply(&panel))
@@ -35,7 +36,7 @@ pub(crate) struct Guard {
 }
 
 impl Guard {
-    /// The history with the seasons of the fit, with masked values missing, and [`cleaned`].
+    /// The history with the seasons of the fit, with masked values missing, and cleaned.
     pub(crate) fn clean(&self, history: &Panel) -> Result<(Panel, Vec<Note>)> {
         let history = masked(&self.masks, history)?.with_seasons(self.seasons.iter().copied());
         Ok(if self.cleans { cleaned(&history) } else { (history, Vec::new()) })

@@ -123,8 +123,8 @@ impl Tabular {
         self
     }
 
-    /// Leaves wild values and level shifts in the history, which the default features otherwise
-    /// see [`cleaned`](crate::cleaned).
+    /// Leaves [wild values](crate::without_outliers) and [level shifts](crate::with_shifts_closed)
+    /// in the history, even with the default features.
     pub fn keep_extremes(mut self) -> Self {
         self.recipe.keep_extremes = true;
         self

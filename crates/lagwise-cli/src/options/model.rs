@@ -41,7 +41,7 @@ impl Config {
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
 pub(crate) struct ModelOptions {
-    /// How linear, gbm or extra-trees reaches many steps [default: pooled]
+    /// How linear, gbm or extra-trees reaches many steps [default: pooled for trees; for linear, direct, or recursive on large jobs]
     #[arg(long, value_name = "NAME")]
     #[arg(value_parser = one_of::<Strategy>(&["recursive", "direct", "pooled", "multi-output", "dirrec"]))]
     strategy: Option<Strategy>,

@@ -22,12 +22,12 @@ fn every_model_writes_the_same_columns_with_ordered_quantiles() {
 }
 
 #[test]
-fn defaults_are_auto_and_the_pooled_strategy() {
+fn defaults_are_auto_pooled_trees_and_a_direct_linear_model() {
     let folder = Folder::new(shops(42));
     let run = |options: &str| folder.run(&format!("forecast data.csv --horizon 2 {options}"));
     assert_eq!(run(""), run("--model auto --effort normal --point mean --season 7 --seed 0"));
     assert_eq!(run("--model gbm"), run("--model gbm --strategy pooled"));
-    assert_eq!(run("--model linear"), run("--model linear --strategy pooled"));
+    assert_eq!(run("--model linear"), run("--model linear --strategy direct"));
     assert_ne!(run("--model linear"), run("--model linear --strategy recursive"));
     assert_ne!(run("--model linear"), run("--model linear --point median"));
     assert_ne!(run("--model extra-trees"), run("--model extra-trees --seed 1"));
@@ -224,4 +224,15 @@ fn help_has_an_example_for_each_subcommand_and_shells_get_completions() {
         assert!(parts.iter().all(|part| help.contains(part)), "{help}");
     }
     assert!(folder.run("completions bash").contains("--horizon"));
+}
+
+#[test]
+fn a_linear_model_is_recursive_where_direct_would_be_costly() {
+    let cycle = |time: i32| 50.0 + 20.0 * (f64::from(time) * std::f64::consts::TAU / 10.0).sin();
+    let rows: String = (0..2100).map(|time| format!("{time},{}\n", cycle(time))).collect();
+    let folder = Folder::new(format!("time,y\n{rows}"));
+    let run = |option| {
+        folder.run(&format!("forecast data.csv --horizon 500 --season 7 --model linear {option}"))
+    };
+    assert_eq!(run(""), run("--strategy recursive"));
 }

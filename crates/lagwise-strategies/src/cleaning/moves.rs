@@ -1,14 +1,12 @@
-//! What is usual and what recurs in the changes of one series.
+//! What is usual in the changes of one series.
 
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use lagwise_core::Series;
 
-use crate::defaults::steps_a_year;
-
 /// Shorter series show too little of what is usual.
-const LEAST_VALUES: usize = 8;
+const LEAST_VALUES: usize = 12;
 /// What is usual is judged on this many last moves.
 const MOST_MOVES: usize = 50_000;
 /// A seasonal pattern is judged on so many last cycles.
@@ -62,21 +60,6 @@ impl<'a> Moves<'a> {
     /// The positions that have a value.
     pub(super) fn present(&self) -> Vec<usize> {
         (0..self.values.len()).filter(|&position| !self.values[position].is_nan()).collect()
-    }
-
-    /// Whether one of the rising `positions` lies a season or about a year away from `at`.
-    pub(super) fn recurs(&self, at: usize, positions: &[usize]) -> bool {
-        let panel = self.series.panel();
-        let year = steps_a_year(panel.clock(), panel.seasons());
-        let seasons = panel.seasons().iter().map(|&period| (period, period));
-        let has_one = |from: usize, to: usize| {
-            let first = positions.get(positions.partition_point(|&position| position < from));
-            first.is_some_and(|&position| position <= to)
-        };
-        seasons.chain(year.map(|year| (year - year / 50, year + year / 40))).any(|(least, most)| {
-            has_one(at.saturating_add(least), at.saturating_add(most))
-                || (at >= least && has_one(at.saturating_sub(most), at - least))
-        })
     }
 }
 

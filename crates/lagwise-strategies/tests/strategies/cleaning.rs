@@ -1,6 +1,6 @@
 use lagwise_core::{Clock, NewSeries, Panel, Role};
 use lagwise_regress::Linear;
-use lagwise_strategies::{Tabular, cleaned};
+use lagwise_strategies::{Tabular, with_shifts_closed};
 use lagwise_trees::Gbm;
 
 use crate::{STRATEGIES, assert_near, noise, points};
@@ -38,13 +38,17 @@ fn the_earlier_history_is_moved_by_an_amount_or_in_proportion() {
         let old = |value: f64| value + 40.0;
         let values =
             weeks(70, |time, value| if time < 53 { old(value) } else { change(old(value)) });
-        let (panel, notes) = cleaned(&weekly(&values));
+        let (panel, notes) = with_shifts_closed(&weekly(&values));
         assert_near(panel.series(0).values(), &weeks(70, |_, value| change(old(value))), 1e-9);
         assert_eq!(notes[0].message, "its level is taken to have shifted for good, at 54");
     }
     let launch =
         |before: f64| weeks(70, |time, value| if time < 40 { before } else { value + 90.0 });
-    assert_near(cleaned(&weekly(&launch(0.0))).0.series(0).values(), &launch(f64::NAN), 0.0);
+    assert_near(
+        with_shifts_closed(&weekly(&launch(0.0))).0.series(0).values(),
+        &launch(f64::NAN),
+        0.0,
+    );
 }
 
 #[test]
@@ -52,16 +56,25 @@ fn a_jump_is_left_if_it_is_brief_or_new_or_recurs_or_has_a_cause() {
     let raised = |length, is_raised: fn(usize) -> bool| {
         weeks(length, |time, value| if is_raised(time) { value + 100.0 } else { value })
     };
-    let flag: Vec<f64> = (0..70).map(|time| f64::from(time >= 50)).collect();
+    let flag: Vec<f64> = (0..70)
+        .map(|time| 2.0 * f64::from(time % 7 / 5) + if time >= 50 { 1.0 } else { 3.0 })
+        .collect();
     let caused =
         NewSeries::new("y", 1, raised(70, |time| time >= 50)).numbers("open", Role::Known, flag);
     for panel in [
         weekly(&raised(70, |time| (40..45).contains(&time))),
-        weekly(&raised(70, |time| time >= 68)),
+        weekly(&raised(70, |time| time >= 56)),
         weekly(&raised(700, |time| time % 364 >= 300)),
+        weekly(&weeks(700, |time, value| {
+            value + f64::from(time % 364 >= 300) * (40 + time / 364 * 60) as f64
+        })),
+        weekly(&weeks(
+            100,
+            |time, value| if (70..98).contains(&time) { 0.0 } else { value + 90.0 },
+        )),
         Panel::new(Clock::steps(), [caused]).unwrap().with_seasons([7]),
     ] {
-        let (after, notes) = cleaned(&panel);
+        let (after, notes) = with_shifts_closed(&panel);
         assert!(notes.is_empty() && after.target() == panel.target(), "{notes:?}");
     }
 }

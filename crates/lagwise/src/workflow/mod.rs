@@ -17,6 +17,7 @@
 //! ```
 
 mod dataset;
+mod direct_if_small;
 mod events;
 mod features;
 mod hierarchy;

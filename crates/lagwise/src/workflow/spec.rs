@@ -4,6 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
+use super::direct_if_small::DirectIfSmall;
 use super::settings::{self, joined_by, typed};
 use super::{Dataset, ModelName, Pipeline};
 use crate::auto::{Auto, Boosting, Effort};
@@ -20,7 +21,8 @@ use crate::{AnyForecaster, Error, Forecaster, Result, Task, classical, regress};
 pub struct ModelSpec {
     /// The model; `auto` if absent.
     pub model: Option<ModelName>,
-    /// The strategy of a model with a table: pooled by default.
+    /// The strategy of a model with a table: by default pooled for trees, and for `linear` direct,
+    /// or recursive where that would be costly.
     pub strategy: Option<Strategy>,
     /// The effort of `auto`.
     pub effort: Option<Effort>,
@@ -31,7 +33,7 @@ pub struct ModelSpec {
     pub events: Vec<Event>,
     /// The settings of the learner, or of the classical model.
     pub learner: Table,
-    /// The other keys: those of a [`Recipe`] for a model with a table, `extra-features` for `auto`,
+    /// The other keys: those of a [`Recipe`] for a model with a table, `extra-features` and `keep-extremes` for `auto`,
     /// and `transforms` for a classical model.
     #[serde(flatten)]
     pub recipe: Table,
@@ -106,7 +108,9 @@ impl ModelSpec {
     /// The recipe of a model with a table, with the events among its features.
     pub(super) fn recipe(&self, name: ModelName) -> Result<Recipe> {
         let mut recipe: Recipe = typed(joined_by("-", &self.recipe)?, name)?;
-        recipe.strategy = self.strategy.unwrap_or_default();
+        // A linear model cannot let its coefficients vary with the step, as pooled trees do.
+        let usual = if name == ModelName::Linear { Strategy::Direct } else { Strategy::Pooled };
+        recipe.strategy = self.strategy.unwrap_or(usual);
         recipe.allow_negative = self.allow_negative;
         recipe.extra_features.extend(self.event_feature());
         Ok(recipe)
@@ -146,6 +150,13 @@ impl ModelSpec {
             ModelName::Croston => self.classical::<Croston>(name),
             ModelName::Tsb => self.classical::<Tsb>(name),
             ModelName::Imapa => self.without_settings(name, Imapa),
+            ModelName::Linear
+                if self.strategy.is_none() && !self.recipe.contains_key("features") =>
+            {
+                let recursive = Self { strategy: Some(Strategy::Recursive), ..self.clone() };
+                Ok(DirectIfSmall { direct: self.tabular()?, recursive: recursive.tabular()? }
+                    .boxed())
+            }
             ModelName::Linear | ModelName::Gbm | ModelName::ExtraTrees => {
                 self.tabular().map(Forecaster::boxed)
             }
@@ -177,10 +188,12 @@ impl ModelSpec {
 
     fn auto(&self) -> Result<AnyForecaster> {
         let recipe = joined_by("-", &self.recipe)?;
-        let others = recipe.keys().filter(|&key| key != "extra-features");
+        let others = recipe
+            .keys()
+            .filter(|key| !["extra-features", "keep-extremes"].contains(&key.as_str()));
         if let Some(key) = others.chain(self.learner.keys()).next() {
             return Err(Error::other(format!(
-                "`{key}` is no setting of auto, which takes `effort`, `allow-negative`, `events` and \
+                "`{key}` is no setting of auto, which takes `effort`, `allow-negative`, `keep-extremes`, `events` and \
                  `extra-features`; to choose features or a learner's settings, name another `model`"
             )));
         }
