@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use lagwise::workflow::{Load, Save, Pipeline, Request};
+use lagwise::workflow::{Load, Pipeline, Request, Save};
 use pyo3::prelude::*;
 
 use crate::arrow::{Source, Table};

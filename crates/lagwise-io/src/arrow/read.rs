@@ -6,7 +6,7 @@ use arrow_array::types::{
     Float64Type, TimestampMicrosecondType, TimestampMillisecondType, TimestampNanosecondType,
     TimestampSecondType,
 };
-use arrow_array::{Array, ArrayRef, downcast_integer_array};
+use arrow_array::{Array, ArrayRef, downcast_integer, downcast_integer_array};
 use arrow_schema::{DataType, TimeUnit};
 use jiff::Timestamp;
 use jiff::fmt::temporal::DateTimeParser;
@@ -70,10 +70,12 @@ pub(super) fn column(kind: &DataType, arrays: &[ArrayRef]) -> Result<Column> {
             times(values, Kind::Local, zone.as_deref().filter(|zone| !zone.is_empty()))?
         }
         _ if kind.is_integer() => {
-            let mut numbers = Vec::new();
-            arrays.iter().for_each(|array| {
-                each_integer(array, |cell| numbers.push(cell.map_or(f64::NAN, |cell| cell as f64)))
-            });
+            macro_rules! as_floats {
+                ($integer:ty) => {
+                    convert::<$integer, _>(arrays, f64::NAN, |cell| cell as f64)
+                };
+            }
+            let numbers = downcast_integer! { kind => (as_floats), _ => Vec::new() };
             // Large ids would lose their last digits as floats.
             let are_exact =
                 !numbers.iter().any(|number| number.abs() >= (1u64 << f64::MANTISSA_DIGITS) as f64);
@@ -90,7 +92,11 @@ fn convert<T: ArrowPrimitiveType, V: Copy>(
 ) -> Vec<V> {
     let mut values = Vec::with_capacity(arrays.iter().map(Array::len).sum());
     for array in arrays {
-        values.extend(array.as_primitive::<T>().iter().map(|cell| cell.map_or(null, &convert)));
+        let array = array.as_primitive::<T>();
+        match array.null_count() {
+            0 => values.extend(array.values().iter().copied().map(&convert)),
+            _ => values.extend(array.iter().map(|cell| cell.map_or(null, &convert))),
+        }
     }
     values
 }

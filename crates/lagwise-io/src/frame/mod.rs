@@ -63,7 +63,8 @@ impl Column {
     pub(crate) fn to_text(&self) -> Cow<'_, Text> {
         match self {
             Self::Text(text) => Cow::Borrowed(text),
-            _ => Cow::Owned((0..self.len()).map(|row| self.cell(row)).collect()),
+            Self::Numbers(numbers) => Cow::Owned(Text::of_numbers(numbers)),
+            Self::Times(_) => Cow::Owned((0..self.len()).map(|row| self.cell(row)).collect()),
         }
     }
 

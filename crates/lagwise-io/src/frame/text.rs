@@ -3,6 +3,8 @@
 use indexmap::IndexSet;
 use lagwise_core::Panel;
 
+use crate::cell::number;
+
 /// A column of text: its distinct values, and for each row the position of its own among them.
 ///
 /// The values are in the order of [`Panel::compare_ids`], so codes do not depend on the order of rows.
@@ -34,6 +36,23 @@ impl Text {
     /// Each row's text.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
         (0..self.codes.len()).map(|row| self.get(row))
+    }
+
+    /// Numbers as text. Each distinct one is spelled once, since ids repeat.
+    pub(crate) fn of_numbers(numbers: &[f64]) -> Self {
+        let mut distinct: IndexSet<u64, foldhash::fast::RandomState> = IndexSet::default();
+        let mut codes = Vec::with_capacity(numbers.len());
+        for run in numbers.chunk_by(|left, right| left.to_bits() == right.to_bits()) {
+            codes.extend(std::iter::repeat_n(
+                distinct.insert_full(run[0].to_bits()).0 as u32,
+                run.len(),
+            ));
+        }
+        let spell =
+            |&bits: &u64| number::format(&mut zmij::Buffer::new(), f64::from_bits(bits)).to_owned();
+        let spelled: Self = distinct.iter().map(spell).collect();
+        codes.iter_mut().for_each(|code| *code = spelled.codes[*code as usize]);
+        Self { codes, levels: spelled.levels }
     }
 
     /// One value a row, from one a level.
