@@ -21,6 +21,7 @@
 pub mod audit;
 mod feature;
 mod kernel;
+mod keys;
 mod layout;
 mod scale;
 mod survey;
@@ -30,8 +31,9 @@ mod transform;
 pub use feature::{
     Calendar, Encoding, Event, Feature, History, Pool, Stat, features, register_feature,
 };
+pub use keys::{RowKey, RowKeys};
 pub use layout::{Binding, Cell, Layout, Row, Walker};
 pub use scale::{Frame, Scale};
 pub use survey::{Survey, Variable};
-pub use table::{LagTable, RowKey};
+pub use table::LagTable;
 pub use transform::{Transform, Transformed, TransformedModel};

@@ -6,21 +6,10 @@ use lagwise_core::{Error, Panel, Ragged, Result, Series, Task, limits};
 use ndarray::{Array2, ArrayView1};
 use rayon::prelude::*;
 
-use crate::{Feature, Frame, Layout, Row, Scale, Survey, Walker};
+use crate::{Feature, Frame, Layout, Row, RowKey, RowKeys, Scale, Survey, Walker};
 
 /// The cells that are computed at a time on their way into columns, so that they stay in the cache.
 const TILE: usize = 8192;
-
-/// Where a row of a [`LagTable`] comes from.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct RowKey {
-    /// The series' place in the panel.
-    pub series: usize,
-    /// The tick of the last step that its features may read.
-    pub origin: i64,
-    /// The tick of its target.
-    pub tick: i64,
-}
 
 /// Named feature columns and a target, one row a series and target time.
 #[derive(Debug, Clone)]
@@ -34,7 +23,7 @@ pub struct LagTable<Values = Array2<f64>> {
     /// Each row's target.
     pub target: Vec<f64>,
     /// Each row's series and times.
-    pub keys: Vec<RowKey>,
+    pub keys: RowKeys,
 }
 
 impl LagTable {
@@ -139,28 +128,29 @@ impl<'a> Outline<'a> {
     }
 
     /// For each run, room for `width` cells a row.
-    fn blank<T: Clone + Default>(&self, width: usize) -> Ragged<T> {
+    fn blank(&self, width: usize) -> Ragged<f64> {
         Ragged::blank(self.runs.iter().map(|run| run.len * width))
     }
 
     fn table<Values>(&self, values: Values) -> LagTable<Values> {
-        let (mut target, mut keys) = (self.blank(1), self.blank(1));
-        let parts = (&self.runs, target.par_iter_mut(), keys.par_iter_mut());
-        parts.into_par_iter().for_each(|(run, target, keys)| {
+        let mut target = self.blank(1);
+        let keys = self.runs.par_iter().zip(target.par_iter_mut()).map(|(run, target)| {
             let series = run.series;
-            for ((position, target), key) in run.present().zip(target).zip(keys) {
+            let key = |(position, target): (usize, &mut f64)| {
                 *target = series.values()[position];
                 let [origin, tick] = [position - self.horizon, position].map(|at| series.tick(at));
-                *key = RowKey { series: series.index(), origin, tick };
-            }
+                RowKey { series: series.index(), origin, tick }
+            };
+            run.present().zip(target).map(key).collect()
         });
+        let keys = RowKeys::concat(keys.collect());
         let levels = |column| self.layout.levels(column).map(<[String]>::to_vec);
         LagTable {
             names: self.layout.names().map(str::to_owned).collect(),
             levels: (0..self.layout.width()).map(levels).collect(),
             values,
             target: target.into_values(),
-            keys: keys.into_values(),
+            keys,
         }
     }
 }

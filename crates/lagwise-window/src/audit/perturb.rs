@@ -6,7 +6,7 @@ use lagwise_core::{Covariate, Error, Panel, Ragged, Result, Role, Series, Versio
 
 use super::numbers::spread;
 use super::{Finding, steps};
-use crate::LagTable;
+use crate::{LagTable, RowKey};
 
 /// Origins are tried until tables of about this many cells in all have been built in each direction.
 const CELL_BUDGET: usize = 4_000_000;
@@ -28,7 +28,7 @@ type Source<'a> = Option<&'a Covariate>;
 /// Names each column of `build`'s table that changes when values after its row's origin do.
 ///
 /// At each of up to 32 origins, it changes the later targets, observed covariates and versions of
-/// issued ones, and compares the rows whose [`origin`](crate::RowKey::origin) is no later. So
+/// issued ones, and compares the rows whose [`origin`](RowKey::origin) is no later. So
 /// `build` must set the rows' keys truly, and give the same table for the same panel.
 pub fn code(panel: &Panel, build: impl Fn(&Panel) -> Result<LagTable>) -> Result<Vec<Finding>> {
     let audit = Audit::new(panel, build)?;
@@ -75,7 +75,7 @@ struct Audit<'a, B> {
     build: B,
     table: LagTable,
     /// The table's rows, in the order of their keys.
-    order: Vec<usize>,
+    order: Vec<(RowKey, usize)>,
     origins: Vec<i64>,
     /// The least change that counts, in each column.
     tolerances: Vec<f64>,
@@ -161,10 +161,9 @@ impl<'a, B: Fn(&Panel) -> Result<LagTable>> Audit<'a, B> {
             table.names.iter().enumerate().filter_map(twin).collect();
         let mut others = key_order(other).into_iter().peekable();
         let mut earliest = BTreeMap::new();
-        for &row in self.order.iter().filter(|&&row| table.keys[row].origin <= origin) {
-            let key = table.keys[row];
-            while others.next_if(|&twin| other.keys[twin] < key).is_some() {}
-            let Some(twin) = others.next_if(|&twin| other.keys[twin] == key) else { continue };
+        for &(key, row) in self.order.iter().filter(|(key, _)| key.origin <= origin) {
+            while others.next_if(|&(twin, _)| twin < key).is_some() {}
+            let Some((_, twin)) = others.next_if(|&(twin, _)| twin == key) else { continue };
             for &(column, twin_column) in &columns {
                 let (old, new) = (table.values[[row, column]], other.values[[twin, twin_column]]);
                 let is_same = match (label(table, column, old), label(other, twin_column, new)) {
@@ -186,15 +185,16 @@ impl<'a, B: Fn(&Panel) -> Result<LagTable>> Audit<'a, B> {
 }
 
 fn checked(table: LagTable) -> Result<LagTable> {
-    if table.values.dim() == (table.keys.len(), table.names.len()) {
+    if table.values.dim() == (table.keys.iter().count(), table.names.len()) {
         return Ok(table);
     }
     Err(Error::Data("a table needs a key for each row, and a name for each column".into()))
 }
 
-fn key_order(table: &LagTable) -> Vec<usize> {
-    let mut rows: Vec<usize> = (0..table.keys.len()).collect();
-    rows.sort_by_key(|&row| table.keys[row]);
+/// Each key with its row, in the order of the keys.
+fn key_order(table: &LagTable) -> Vec<(RowKey, usize)> {
+    let mut rows: Vec<(RowKey, usize)> = table.keys.iter().zip(0..).collect();
+    rows.sort_unstable();
     rows
 }
 

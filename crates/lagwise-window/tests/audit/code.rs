@@ -37,7 +37,7 @@ fn words(make: impl Fn(Series<'_>) -> Vec<f64>) -> Option<String> {
     let build = |panel: &Panel| -> Result<LagTable> {
         let mut table = LagTable::build(panel, [lookback(1)], HORIZON)?;
         let columns: Vec<Vec<f64>> = panel.iter().map(&make).collect();
-        for (cell, key) in table.values.iter_mut().zip(&table.keys) {
+        for (cell, key) in table.values.iter_mut().zip(table.keys.iter()) {
             *cell = columns[key.series][panel.series(key.series).position(key.tick).unwrap()];
         }
         Ok(table)
@@ -87,11 +87,11 @@ fn neither_form_accuses_a_feature_of_this_crate() {
     assert_eq!(audit::code(&panel, build).unwrap(), []);
 
     let table = build(&panel).unwrap();
+    let keys = Vec::from_iter(table.keys.iter());
     let written = panel.iter().map(|series| {
-        let rows = Vec::from_iter(
-            (0..table.keys.len()).filter(|&row| table.keys[row].series == series.index()),
-        );
-        let start = panel.clock().time(table.keys[rows[0]].tick).unwrap();
+        let rows =
+            Vec::from_iter((0..keys.len()).filter(|&row| keys[row].series == series.index()));
+        let start = panel.clock().time(keys[rows[0]].tick).unwrap();
         let series = NewSeries::new(
             series.id(),
             start,

@@ -22,7 +22,7 @@ fn rows_need_a_full_lookback_and_a_target() {
     assert_eq!(table(&values, [lookback(3)], 1).target, [12.0, 14.0, 16.0, 15.0, 17.0]);
     let two_ahead = table(&values, [lookback(2)], 2);
     assert_eq!((two_ahead.values.row(0).to_vec(), two_ahead.target[0]), (vec![11.0, 10.0], 12.0));
-    assert_eq!((two_ahead.keys[0].origin, two_ahead.keys[0].tick), (2, 4));
+    assert_eq!(two_ahead.keys.iter().next().map(|key| (key.origin, key.tick)), Some((2, 4)));
 }
 
 #[test]

@@ -53,7 +53,7 @@ impl FeatureSpec {
         chosen.extend(recipe.extra_features);
 
         let mut table = LagTable::by_column(panel, chosen, horizon)?;
-        if table.keys.is_empty() {
+        if table.target.is_empty() {
             return Err(Error::Data(format!(
                 "no series is long enough for a row of these features at a horizon of {horizon}"
             )));
