@@ -1,7 +1,7 @@
 //! The settings of the default forecaster, and the stages of its fit.
 
 use lagwise_core::{Calibration, Forecast, Forecaster, Panel, Rehearsal, Result, Task};
-use lagwise_strategies::{with_shifts_closed, without_outliers};
+use lagwise_strategies::cleaned;
 use lagwise_window::{Feature, Survey};
 use serde::{Deserialize, Serialize};
 
@@ -82,8 +82,7 @@ impl Forecaster for Auto {
         let survey = Survey::of(&history);
         // An event or a feature of the user's could explain a spike or a shift.
         let cleans = !self.keep_extremes && self.extra_features.is_empty();
-        let history =
-            if cleans { with_shifts_closed(&without_outliers(&history).0).0 } else { history };
+        let history = if cleans { cleaned(&history).0 } else { history };
         let points = task.point_only();
 
         let tested = history.sample(TESTED_SERIES);

@@ -53,8 +53,8 @@ pub trait Model: Any + Send + Sync {
     /// Forecasts `task.horizon` steps after the origin of every series of `history`.
     ///
     /// The history may be the one that the model learned from, or a longer or corrected one, with
-    /// other series, even ones with no value yet. A known covariate may end early, and is missing from there on. The task is
-    /// the one that it learned with, perhaps for another horizon.
+    /// other series, even ones with no value yet. A known covariate may end early, and is missing
+    /// from there on. The task is the one that it learned with, perhaps for another horizon.
     fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast>;
 
     /// The model that this one only adjusts, series by series. By default it then answers the

@@ -35,7 +35,7 @@ mod sample;
 mod tabular;
 mod train;
 
-pub use cleaning::{with_shifts_closed, without_outliers};
+pub use cleaning::{cleaned, with_shifts_closed, without_outliers};
 pub use cold_start::with_borrowed_history;
 pub use defaults::{default_features, default_scale, rows_for_width};
 pub use determined::{NetOfKnown, NetOfKnownModel};

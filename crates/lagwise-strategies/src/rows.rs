@@ -1,7 +1,7 @@
 //! The training rows of one table.
 
 use lagwise_core::{Error, Panel, Ragged, Result, Role, Series, limits};
-use lagwise_window::{Binding, Frame, Row, Scale, Walker};
+use lagwise_window::{Binding, Frame, Row, Scale, Stat, Walker};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -204,8 +204,7 @@ fn choose(plan: &Plan, job: Job, series: Series<'_>, block: Block<'_>) -> Vec<Ro
 /// A jump is huge by the calm before it, and has since raised the spread that forecasts are
 /// multiplied by. So no target may stand for more, at today's spread, than it was or the series' range is.
 fn restrain(series: Series<'_>, spread_now: f64, frames: &[Frame], targets: &mut [f64]) {
-    let values = || series.values().iter().copied();
-    let range = values().fold(f64::NAN, f64::max) - values().fold(f64::NAN, f64::min);
+    let range = Stat::Max.of(series.values()) - Stat::Min.of(series.values());
     for (target, frame) in targets.iter_mut().zip(frames) {
         let limit = range.max(target.abs() * frame.spread) / spread_now;
         if target.abs() > limit && frame.spread < spread_now {

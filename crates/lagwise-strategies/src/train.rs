@@ -6,7 +6,6 @@ use lagwise_core::{Error, Point, Result, Task};
 use lagwise_regress::{Goal, Predictor, Table, Targets, Validation};
 use lagwise_window::Scale;
 use ndarray::{Array2, ArrayView2, Axis, Slice};
-
 use serde::{Deserialize, Serialize};
 
 use crate::job::Job;

@@ -9,6 +9,8 @@ mod noise;
 mod rehearsal;
 mod shape;
 
+use std::cell::LazyCell;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -79,8 +81,9 @@ impl Calibration {
         }
         let forecast = self.gauge.accumulate(forecast);
         let quantiles = history.par_iter().flat_map_iter(|series| {
-            let rows = self.gauge.rows(series.values(), forecast.series(series.index()).point);
-            rows.enumerate().flat_map(|(step, row)| self.quantiles(step, row))
+            let recent = self.gauge.recent(series.values());
+            let rows = self.gauge.rows(&recent, forecast.series(series.index()).point).enumerate();
+            rows.flat_map(|(step, row)| self.quantiles(step, row)).collect::<Vec<_>>()
         });
         let quantiles = quantiles.collect();
         let untested = history.ids().iter().filter(|_| !self.is_tested).map(|id| Note {
@@ -139,6 +142,7 @@ impl Calibration {
 /// One series' errors, and the number of different times that they are about.
 fn misses(gauge: &Gauge, series: Series<'_>, backtests: &[Forecast]) -> (Vec<Miss>, usize) {
     let (mut misses, mut positions) = (Vec::new(), Vec::new());
+    let latest = LazyCell::new(|| gauge.recent(series.values()));
     for forecast in backtests.iter().filter_map(|forecast| forecast.get(series.id())) {
         let start = forecast.ticks.first().and_then(|&tick| series.position(tick));
         let Some((past, future)) = start.and_then(|at| series.values().split_at_checked(at)) else {
@@ -148,8 +152,8 @@ fn misses(gauge: &Gauge, series: Series<'_>, backtests: &[Forecast]) -> (Vec<Mis
         if !past.iter().any(|value| value.abs() > 0.0) {
             continue;
         }
-        let rows =
-            gauge.rows(past, forecast.point).zip(gauge.rows(series.values(), forecast.point));
+        let then = gauge.recent(past);
+        let rows = gauge.rows(&then, forecast.point).zip(gauge.rows(&latest, forecast.point));
         for (step, ((row, now), actual)) in rows.zip(gauge.outcomes(future)).enumerate() {
             // A shock that has since more than tripled the series' noise must not count twice.
             let error = (actual - row.point) / row.noise.max(now.noise - 2.0 * row.noise);

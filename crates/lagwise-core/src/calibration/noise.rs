@@ -41,7 +41,7 @@ pub(super) struct Row {
 
 /// The end of one series' history, without the zeros of its closed phases.
 #[derive(Default)]
-struct Recent {
+pub(super) struct Recent {
     /// The mean absolute value.
     level: f64,
     /// The typical difference as a share of the level, at the lag where that is least.
@@ -49,6 +49,8 @@ struct Recent {
     differences: usize,
     zero_share: f64,
     schedule: Schedule,
+    /// Whether any value of the whole history is below zero.
+    was_negative: bool,
 }
 
 impl Gauge {
@@ -81,15 +83,16 @@ impl Gauge {
         })
     }
 
-    /// The rows of a forecast that follows `past`.
-    pub(super) fn rows(&self, past: &[f64], points: &[f64]) -> impl Iterator<Item = Row> {
-        let Recent { level, roughness, differences, zero_share, schedule } = self.recent(past);
+    /// The rows of a forecast that follows a history.
+    pub(super) fn rows(&self, recent: &Recent, points: &[f64]) -> impl Iterator<Item = Row> {
+        let Recent { level, roughness, differences, zero_share, ref schedule, was_negative } =
+            *recent;
         let borrowed = 1.0 / (1 + differences) as f64;
         let roughness = match roughness {
             0.0 => self.roughness * borrowed,
             own => own * (self.roughness / own).powf(borrowed),
         };
-        let floor = if past.iter().any(|&value| value < 0.0) { f64::NEG_INFINITY } else { 0.0 };
+        let floor = if was_negative { f64::NEG_INFINITY } else { 0.0 };
         let mut is_closed = true;
         points.iter().enumerate().map(move |(step, &point)| {
             // A total is zero for as long as every step is.
@@ -109,7 +112,7 @@ impl Gauge {
         })
     }
 
-    fn recent(&self, past: &[f64]) -> Recent {
+    pub(super) fn recent(&self, past: &[f64]) -> Recent {
         // A series that has lain at zero is remembered for longer, since it may well wake.
         let Some(last) = past.iter().rposition(|value| value.abs() > 0.0) else {
             return Recent { zero_share: 1.0, ..Recent::default() };
@@ -135,7 +138,8 @@ impl Gauge {
         let least =
             self.lags.iter().filter_map(at_lag).min_by(|left, right| left.0.total_cmp(&right.0));
         let (roughness, differences) = least.unwrap_or_default();
-        Recent { level, roughness, differences, zero_share, schedule }
+        let was_negative = past.iter().any(|&value| value < 0.0);
+        Recent { level, roughness, differences, zero_share, schedule, was_negative }
     }
 }
 

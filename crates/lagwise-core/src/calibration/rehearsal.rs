@@ -20,7 +20,8 @@ pub struct Rehearsal {
     /// The number of steps held out. By default it is two horizons, more for few series, and at
     /// most half of the usual series' history.
     pub steps: Option<usize>,
-    /// The most origins. By default it is from 4 for many series to 48 for few.
+    /// The most origins. By default it is from 4 for many series to 48 for few, and fewer for a
+    /// long horizon.
     pub origins: Option<usize>,
 }
 

@@ -51,6 +51,7 @@ impl Column {
         }
         Ok(Self::Times(times))
     }
+
     fn len(&self) -> usize {
         match self {
             Self::Numbers(numbers) => numbers.len(),

@@ -10,8 +10,8 @@ use rayon::prelude::*;
 pub use self::outliers::without_outliers;
 pub use self::shift::with_shifts_closed;
 
-/// Both kinds of cleaning in turn.
-pub(crate) fn cleaned(panel: &Panel) -> (Panel, Vec<Note>) {
+/// The panel [without outliers](without_outliers) and then [with shifts closed](with_shifts_closed).
+pub fn cleaned(panel: &Panel) -> (Panel, Vec<Note>) {
     let (panel, outliers) = without_outliers(panel);
     let (panel, shifts) = with_shifts_closed(&panel);
     (panel, [outliers, shifts].concat())

@@ -47,6 +47,7 @@ impl ForestModel {
         Ok(self
             .predict(&Array2::from_shape_fn((1, row.len()), |(_, column)| row[column].into()))?[0])
     }
+
     /// Quantiles of the training targets that share a row's leaves (Meinshausen, 2006). A row has
     /// every level of its first target, then of its second, and so on.
     ///
