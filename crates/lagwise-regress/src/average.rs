@@ -15,6 +15,7 @@ use crate::{Error, Matrix, Predictor, Prepared, Regressor, Result, Table, Target
 /// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[must_use]
 pub struct Average<A, B> {
     first: A,
     second: B,
@@ -89,13 +90,6 @@ pub struct AverageModel<A, B> {
 fn checked_weight<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
     let weight = f64::deserialize(deserializer)?;
     check_weight(weight).map(|()| weight).map_err(serde::de::Error::custom)
-}
-
-impl<A, B> AverageModel<A, B> {
-    /// The two fitted members.
-    pub fn members(&self) -> (&A, &B) {
-        (&self.first, &self.second)
-    }
 }
 
 impl<A: Predictor, B: Predictor> Predictor for AverageModel<A, B> {

@@ -11,6 +11,7 @@ use crate::{
 /// Clusters the training rows, and then fits a regressor that makes use of the clusters.
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[must_use]
 pub struct Clustered<R> {
     regressor: R,
     #[serde(default)]
@@ -157,13 +158,6 @@ pub struct ClusteredModel<M> {
 enum Models<M> {
     OneEach(Vec<M>),
     WithFeature(M),
-}
-
-impl<M> ClusteredModel<M> {
-    /// The clusters.
-    pub fn clusters(&self) -> &Clusters {
-        &self.clusters
-    }
 }
 
 impl<M: Predictor> Predictor for ClusteredModel<M> {

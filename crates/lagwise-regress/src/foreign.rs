@@ -35,6 +35,7 @@ const MAX_LEVELS: usize = 1000;
 /// # Ok::<(), lagwise_regress::Error>(())
 /// ```
 #[derive(Debug)]
+#[must_use]
 pub struct Smartcore<M, P> {
     parameters: P,
     model: PhantomData<fn() -> M>,

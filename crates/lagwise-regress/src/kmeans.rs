@@ -19,10 +19,12 @@ use crate::{Error, Matrix, Result, Table};
 /// ```
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct KMeans {
     clusters: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     columns: Option<Vec<usize>>,
+    /// The random starts tried, of which the tightest is kept.
     starts: u64,
     seed: u64,
 }
@@ -42,11 +44,6 @@ impl KMeans {
     /// Measures distance on these columns alone.
     pub fn columns(self, columns: impl IntoIterator<Item = usize>) -> Self {
         Self { columns: Some(columns.into_iter().collect()), ..self }
-    }
-
-    /// Sets how many random starts are tried, of which the tightest is kept; 10 by default.
-    pub fn starts(self, starts: u64) -> Self {
-        Self { starts, ..self }
     }
 
     /// Sets the seed.

@@ -16,8 +16,8 @@
 //!
 //! | feature | adds |
 //! |---|---|
-//! | `linear` (default) | `Linear` and the module `linalg`, in pure Rust |
-//! | `lapack` | the system's OpenBLAS behind `linalg` |
+//! | `linear` (default) | `Linear`, in pure Rust |
+//! | `lapack` | the system's OpenBLAS behind `Linear` |
 //! | `smartcore` | `Smartcore`, an adapter for that crate's regressors; `KMeans` and `Clustered` |
 
 mod average;
@@ -32,6 +32,7 @@ mod kmeans;
 #[cfg(feature = "linear")]
 mod levels;
 #[cfg(feature = "linear")]
+#[doc(hidden)] // for the other lagwise crates
 pub mod linalg;
 #[cfg(feature = "linear")]
 mod linear;

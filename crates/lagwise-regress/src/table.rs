@@ -68,6 +68,7 @@ matrix_from!(f64, F64);
 
 /// A training table: a [`Matrix`], and which of its columns are categories.
 #[derive(Debug, Clone, Copy)]
+#[must_use]
 pub struct Table<'a> {
     /// The values.
     pub matrix: Matrix<'a>,

@@ -9,6 +9,7 @@ use crate::{Error, Matrix, Result, Table};
 
 /// What a prediction should estimate. A learner whose loss was set explicitly keeps that loss.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
+#[non_exhaustive]
 pub enum Goal {
     /// The conditional mean.
     #[default]
@@ -19,6 +20,7 @@ pub enum Goal {
 
 /// Held-out rows on which a learner may decide when to stop.
 #[derive(Debug, Clone, Copy)]
+#[must_use]
 pub struct Validation<'a> {
     /// The rows, with the training table's columns.
     pub matrix: Matrix<'a>,
@@ -38,6 +40,7 @@ impl<'a> Validation<'a> {
 /// The targets of one fit, and whatever else changes between fits on one table.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
+#[must_use]
 pub struct Targets<'a> {
     /// Rows by outputs.
     pub values: View<'a, f64>,

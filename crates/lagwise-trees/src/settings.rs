@@ -14,6 +14,7 @@ macro_rules! settings {
         $(#[$attribute])*
         #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
         #[serde(default, deny_unknown_fields)]
+        #[must_use]
         pub struct $name {
             $(pub(crate) $field: settings!(@stored $type $(, $some)?),)*
         }
@@ -28,7 +29,6 @@ macro_rules! settings {
             $(
                 $(#[doc = $doc])+
                 #[doc = concat!("\n\nDefault: `", stringify!($default), "`.")]
-                #[must_use]
                 pub fn $field(mut self, $field: $type) -> Self {
                     self.$field = $field.into();
                     self

@@ -26,6 +26,7 @@ use crate::{Error, Goal, Prepared, Regressor, Result, Table, Targets};
 /// - [`Goal::Median`] minimises absolute error, under any penalty.
 #[derive(Debug, Clone, Copy, PartialEq, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct Linear {
     #[serde(skip_serializing_if = "Option::is_none")]
     alpha: Option<f64>,

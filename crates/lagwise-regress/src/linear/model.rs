@@ -93,11 +93,6 @@ impl LinearModel {
         Parts { standardiser, levels, outputs, importance }.try_into()
     }
 
-    /// The number of outputs.
-    pub fn outputs(&self) -> usize {
-        self.0.outputs.len()
-    }
-
     /// One output's coefficient for each column, in the table's own units. That of a constant or
     /// categorical column is 0.
     ///

@@ -114,7 +114,7 @@ fn several_outputs_equal_separate_fits() {
     for goal in [Goal::Mean, Goal::Median] {
         let prepared = ridge.prepare(Table::new(&rows)).unwrap();
         let together = prepared.fit(&Targets::multiple(targets.view()).goal(goal)).unwrap();
-        for output in 0..together.outputs() {
+        for output in 0..targets.ncols() {
             let column = targets.column(output).to_vec();
             let alone = prepared.fit(&Targets::new(&column).goal(goal)).unwrap();
             assert_close(&together.coefficients(output), &alone.coefficients(0), 1e-9);
