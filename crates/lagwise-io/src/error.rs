@@ -45,12 +45,13 @@ pub enum ErrorKind {
     Duplicate,
     /// The times do not lie on one regular clock.
     Clock,
-    /// The table is past one of the [`limits`](crate::limits).
+    /// The table is past one of the limits on its size.
     Limit,
 }
 
 /// Where a row stands, counted from 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Place {
     /// A line of a text file, or a row of a sheet.
     Line(usize),
@@ -76,6 +77,7 @@ impl Error {
     }
 
     /// Whether the reader of the output went away, as `head` does.
+    #[doc(hidden)]
     pub fn is_broken_pipe(&self) -> bool {
         self.kind == ErrorKind::Io(io::ErrorKind::BrokenPipe)
     }

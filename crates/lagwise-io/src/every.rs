@@ -44,7 +44,7 @@ const UNITS: [(&[&str], Unit, i64); 15] = [
 
 impl Every {
     /// The clock with these steps.
-    pub fn clock(self) -> Clock {
+    pub(crate) fn clock(self) -> Clock {
         Clock::new(self.unit, self.stride)
     }
 }

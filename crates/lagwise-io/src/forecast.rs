@@ -16,6 +16,7 @@ pub fn write_forecast(path: impl AsRef<Path>, forecast: &Forecast) -> Result<()>
 }
 
 /// The name of the column for the quantile at a level, such as `q0.1`.
+#[doc(hidden)]
 pub fn quantile_name(level: f64) -> String {
     format!("q{level}")
 }

@@ -31,7 +31,7 @@ mod every;
 mod forecast;
 mod frame;
 mod input;
-pub mod limits;
+mod limits;
 mod output;
 mod panel;
 #[cfg(feature = "parquet")]
@@ -46,7 +46,7 @@ mod xlsx;
 pub use cell::is_missing;
 pub use cell::number::Decimal;
 pub use cell::time::DateOrder;
-pub use csv::Dialect;
+use csv::Dialect;
 pub use error::{Error, ErrorKind, Place, Result};
 pub use every::Every;
 pub use forecast::{quantile_name, write_forecast};

@@ -68,13 +68,13 @@ fn replace(
 
 impl Frame {
     /// Writes the table through [`write_output`]: as Parquet if the name ends in `.parquet`, as
-    /// gzipped CSV if in `.gz`, and else as CSV.
+    /// gzipped CSV if in `.gz`, and else as CSV. Numbers have the shortest form that reads back exactly.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
         let extension = path.as_ref().extension().unwrap_or_default().to_ascii_lowercase();
         write_output(path, |output| match extension.to_str() {
             Some("gz") => {
                 let mut encoder = GzEncoder::new(output, Compression::fast());
-                self.write_csv(&mut encoder)?;
+                crate::csv::write(self, &mut encoder)?;
                 encoder.try_finish()
             }
             #[cfg(feature = "parquet")]
@@ -86,12 +86,7 @@ impl Frame {
             Some("xlsx" | "xls") => {
                 Err(io::Error::other("workbooks cannot be written; use .csv or .parquet"))
             }
-            _ => self.write_csv(output),
+            _ => crate::csv::write(self, output),
         })
-    }
-
-    /// Writes the table as CSV, with each number in the shortest form that reads back exactly.
-    pub fn write_csv(&self, mut output: impl Write) -> io::Result<()> {
-        crate::csv::write(self, &mut output)
     }
 }

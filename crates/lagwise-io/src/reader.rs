@@ -12,6 +12,7 @@ use crate::{Column, DateOrder, Decimal, Every, Frame, Input, Result, Summary};
 /// What a step with no row means.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Gaps {
     /// The value is not known.
     Missing,
@@ -22,6 +23,7 @@ pub enum Gaps {
 /// How the target values of the rows in one step become one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Aggregate {
     /// Their total. A step with no row is then zero, unless [`Reader::gaps`] says otherwise.
     Sum,
@@ -32,6 +34,7 @@ pub enum Aggregate {
 /// How to read tables. What is not set is inferred, or is an error if it is ambiguous.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct Reader {
     pub(crate) id: Option<Vec<String>>,
     pub(crate) time: Option<String>,
@@ -108,6 +111,7 @@ impl Reader {
     }
 
     /// Takes a column with no role as observed even if it has future values, which is otherwise an error.
+    #[doc(hidden)]
     pub fn assume_observed(self, assume_observed: bool) -> Self {
         Self { assume_observed, ..self }
     }
@@ -159,11 +163,13 @@ impl Reader {
     }
 
     /// Keeps rows of bare delimiters, for a result that must line up with the file row by row.
+    #[doc(hidden)]
     pub fn keep_empty_rows(self, keep_empty_rows: bool) -> Self {
         Self { keep_empty_rows, ..self }
     }
 
     /// The column to forecast, if it has been named.
+    #[doc(hidden)]
     pub fn target_name(&self) -> Option<&str> {
         self.target.as_deref()
     }

@@ -13,23 +13,23 @@ use crate::{Aggregate, Dialect, Gaps, Reader};
 #[non_exhaustive]
 pub struct Summary {
     /// The file, if the table came from one.
-    pub file: Option<String>,
+    pub(crate) file: Option<String>,
     /// The rows of data.
     pub rows: usize,
     /// The number of series.
-    pub series: usize,
+    pub(crate) series: usize,
     /// The clock.
-    pub clock: Clock,
+    pub(crate) clock: Clock,
     /// The ticks of the first and the last step of any history.
-    pub span: Option<(i64, i64)>,
+    pub(crate) span: Option<(i64, i64)>,
     /// The steps within histories that have no row.
     pub absent: usize,
     /// The steps within histories whose row has no target value.
     pub empty: usize,
     /// Each covariate's name, role, and number of categories if it is categorical.
-    pub covariates: Vec<(String, Role, Option<usize>)>,
+    pub(crate) covariates: Vec<(String, Role, Option<usize>)>,
     /// How the table was written.
-    pub dialect: Dialect,
+    pub(crate) dialect: Dialect,
     /// What was assumed or left out.
     pub notes: Vec<String>,
     /// The options, with all that was inferred filled in. Read later files of the same kind with these.

@@ -15,16 +15,15 @@ const SAMPLE_RECORDS: usize = 200;
 
 /// How a table was written.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Dialect {
+pub(crate) struct Dialect {
     /// The byte between cells; nothing unless the table was text.
-    pub delimiter: Option<u8>,
+    pub(crate) delimiter: Option<u8>,
     /// The lines above the header.
-    pub skipped_lines: usize,
+    pub(crate) skipped_lines: usize,
     /// The decimal mark of any column that does not show its own.
-    pub decimal: Decimal,
+    pub(crate) decimal: Decimal,
     /// The order of the dates' parts, where it matters.
-    pub date_order: Option<DateOrder>,
+    pub(crate) date_order: Option<DateOrder>,
     pub(crate) is_decimal_declared: bool,
     pub(crate) is_decimal_guessed: bool,
 }

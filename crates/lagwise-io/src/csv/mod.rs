@@ -13,7 +13,7 @@ use std::io::Read;
 
 use rayon::prelude::*;
 
-pub use dialect::Dialect;
+pub(crate) use dialect::Dialect;
 pub(crate) use write::write;
 #[cfg(feature = "xlsx")]
 pub(crate) use write::write_text;

@@ -27,6 +27,7 @@ impl Frame {
     }
 
     /// Refuses a column of mostly numbers with a stray word, which would silently become thousands of categories.
+    #[doc(hidden)]
     pub fn check_categorical(&self, name: &str) -> Result<()> {
         let column = self.position(name)?;
         let (numbers, words) = self.census(column);

@@ -202,7 +202,7 @@ impl Frame {
     }
 
     /// Where a row stands in its file.
-    pub fn place(&self, row: usize) -> Place {
+    pub(crate) fn place(&self, row: usize) -> Place {
         let row = self.source.period.map_or(row, |period| row % period);
         let lines = &self.source.lines;
         match lines[..lines.partition_point(|&(first, _)| first <= row)].last() {
@@ -238,6 +238,7 @@ impl Frame {
 }
 
 /// Whether a column's name is one that pandas and R give to their row numbers.
+#[doc(hidden)]
 pub fn is_index(name: &str) -> bool {
     name.is_empty() || name.starts_with("Unnamed: ") || name.starts_with("__index_level_")
 }

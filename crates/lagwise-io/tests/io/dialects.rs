@@ -126,7 +126,7 @@ fn a_frame_has_typed_columns() {
     assert!(matches!(frame.column("day"), Ok(Column::Times(days)) if days.get(1).is_none()));
     assert_eq!(*frame.finite_numbers("flag").unwrap(), [1.0, 0.0]);
     assert_fails(frame.finite_numbers("size"), ErrorKind::Value, &["line 4", "missing"]);
-    assert_eq!(frame.place(1), Place::Line(4));
+    assert_eq!(frame.error(1, "size", "odd").place, Some(Place::Line(4)));
     assert_fails(frame.numbers("sise"), ErrorKind::Column, &["data.csv", "did you mean \"size\"?"]);
     assert_eq!(Reader::default().keep_empty_rows(true).read_frame(file(text)).unwrap().len(), 3);
 }

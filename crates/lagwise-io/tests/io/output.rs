@@ -15,10 +15,10 @@ fn a_forecast_is_written_with_ids_as_spelled_and_shortest_numbers() {
         read("id,time,y\n=1+1,2024-01-31,1\n\"a,\"\"b\",2024-01-31,1\n007,2024-01-31,1\n");
     let forecast = Forecast::from_points(&history, 1, vec![3.0, 0.1 + 0.2, 1e-9]).unwrap();
     let forecast = forecast.with_quantiles(&[0.025], vec![-1.5, 0.1, 1e300]).unwrap();
-    let mut text = Vec::new();
-    Frame::from_forecast(&forecast).unwrap().write_csv(&mut text).unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    write_forecast(file.path(), &forecast).unwrap();
     let expected = "id,time,forecast,q0.025\n007,2024-02-01,3,-1.5\n=1+1,2024-02-01,0.30000000000000004,0.1\n\"a,\"\"b\",2024-02-01,1e-9,1e+300\n";
-    assert_eq!(String::from_utf8(text).unwrap(), expected);
+    assert_eq!(fs::read_to_string(file.path()).unwrap(), expected);
 }
 
 #[test]
