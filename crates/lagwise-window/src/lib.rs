@@ -18,7 +18,6 @@
 //! # Ok::<(), lagwise_core::Error>(())
 //! ```
 
-pub mod audit;
 mod feature;
 mod kernel;
 mod keys;

@@ -39,6 +39,9 @@ pub mod prelude;
 #[cfg(feature = "workflow")]
 pub mod workflow;
 
+#[cfg(feature = "audit")]
+#[doc(inline)]
+pub use lagwise_audit as audit;
 #[cfg(feature = "auto")]
 #[doc(inline)]
 pub use lagwise_auto as auto;
@@ -67,7 +70,14 @@ pub use lagwise_strategies as strategies;
 #[cfg(feature = "trees")]
 #[doc(inline)]
 pub use lagwise_trees as trees;
-#[cfg(feature = "window")]
-#[doc(inline)]
-pub use lagwise_window as window;
 pub use ndarray;
+
+/// Lag tables that cannot see the future, and the audit of tables made elsewhere.
+#[cfg(feature = "window")]
+pub mod window {
+    #[doc(inline)]
+    pub use lagwise_window::*;
+
+    #[cfg(feature = "audit")]
+    pub use crate::audit;
+}

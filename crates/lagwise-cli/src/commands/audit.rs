@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 use lagwise::Result;
-use lagwise::window::audit;
+use lagwise::audit;
 
 use crate::files;
 use crate::options::{PanelOptions, count};

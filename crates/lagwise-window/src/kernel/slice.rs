@@ -13,10 +13,15 @@ impl Stat {
     /// assert_eq!(Stat::Median.of(&[9.0, 1.0, f64::NAN, 4.0]), 4.0);
     /// ```
     pub fn of(self, values: &[f64]) -> f64 {
-        if matches!(self, Self::Quantile(level) if !(0.0..=1.0).contains(&level)) {
-            return f64::NAN;
-        }
-        Kernel::new(self, EXPANDING).at(self, values.len(), |at| values[at])
+        self.rolling(EXPANDING, values)(values.len())
+    }
+
+    /// A function from `end` to this statistic of the last `window` of `values[..end]`. It reuses
+    /// its work, so ask for rising ends. It panics if `end` is past the slice.
+    pub fn rolling(self, window: usize, values: &[f64]) -> impl FnMut(usize) -> f64 {
+        let is_invalid = matches!(self, Self::Quantile(level) if !(0.0..=1.0).contains(&level));
+        let mut kernel = (window > 0 && !is_invalid).then(|| Kernel::new(self, window));
+        move |end| kernel.as_mut().map_or(f64::NAN, |kernel| kernel.at(self, end, |at| values[at]))
     }
 
     /// This statistic of the last `window` values, or of all if there are fewer.

@@ -2,11 +2,11 @@
 
 use lagwise_core::{Covariate, Panel, Series};
 
-use super::dropped::{Dropped, Values};
-use super::numbers::{Line, Precision, deviation, is_round, mean};
-use super::shape::Statistic;
-use super::verify::Match;
-use super::view::cell;
+use crate::dropped::{Dropped, Values};
+use crate::numbers::{Line, Precision, deviation, is_round, mean};
+use crate::shape::Statistic;
+use crate::verify::Match;
+use crate::view::cell;
 
 /// What a scaling makes of a statistic of the values that it was fitted on, and what it is called.
 const SIGNS: [(Statistic, f64, &str); 6] = [
@@ -18,15 +18,15 @@ const SIGNS: [(Statistic, f64, &str); 6] = [
     (Statistic::Min, 0.0, "measured from the minimum"),
 ];
 
-pub(super) struct Scaling<'a> {
-    pub(super) panel: &'a Panel,
-    pub(super) column: &'a Covariate,
-    pub(super) precision: Precision,
+pub(crate) struct Scaling<'a> {
+    pub(crate) panel: &'a Panel,
+    pub(crate) column: &'a Covariate,
+    pub(crate) precision: Precision,
 }
 
 impl Scaling<'_> {
     /// For a rolling window, whose scale is known: was it fitted on the target, or on the window?
-    pub(super) fn of_window(&self, found: &Match<'_>, dropped: Dropped) -> Option<String> {
+    pub(crate) fn of_window(&self, found: &Match<'_>, dropped: Dropped) -> Option<String> {
         let &(_, first) = found.lines.first().filter(|_| !found.is_unscaled)?;
         let line_of = |series: Series<'_>| {
             found
@@ -55,7 +55,7 @@ impl Scaling<'_> {
     }
 
     /// For a column whose scale is not known, only its own exact moments can tell.
-    pub(super) fn of_curve(&self, series: &[Series<'_>]) -> Option<String> {
+    pub(crate) fn of_curve(&self, series: &[Series<'_>]) -> Option<String> {
         let is_telling =
             |statistic: Statistic, _| matches!(statistic, Statistic::Mean | Statistic::Max);
         let cause = self.find(series, &|series| self.cells(series), Dropped::None, &is_telling);

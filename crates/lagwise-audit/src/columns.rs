@@ -5,15 +5,16 @@ use std::sync::LazyLock;
 use lagwise_core::{Covariate, Error, Panel, Result, Role, Series, Task};
 use rayon::prelude::*;
 
-use super::dropped::Dropped;
-use super::filter::Filters;
-use super::mixes::Mixes;
-use super::running::{Curves, Verdict};
-use super::scaling::Scaling;
-use super::verify::{self, Match};
-use super::view::{self, Cells, Rows, View};
-use super::{Finding, encoding, pull};
-use crate::kernel::EXPANDING;
+use crate::dropped::Dropped;
+use crate::filter::Filters;
+use crate::finding::Finding;
+use crate::mixes::Mixes;
+use crate::running::{Curves, Verdict};
+use crate::scaling::Scaling;
+use crate::shape::EXPANDING;
+use crate::verify::{self, Match};
+use crate::view::{self, Cells, Rows, View};
+use crate::{encoding, expanding_median};
 
 /// The seasons along which windows are looked for where time is a bare number.
 const COMMON_PERIODS: [usize; 3] = [7, 12, 24];
@@ -105,7 +106,9 @@ pub fn table(panel: &Panel, horizon: usize) -> Result<Vec<Finding>> {
             State::Leak(cause) => cause,
             State::Open => {
                 let cells = view.cells(column);
-                Filters::new(&view, &cells).leak().or_else(|| pull::explain(&view, &cells))?
+                Filters::new(&view, &cells)
+                    .leak()
+                    .or_else(|| expanding_median::explain(&view, &cells))?
             }
             State::Honest => return None,
         };

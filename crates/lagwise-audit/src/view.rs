@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use lagwise_core::{Covariate, Panel, Role, Series};
 
-use super::numbers::{Map, Precision, mean, spread};
+use crate::numbers::{Map, Precision, mean, spread};
 
 /// About how many rows are sampled, and the most from one series.
 const ROWS: usize = 40_000;
@@ -14,11 +14,11 @@ const SERIES_ROWS: usize = 20_000;
 const RUNS: usize = 200;
 
 /// The longest season over which the future is checked for being a copy of the past.
-pub(super) const LONGEST_SEASON: usize = 800;
+pub(crate) const LONGEST_SEASON: usize = 800;
 
 /// Which rows follow one another.
 #[derive(Clone, Copy)]
-pub(super) enum Rows<'a> {
+pub(crate) enum Rows<'a> {
     /// Every step.
     All,
     /// Those with a target, as in a data frame whose gaps were never filled.
@@ -29,35 +29,35 @@ pub(super) enum Rows<'a> {
     Alike(&'a Covariate),
 }
 
-pub(super) struct Run<'a> {
-    pub(super) series: Series<'a>,
+pub(crate) struct Run<'a> {
+    pub(crate) series: Series<'a>,
     positions: Vec<usize>,
     /// The target under each of the view's maps.
-    pub(super) targets: Vec<Vec<f64>>,
+    pub(crate) targets: Vec<Vec<f64>>,
     /// The typical rounding error in each of those.
-    pub(super) errors: Vec<f64>,
+    pub(crate) errors: Vec<f64>,
 }
 
-pub(super) struct View<'a> {
-    pub(super) rows: Rows<'a>,
-    pub(super) runs: Vec<Run<'a>>,
+pub(crate) struct View<'a> {
+    pub(crate) rows: Rows<'a>,
+    pub(crate) runs: Vec<Run<'a>>,
     /// Those of [`Map::INNER`] that the target allows, of which the first leaves it as it is.
-    pub(super) maps: Vec<Map>,
-    pub(super) horizon: usize,
+    pub(crate) maps: Vec<Map>,
+    pub(crate) horizon: usize,
     /// The least shift along a run that is no leak.
-    pub(super) safe: isize,
+    pub(crate) safe: isize,
 }
 
 /// A column's cells along each run of a view.
-pub(super) struct Cells {
-    pub(super) runs: Vec<Vec<f64>>,
-    pub(super) precision: Precision,
+pub(crate) struct Cells {
+    pub(crate) runs: Vec<Vec<f64>>,
+    pub(crate) precision: Precision,
     /// How many are not missing.
-    pub(super) count: usize,
+    pub(crate) count: usize,
 }
 
 /// Series from all over the panel whose target varies, since the others can show nothing.
-pub(super) fn sample(panel: &Panel) -> Vec<Series<'_>> {
+pub(crate) fn sample(panel: &Panel) -> Vec<Series<'_>> {
     let varies = |series: &Series<'_>| {
         let mut known = series.values().iter().filter(|value| !value.is_nan());
         known.next().is_some_and(|first| known.any(|value| value != first))
@@ -69,13 +69,13 @@ pub(super) fn sample(panel: &Panel) -> Vec<Series<'_>> {
 
 /// A column's cell at a position, whatever its role.
 #[inline]
-pub(super) fn cell(series: Series<'_>, column: &Covariate, position: usize) -> f64 {
+pub(crate) fn cell(series: Series<'_>, column: &Covariate, position: usize) -> f64 {
     let position = if column.role() == Role::Static { 0 } else { position };
     series.covariate(column).get(position).copied().unwrap_or(f64::NAN)
 }
 
 impl<'a> View<'a> {
-    pub(super) fn new(sample: &[Series<'a>], rows: Rows<'a>, horizon: usize) -> Self {
+    pub(crate) fn new(sample: &[Series<'a>], rows: Rows<'a>, horizon: usize) -> Self {
         let values = || sample.iter().flat_map(|series| series.values()).copied();
         let (least, precision) = (values().fold(f64::INFINITY, f64::min), Precision::of(values()));
         let maps: Vec<Map> =
@@ -105,7 +105,7 @@ impl<'a> View<'a> {
         Self { rows, runs, maps, horizon, safe: safe as isize }
     }
 
-    pub(super) fn cells(&self, column: &Covariate) -> Cells {
+    pub(crate) fn cells(&self, column: &Covariate) -> Cells {
         let along = |run: &Run<'_>| {
             Vec::from_iter(run.positions.iter().map(|&at| cell(run.series, column, at)))
         };
@@ -113,24 +113,24 @@ impl<'a> View<'a> {
     }
 
     /// The least safe shift, or the length of the longest run if that is less.
-    pub(super) fn reach(&self) -> isize {
+    pub(crate) fn reach(&self) -> isize {
         self.safe.min(self.longest() as isize)
     }
 
     /// The length of the longest run.
-    pub(super) fn longest(&self) -> usize {
+    pub(crate) fn longest(&self) -> usize {
         self.runs.iter().map(|run| run.positions.len()).max().unwrap_or(0)
     }
 }
 
 impl Cells {
-    pub(super) fn new(runs: Vec<Vec<f64>>) -> Self {
+    pub(crate) fn new(runs: Vec<Vec<f64>>) -> Self {
         let count = runs.iter().flatten().filter(|cell| !cell.is_nan()).count();
         Self { precision: Precision::of(runs.iter().flatten().copied()), count, runs }
     }
 
     /// Each (run, row) whose cell differs from the one before.
-    pub(super) fn moves(&self) -> Vec<(usize, usize)> {
+    pub(crate) fn moves(&self) -> Vec<(usize, usize)> {
         let of_run = |(run, values): (usize, &Vec<f64>)| {
             let rows = (1..values.len()).filter(|&row| (values[row] - values[row - 1]).abs() > 0.0);
             Vec::from_iter(rows.map(|row| (run, row)))
@@ -141,7 +141,7 @@ impl Cells {
 
 impl Rows<'_> {
     /// Whether a run is a whole series.
-    pub(super) fn are_consecutive(self) -> bool {
+    pub(crate) fn are_consecutive(self) -> bool {
         matches!(self, Self::All | Self::Present)
     }
 

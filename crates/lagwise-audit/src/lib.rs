@@ -12,7 +12,7 @@
 //!     .numbers("before", Role::Observed, Vec::from_iter((0..60).map(mean_of_3)))
 //!     .numbers("recent", Role::Observed, Vec::from_iter((1..61).map(mean_of_3)));
 //!
-//! let findings = lagwise_window::audit::table(&Panel::new(Clock::steps(), [series])?, 1)?;
+//! let findings = lagwise_audit::table(&Panel::new(Clock::steps(), [series])?, 1)?;
 //! assert_eq!(findings.len(), 1);
 //! assert_eq!(findings[0].to_string(), "recent: rolling mean of 3 that includes the target");
 //! # Ok::<(), lagwise_core::Error>(())
@@ -21,11 +21,12 @@
 mod columns;
 mod dropped;
 mod encoding;
+mod expanding_median;
 mod filter;
+mod finding;
 mod mixes;
 mod numbers;
 mod perturb;
-mod pull;
 mod running;
 mod scaling;
 mod screen;
@@ -33,29 +34,6 @@ mod shape;
 mod verify;
 mod view;
 
-use std::fmt;
-
 pub use columns::table;
+pub use finding::Finding;
 pub use perturb::code;
-
-/// A column that sees the future. It displays as `column: cause`.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Finding {
-    /// The column's name.
-    pub column: String,
-    /// How it does, such as `"rolling mean of 7 that includes the target"`.
-    pub cause: String,
-}
-
-impl fmt::Display for Finding {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}: {}", self.column, self.cause)
-    }
-}
-
-fn steps(count: impl Into<i128>) -> String {
-    match count.into() {
-        1 => "1 step".into(),
-        count => format!("{count} steps"),
-    }
-}

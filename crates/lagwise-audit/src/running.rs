@@ -6,10 +6,9 @@
 
 use std::ops::Range;
 
-use super::numbers::{median, sign};
-use super::shape::{Statistic, describe};
-use super::view::{Cells, LONGEST_SEASON, Run, View};
-use crate::kernel::EXPANDING;
+use crate::numbers::{median, sign};
+use crate::shape::{EXPANDING, Statistic, describe};
+use crate::view::{Cells, LONGEST_SEASON, Run, View};
 
 /// About how many rows the curves are worked out for, and the most in one run.
 const ROWS: usize = 10_000;
@@ -49,19 +48,19 @@ struct Curve {
 type Bends = Vec<(usize, f64)>;
 
 /// How a column compares with the curves.
-pub(super) enum Verdict {
+pub(crate) enum Verdict {
     Leak(String),
     Honest,
 }
 
-pub(super) struct Curves<'a> {
+pub(crate) struct Curves<'a> {
     view: &'a View<'a>,
     runs: usize,
     curves: Vec<Curve>,
 }
 
 impl<'a> Curves<'a> {
-    pub(super) fn new(view: &'a View<'a>) -> Self {
+    pub(crate) fn new(view: &'a View<'a>) -> Self {
         use Statistic::*;
         let lengths = view.runs.iter().map(|run| run.targets[0].len().min(RUN_ROWS));
         let totals =
@@ -96,7 +95,7 @@ impl<'a> Curves<'a> {
         Self { view, runs, curves: curves.collect() }
     }
 
-    pub(super) fn judge(&self, cells: &Cells) -> Option<Verdict> {
+    pub(crate) fn judge(&self, cells: &Cells) -> Option<Verdict> {
         let [by_size, by_sign] = [false, true].map(|as_signs| self.column_bends(cells, as_signs));
         let (size_blocks, sign_blocks) = (blocks(&by_size), blocks(&by_sign));
         let error = |curve: &Curve, shift: isize| {

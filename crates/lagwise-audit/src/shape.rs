@@ -1,12 +1,15 @@
 //! A statistic of a window of the target: what a column is suspected to be, and how to say so.
 
-use super::steps;
-use super::view::{Rows, View};
-use crate::Stat;
-use crate::kernel::{EXPANDING, Kernel};
+use lagwise_window::Stat;
+
+use crate::finding::steps;
+use crate::view::{Rows, View};
+
+/// The length of an expanding window.
+pub(crate) const EXPANDING: usize = usize::MAX;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Statistic {
+pub(crate) enum Statistic {
     Mean,
     Sum,
     Min,
@@ -18,7 +21,7 @@ pub(super) enum Statistic {
 }
 
 impl Statistic {
-    pub(super) fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Mean => "mean",
             Self::Sum => "sum",
@@ -32,17 +35,17 @@ impl Statistic {
     }
 
     /// Whether it is a level of the target, in the target's units.
-    pub(super) fn is_level(self) -> bool {
+    pub(crate) fn is_level(self) -> bool {
         matches!(self, Self::Mean | Self::Min | Self::Max | Self::Median)
     }
 
     /// Whether a transform of the statistic is the statistic of the transformed values.
-    pub(super) fn commutes(self) -> bool {
+    pub(crate) fn commutes(self) -> bool {
         matches!(self, Self::Min | Self::Max)
     }
 
     /// Its value over the window that ends with the first so many of `values`, for rising counts.
-    pub(super) fn slide(self, values: &[f64], window: usize) -> impl FnMut(usize) -> f64 {
+    pub(crate) fn slide(self, values: &[f64], window: usize) -> impl FnMut(usize) -> f64 {
         let (stat, less) = match self {
             Self::Mean => (Stat::Mean, None),
             Self::Sum => (Stat::Sum, None),
@@ -53,10 +56,7 @@ impl Statistic {
             Self::Range => (Stat::Max, Some(Stat::Min)),
             Self::InterquartileRange => (Stat::Quantile(0.75), Some(Stat::Quantile(0.25))),
         };
-        let slide = move |stat: Stat| {
-            let mut kernel = Kernel::new(stat, window);
-            move |count: usize| kernel.at(stat, count, |at| values[at])
-        };
+        let slide = move |stat: Stat| stat.rolling(window, values);
         let (mut whole, mut less) = (slide(stat), less.map(slide));
         move |count| whole(count) - less.as_mut().map_or(0.0, |less| less(count))
     }
@@ -64,14 +64,14 @@ impl Statistic {
 
 /// So many rows of a run, the latest of which lies `shift` before the column's own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Window {
-    pub(super) length: usize,
-    pub(super) shift: isize,
+pub(crate) struct Window {
+    pub(crate) length: usize,
+    pub(crate) shift: isize,
 }
 
 impl Window {
     /// A statistic of this window, in words.
-    pub(super) fn describe(self, statistic: &str, view: &View<'_>) -> String {
+    pub(crate) fn describe(self, statistic: &str, view: &View<'_>) -> String {
         let Self { length, shift } = self;
         match (length, view.rows) {
             (1, _) if shift == 0 => "the target itself".into(),
@@ -89,7 +89,7 @@ impl Window {
 }
 
 /// Says how something whose latest row lies `shift` back along a view's runs sees the future.
-pub(super) fn describe(subject: &str, shift: isize, view: &View<'_>) -> String {
+pub(crate) fn describe(subject: &str, shift: isize, view: &View<'_>) -> String {
     let (subject, shift) = match view.rows {
         Rows::All | Rows::Present => (subject.to_owned(), shift as i64),
         Rows::Period(period) => {

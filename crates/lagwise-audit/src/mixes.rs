@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use lagwise_core::{Covariate, Panel, Role, Series};
 
-use super::numbers::{Precision, spread};
-use super::shape::describe;
-use super::steps;
-use super::view::{Cells, View, cell};
+use crate::finding::steps;
+use crate::numbers::{Precision, spread};
+use crate::shape::describe;
+use crate::view::{Cells, View, cell};
 
 /// The most rows that are compared, and the fewest that must match far more finely than they move.
 const ROWS: usize = 400;
@@ -67,7 +67,7 @@ impl<'a> Totals<'a> {
 }
 
 /// What the columns of one table are compared with.
-pub(super) struct Mixes<'a> {
+pub(crate) struct Mixes<'a> {
     view: &'a View<'a>,
     precision: Precision,
     totals: Vec<Totals<'a>>,
@@ -75,7 +75,7 @@ pub(super) struct Mixes<'a> {
 
 impl<'a> Mixes<'a> {
     /// `view` must run along every step.
-    pub(super) fn new(panel: &'a Panel, view: &'a View<'a>) -> Self {
+    pub(crate) fn new(panel: &'a Panel, view: &'a View<'a>) -> Self {
         let targets = view.runs.iter().flat_map(|run| &run.targets[0]);
         let precision = Precision::of(targets.copied());
         let is_grouping =
@@ -87,7 +87,7 @@ impl<'a> Mixes<'a> {
     }
 
     /// The leaking ratio or total that a column equals.
-    pub(super) fn leak(&self, cells: &Cells) -> Option<String> {
+    pub(crate) fn leak(&self, cells: &Cells) -> Option<String> {
         let rows: Vec<(usize, usize)> = spread(&cells.moves(), ROWS).copied().collect();
         (-1..self.view.reach()).find_map(|shift| {
             let column = Shifted { view: self.view, cells, rows: &rows, shift };

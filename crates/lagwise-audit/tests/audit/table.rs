@@ -1,8 +1,8 @@
 use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
+use lagwise_audit as audit;
 use lagwise_core::{Clock, NewSeries, Panel, Role, jiff::civil::date};
-use lagwise_window::audit;
 
 use crate::plain::*;
 

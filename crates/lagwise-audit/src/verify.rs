@@ -4,13 +4,12 @@ use std::ops::Range;
 
 use lagwise_core::Series;
 
-use super::numbers::{
+use crate::numbers::{
     Line, Map, Precision, deviation, is_round, mean, root_mean_square, sign, turns,
 };
-use super::screen::{Screen, grid, search_space};
-use super::shape::{Statistic, Window};
-use super::view::{Cells, View};
-use crate::kernel::EXPANDING;
+use crate::screen::{Screen, grid, search_space};
+use crate::shape::{EXPANDING, Statistic, Window};
+use crate::view::{Cells, View};
 
 /// Each run is compared until the column has changed so often.
 const CHANGES: usize = 200;
@@ -22,14 +21,14 @@ const EVIDENCE: usize = 6;
 const ORDER_EVIDENCE: usize = 20;
 
 /// A column, explained.
-pub(super) struct Match<'a> {
-    pub(super) statistic: Statistic,
-    pub(super) window: Window,
+pub(crate) struct Match<'a> {
+    pub(crate) statistic: Statistic,
+    pub(crate) window: Window,
     /// What was applied to the target before the statistic, and to the statistic afterwards.
-    pub(super) maps: [Map; 2],
+    pub(crate) maps: [Map; 2],
     /// The scale after that, in each series that shows it; none if only the order agrees.
-    pub(super) lines: Vec<(Series<'a>, Line)>,
-    pub(super) is_unscaled: bool,
+    pub(crate) lines: Vec<(Series<'a>, Line)>,
+    pub(crate) is_unscaled: bool,
     error: f64,
 }
 
@@ -38,7 +37,7 @@ impl Match<'_> {
         self.error < other.error / 2.0
     }
 
-    pub(super) fn describe(&self, view: &View<'_>) -> String {
+    pub(crate) fn describe(&self, view: &View<'_>) -> String {
         let is_variance = self.statistic == Statistic::Deviation && self.maps[1] == Map::Square;
         let words = self
             .window
@@ -57,7 +56,7 @@ impl Match<'_> {
 
 /// The window that explains a column best. One that leaks must be clearly better than any honest
 /// one, since on a perfectly regular series the future is a copy of the past.
-pub(super) fn explain<'a>(view: &'a View<'a>, cells: &Cells) -> Option<Match<'a>> {
+pub(crate) fn explain<'a>(view: &'a View<'a>, cells: &Cells) -> Option<Match<'a>> {
     let screen = Screen::new(view, cells);
     let best = |shapes: Vec<(Statistic, Window)>| {
         let matches = shapes.into_iter().flat_map(|(statistic, window)| {

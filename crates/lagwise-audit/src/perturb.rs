@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use lagwise_core::{Covariate, Error, Panel, Ragged, Result, Role, Series, Version};
+use lagwise_window::{LagTable, RowKey};
 
-use super::numbers::spread;
-use super::{Finding, steps};
-use crate::{LagTable, RowKey};
+use crate::finding::{Finding, steps};
+use crate::numbers::spread;
 
 /// Origins are tried until tables of about this many cells in all have been built in each direction.
 const CELL_BUDGET: usize = 4_000_000;

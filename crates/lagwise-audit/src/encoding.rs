@@ -4,10 +4,10 @@
 
 use lagwise_core::{Covariate, Panel};
 
-use super::dropped::{Dropped, Values};
-use super::numbers::{Line, Map, Precision, is_round, mean, spread};
-use super::shape::Statistic;
-use super::view::{LONGEST_SEASON, View, cell};
+use crate::dropped::{Dropped, Values};
+use crate::numbers::{Line, Map, Precision, is_round, mean, spread};
+use crate::shape::Statistic;
+use crate::view::{LONGEST_SEASON, View, cell};
 
 /// The most groups that are looked at.
 const GROUPS: usize = 256;
@@ -24,7 +24,7 @@ type Group = (f64, Values);
 /// A group's value in the column, its statistic, and how far the two may be apart.
 type Point = (f64, f64, f64);
 
-pub(super) fn explain(
+pub(crate) fn explain(
     panel: &Panel,
     view: &View<'_>,
     column: &Covariate,

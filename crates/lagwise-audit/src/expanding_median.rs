@@ -2,9 +2,9 @@
 //!
 //! Whatever rows were dropped, it only ever moves towards the newest value, and never past it.
 
-use super::numbers::{mean, spread, turns};
-use super::shape::describe;
-use super::view::{Cells, LONGEST_SEASON, View};
+use crate::numbers::{mean, spread, turns};
+use crate::shape::describe;
+use crate::view::{Cells, LONGEST_SEASON, View};
 
 /// The most moves that are compared.
 const MOVES: usize = 1000;
@@ -15,7 +15,7 @@ const FEWEST_TURNS: usize = 10;
 /// Every honest shift must fail at this share of the moves.
 const HONEST_FAILURES: f64 = 0.01;
 
-pub(super) fn explain(view: &View<'_>, cells: &Cells) -> Option<String> {
+pub(crate) fn explain(view: &View<'_>, cells: &Cells) -> Option<String> {
     let turns_of = |values: &Vec<f64>| turns(values.windows(2).map(|pair| pair[1] - pair[0]));
     if cells.runs.iter().map(turns_of).sum::<usize>() < FEWEST_TURNS {
         return None;

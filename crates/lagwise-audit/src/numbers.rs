@@ -1,13 +1,13 @@
 //! What the numbers in a file may have been through: a transform, a change of scale, and rounding.
 
-use crate::kernel::{Pairs, Summary};
+use lagwise_window::Stat;
 
 /// How many cells a column's precision is judged on.
 const PRECISION_CELLS: usize = 2000;
 
 /// A rising function, applied to the target before a statistic or to the statistic afterwards.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Map {
+pub(crate) enum Map {
     Same,
     LogOnePlus,
     Log,
@@ -16,12 +16,12 @@ pub(super) enum Map {
 }
 
 impl Map {
-    pub(super) const INNER: [Self; 3] = [Self::Same, Self::LogOnePlus, Self::Log];
-    pub(super) const OUTER: [Self; 5] =
+    pub(crate) const INNER: [Self; 3] = [Self::Same, Self::LogOnePlus, Self::Log];
+    pub(crate) const OUTER: [Self; 5] =
         [Self::Same, Self::LogOnePlus, Self::Log, Self::Square, Self::Root];
 
     #[inline]
-    pub(super) fn apply(self, value: f64) -> f64 {
+    pub(crate) fn apply(self, value: f64) -> f64 {
         match self {
             Self::Same => value,
             Self::LogOnePlus => value.ln_1p(),
@@ -32,27 +32,27 @@ impl Map {
     }
 
     /// How far an error in a value moves the result.
-    pub(super) fn error(self, value: f64, error: f64) -> f64 {
+    pub(crate) fn error(self, value: f64, error: f64) -> f64 {
         (self.apply(value + error) - self.apply(value)).abs()
     }
 
-    pub(super) fn is_log(self) -> bool {
+    pub(crate) fn is_log(self) -> bool {
         matches!(self, Self::Log | Self::LogOnePlus)
     }
 }
 
 /// How finely a column was written. Whole numbers are taken to be exact.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Precision {
+pub(crate) struct Precision {
     /// The step of its last decimal; 0 if it has no fixed number of them.
-    pub(super) quantum: f64,
+    pub(crate) quantum: f64,
     /// The relative error of its significant digits.
-    pub(super) relative: f64,
-    pub(super) is_whole: bool,
+    pub(crate) relative: f64,
+    pub(crate) is_whole: bool,
 }
 
 impl Precision {
-    pub(super) fn of(cells: impl Iterator<Item = f64>) -> Self {
+    pub(crate) fn of(cells: impl Iterator<Item = f64>) -> Self {
         let mut cells: Vec<f64> = cells.filter(|cell| cell.is_normal()).collect();
         cells = spread(&cells, PRECISION_CELLS).copied().collect();
         let has_decimals = |&decimals: &i32| {
@@ -76,38 +76,40 @@ impl Precision {
     }
 
     /// The most that a cell may differ from its true value.
-    pub(super) fn slack(self, cell: f64) -> f64 {
+    pub(crate) fn slack(self, cell: f64) -> f64 {
         self.quantum / 2.0 + self.relative * cell.abs()
     }
 }
 
 /// Whether `value` is within `tolerance` of a number with so many significant digits.
-pub(super) fn is_round(value: f64, digits: i32, tolerance: f64) -> bool {
+pub(crate) fn is_round(value: f64, digits: i32, tolerance: f64) -> bool {
     let unit = 10_f64.powf(value.abs().log10().floor() + 1.0 - f64::from(digits));
     value.abs() <= tolerance || (value - (value / unit).round() * unit).abs() <= tolerance
 }
 
 /// At most `count` items, evenly spaced.
-pub(super) fn spread<T>(items: &[T], count: usize) -> impl Iterator<Item = &T> {
+pub(crate) fn spread<T>(items: &[T], count: usize) -> impl Iterator<Item = &T> {
     let count = count.min(items.len());
     (0..count).map(move |index| &items[(2 * index + 1) * items.len() / (2 * count)])
 }
 
 /// The mean; NaN if there is no term.
-pub(super) fn mean(terms: impl IntoIterator<Item = f64>) -> f64 {
-    crate::kernel::Total::over(terms).mean()
+pub(crate) fn mean(terms: impl IntoIterator<Item = f64>) -> f64 {
+    let present = terms.into_iter().filter(|term| !term.is_nan());
+    let (sum, count) = present.fold((0.0, 0.0), |(sum, count), term| (sum + term, count + 1.0));
+    sum / count
 }
 
-pub(super) fn root_mean_square(terms: impl IntoIterator<Item = f64>) -> f64 {
+pub(crate) fn root_mean_square(terms: impl IntoIterator<Item = f64>) -> f64 {
     mean(terms.into_iter().map(|term| term * term)).sqrt()
 }
 
 /// The sample standard deviation.
-pub(super) fn deviation(values: impl IntoIterator<Item = f64>) -> f64 {
-    values.into_iter().map(|value| Pairs::of(0.0, value)).fold(Pairs::EMPTY, Pairs::then).std()
+pub(crate) fn deviation(values: impl IntoIterator<Item = f64>) -> f64 {
+    Stat::Std.of(&Vec::from_iter(values))
 }
 
-pub(super) fn median(mut values: Vec<f64>) -> f64 {
+pub(crate) fn median(mut values: Vec<f64>) -> f64 {
     let count = values.len();
     let mut ranked = |rank: usize| *values.select_nth_unstable_by(rank, f64::total_cmp).1;
     if count == 0 { f64::NAN } else { ranked((count - 1) / 2).midpoint(ranked(count / 2)) }
@@ -115,26 +117,26 @@ pub(super) fn median(mut values: Vec<f64>) -> f64 {
 
 /// -1, 0 or 1; 0 for NaN.
 #[inline]
-pub(super) fn sign(value: f64) -> i32 {
+pub(crate) fn sign(value: f64) -> i32 {
     i32::from(value > 0.0) - i32::from(value < 0.0)
 }
 
 /// How often these changes go from rising to falling, or back.
-pub(super) fn turns(changes: impl Iterator<Item = f64>) -> usize {
+pub(crate) fn turns(changes: impl Iterator<Item = f64>) -> usize {
     let mut ways: Vec<i32> = changes.map(sign).filter(|&way| way != 0).collect();
     ways.dedup();
     ways.len().saturating_sub(1)
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Line {
-    pub(super) intercept: f64,
-    pub(super) slope: f64,
+pub(crate) struct Line {
+    pub(crate) intercept: f64,
+    pub(crate) slope: f64,
 }
 
 impl Line {
     /// The least-squares line through (input, output, weight) points; flat if the input is constant.
-    pub(super) fn through(points: impl Iterator<Item = (f64, f64, f64)> + Clone) -> Self {
+    pub(crate) fn through(points: impl Iterator<Item = (f64, f64, f64)> + Clone) -> Self {
         let sum = |term: &dyn Fn(f64, f64) -> f64| -> f64 {
             points.clone().map(|(input, output, weight)| weight * term(input, output)).sum()
         };
@@ -148,7 +150,7 @@ impl Line {
     }
 
     #[inline]
-    pub(super) fn at(self, input: f64) -> f64 {
+    pub(crate) fn at(self, input: f64) -> f64 {
         self.intercept + self.slope * input
     }
 }

@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use super::numbers::{mean, sign, spread};
-use super::shape::{Statistic, Window};
-use super::view::{Cells, View};
+use crate::numbers::{mean, sign, spread};
+use crate::shape::{Statistic, Window};
+use crate::view::{Cells, View};
 
 /// How many of a column's rises, and as many falls, a window is scored on.
 const PROBES: usize = 48;
@@ -56,7 +56,7 @@ struct Probe {
     sign: i32,
 }
 
-pub(super) struct Screen<'a> {
+pub(crate) struct Screen<'a> {
     view: &'a View<'a>,
     /// For each run, the sums of its first 0, 1, 2 and so on targets, with gaps counted as its mean.
     sums: Vec<Vec<f64>>,
@@ -64,7 +64,7 @@ pub(super) struct Screen<'a> {
 }
 
 impl<'a> Screen<'a> {
-    pub(super) fn new(view: &'a View<'a>, cells: &Cells) -> Self {
+    pub(crate) fn new(view: &'a View<'a>, cells: &Cells) -> Self {
         let running_sums = |values: &[f64]| {
             let (typical, mut sum) = (mean(values.iter().copied()), 0.0);
             let later = values.iter().map(|&value| {
@@ -88,7 +88,7 @@ impl<'a> Screen<'a> {
 
     /// The likeliest of these windows, with each statistic that it might be of. Of windows that
     /// score alike, the shorter and nearer come first.
-    pub(super) fn shortlist(
+    pub(crate) fn shortlist(
         &self,
         windows: impl Iterator<Item = Window> + Clone,
     ) -> Vec<(Statistic, Window)> {
@@ -168,7 +168,7 @@ fn probes(cells: &Cells, weights: &[f64]) -> Vec<Probe> {
 }
 
 /// Every window of these lengths at these shifts.
-pub(super) fn grid(
+pub(crate) fn grid(
     lengths: Range<usize>,
     shifts: Range<isize>,
 ) -> impl Iterator<Item = Window> + Clone {
@@ -176,7 +176,7 @@ pub(super) fn grid(
 }
 
 /// The windows that are tried on a view, leaking or not.
-pub(super) fn search_space(view: &View<'_>) -> impl Iterator<Item = Window> + Clone + use<> {
+pub(crate) fn search_space(view: &View<'_>) -> impl Iterator<Item = Window> + Clone + use<> {
     let (longest, safe) = (view.longest(), view.reach());
     let (margin, budget) = if view.rows.are_consecutive() {
         (MARGIN, WINDOW_BUDGET)

@@ -1,11 +1,11 @@
 //! What a statistic of all the data may be, given a table that lacks each series' first rows.
 
-use super::numbers::{deviation, mean, median};
-use super::shape::Statistic;
+use crate::numbers::{deviation, mean, median};
+use crate::shape::Statistic;
 
 /// How many rows may have been dropped from the start of each series.
 #[derive(Clone, Copy)]
-pub(super) enum Dropped {
+pub(crate) enum Dropped {
     /// Some window of the target still has its empty first cells.
     None,
     /// As many as the longest window that was recognised reaches back, or a few if that is more.
@@ -14,7 +14,7 @@ pub(super) enum Dropped {
 
 impl Dropped {
     /// The number of rows, for a series with so many in the table.
-    pub(super) fn rows(self, length: usize) -> usize {
+    pub(crate) fn rows(self, length: usize) -> usize {
         match self {
             Self::None => 0,
             Self::Likely(reach) => reach.max((length / 10).min(32)).min(length),
@@ -24,13 +24,13 @@ impl Dropped {
 
 /// Values in the table, and the earliest of them again, which stand in for those dropped.
 #[derive(Default)]
-pub(super) struct Values {
-    pub(super) kept: Vec<f64>,
+pub(crate) struct Values {
+    pub(crate) kept: Vec<f64>,
     early: Vec<f64>,
 }
 
 impl Values {
-    pub(super) fn push(&mut self, value: f64, is_early: bool) {
+    pub(crate) fn push(&mut self, value: f64, is_early: bool) {
         if value.is_finite() {
             self.kept.push(value);
             self.early.extend(is_early.then_some(value));
@@ -38,20 +38,20 @@ impl Values {
     }
 
     /// Allows for one dropped row in a large group, such as an hour of the week, that has no early one.
-    pub(super) fn allow_for_one_dropped(&mut self) {
+    pub(crate) fn allow_for_one_dropped(&mut self) {
         if self.early.is_empty() && self.kept.len() >= 20 {
             self.early.push(self.kept[0]);
         }
     }
 
-    pub(super) fn map(&self, map: impl Fn(f64) -> f64) -> Self {
+    pub(crate) fn map(&self, map: impl Fn(f64) -> f64) -> Self {
         let mapped = |values: &[f64]| values.iter().map(|&value| map(value)).collect();
         Self { kept: mapped(&self.kept), early: mapped(&self.early) }
     }
 
     /// A statistic of the table's values, and how far that of all the data may be from it: by a
     /// drift, as the early rows show it, and by chance. An extreme is taken to be in the table.
-    pub(super) fn estimate(&self, statistic: Statistic) -> (f64, f64) {
+    pub(crate) fn estimate(&self, statistic: Statistic) -> (f64, f64) {
         let of = |extra: &[f64]| {
             let values = self.kept.iter().chain(extra).copied();
             match statistic {

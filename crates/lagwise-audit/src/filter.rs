@@ -3,9 +3,9 @@
 use lagwise_regress::linalg::least_squares;
 use ndarray::{Array1, Array2};
 
-use super::numbers::{Map, root_mean_square, spread};
-use super::shape::describe;
-use super::view::{Cells, View};
+use crate::numbers::{Map, root_mean_square, spread};
+use crate::shape::describe;
+use crate::view::{Cells, View};
 
 /// The most targets in the sum. Three in eight of them follow the row's own.
 const TAPS: usize = 80;
@@ -24,7 +24,7 @@ struct Fit {
 }
 
 /// Regressions of a column's changes on those of the target. Changes leave out each series' offset.
-pub(super) struct Filters<'a> {
+pub(crate) struct Filters<'a> {
     view: &'a View<'a>,
     cells: &'a Cells,
     /// Some (run, row) places at which the column changes.
@@ -32,12 +32,12 @@ pub(super) struct Filters<'a> {
 }
 
 impl<'a> Filters<'a> {
-    pub(super) fn new(view: &'a View<'a>, cells: &'a Cells) -> Self {
+    pub(crate) fn new(view: &'a View<'a>, cells: &'a Cells) -> Self {
         Self { view, cells, rows: spread(&cells.moves(), ROWS).copied().collect() }
     }
 
     /// The filter that the column is, if it leaks.
-    pub(super) fn leak(&self) -> Option<String> {
+    pub(crate) fn leak(&self) -> Option<String> {
         let mut tries = self
             .lengths()
             .flat_map(|taps| (0..self.view.maps.len()).map(move |inner| (taps, inner)));
@@ -58,7 +58,7 @@ impl<'a> Filters<'a> {
     }
 
     /// Whether the targets up to the origin fix the column to its last digit.
-    pub(super) fn is_foreseeable(&self) -> bool {
+    pub(crate) fn is_foreseeable(&self) -> bool {
         let mut fits = self.lengths().filter_map(|taps| self.regress(0, self.view.safe, taps));
         fits.any(|fit| fit.residual <= fit.rounding.min(fit.changes / 8.0))
     }

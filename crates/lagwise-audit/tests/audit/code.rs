@@ -1,8 +1,9 @@
 use std::cell::Cell;
 
+use lagwise_audit as audit;
 use lagwise_core::{Clock, NewSeries, Panel, Result, Role, Series, Time, jiff::civil::date};
 use lagwise_window::features::{self as feature, *};
-use lagwise_window::{Calendar, Encoding, Feature, LagTable, Pool, Stat, audit};
+use lagwise_window::{Calendar, Encoding, Feature, LagTable, Pool, Stat};
 
 use crate::plain::{self, Kind, STATISTICS, map, mean, noise, shift, std};
 
