@@ -10,8 +10,8 @@ use crate::decompose::phase_means;
 use crate::math::polynomial::{roots_within, scale_roots, shock_weights};
 use crate::math::statistics::{deviation, difference, dot, mean, normalised, observed, subtract};
 use crate::method::{Method, Sample, Unfit, one_season, setters};
-use crate::parameters::{Parameters, Recursion, Run, value_at};
 use crate::prediction::Spread;
+use crate::recursion::{Recursion, Run, value_at};
 use crate::series::Series;
 
 /// No inverse root may exceed this, so forecasts return to the mean. For order 1 it bounds φ
@@ -43,12 +43,12 @@ impl Ar {
     }
 }
 
-impl Method for Ar {
+impl Method<ArParameters> for Ar {
     fn check(&self) -> Result<()> {
         Error::require(self.order <= HIGHEST_ORDER, "order", self.order, "at most 1000")
     }
 
-    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+    fn estimate(&self, sample: &mut Sample) -> Result<ArParameters, Unfit> {
         SeasonalAr { order: self.order, season: None }.estimate(sample)
     }
 }
@@ -77,7 +77,7 @@ impl SeasonalAr {
     }
 }
 
-impl Method for SeasonalAr {
+impl Method<ArParameters> for SeasonalAr {
     fn check(&self) -> Result<()> {
         Ar { order: self.order }.check().and(ensure_positive("season", self.season))
     }
@@ -86,7 +86,7 @@ impl Method for SeasonalAr {
         one_season(&self.season)
     }
 
-    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+    fn estimate(&self, sample: &mut Sample) -> Result<ArParameters, Unfit> {
         sample.require_varied(3)?;
         let profile =
             sample.season().map_or_else(Vec::new, |period| phase_means(sample.values, period));
@@ -99,7 +99,7 @@ impl Method for SeasonalAr {
             ));
         }
         let (mean, coefficients) = regress(&rest, order).ok_or(Unfit::NotFinite)?;
-        Ok(Parameters::Ar(ArParameters { mean: mean * scale, coefficients, profile }))
+        Ok(ArParameters { mean: mean * scale, coefficients, profile })
     }
 }
 

@@ -8,17 +8,17 @@ use serde::{Deserialize, Serialize};
 use crate::checks::{ensure_finite, ensure_positive};
 use crate::math::statistics::{Line, deviation, mean, observed, subtract};
 use crate::method::{Method, Sample, Unfit, one_season, setters};
-use crate::parameters::{Parameters, Recursion, Run, value_at};
 use crate::prediction::Spread;
+use crate::recursion::{Recursion, Run, value_at};
 use crate::series::Series;
 
 /// Repeats the last observed value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Naive;
 
-impl Method for Naive {
-    fn estimate(&self, _: &mut Sample) -> Result<Parameters, Unfit> {
-        Ok(Parameters::NAIVE)
+impl Method<Baseline> for Naive {
+    fn estimate(&self, _: &mut Sample) -> Result<Baseline, Unfit> {
+        Ok(Baseline::NAIVE)
     }
 }
 
@@ -36,7 +36,7 @@ impl SeasonalNaive {
     }
 }
 
-impl Method for SeasonalNaive {
+impl Method<Baseline> for SeasonalNaive {
     fn check(&self) -> Result<()> {
         ensure_positive("season", self.season)
     }
@@ -45,12 +45,12 @@ impl Method for SeasonalNaive {
         one_season(&self.season)
     }
 
-    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+    fn estimate(&self, sample: &mut Sample) -> Result<Baseline, Unfit> {
         let period = sample.seasons.first().copied().unwrap_or(1);
         if sample.values.len() < period {
             sample.require(period)?;
         }
-        Ok(Parameters::Baseline(Baseline::Repeat { period }))
+        Ok(Baseline::Repeat { period })
     }
 }
 
@@ -58,9 +58,9 @@ impl Method for SeasonalNaive {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Mean;
 
-impl Method for Mean {
-    fn estimate(&self, _: &mut Sample) -> Result<Parameters, Unfit> {
-        Ok(Parameters::Baseline(Baseline::Mean))
+impl Method<Baseline> for Mean {
+    fn estimate(&self, _: &mut Sample) -> Result<Baseline, Unfit> {
+        Ok(Baseline::Mean)
     }
 }
 
@@ -78,7 +78,7 @@ impl WindowMean {
     }
 }
 
-impl Method for WindowMean {
+impl Method<Baseline> for WindowMean {
     fn check(&self) -> Result<()> {
         ensure_positive("window", self.window)
     }
@@ -87,14 +87,14 @@ impl Method for WindowMean {
         one_season(&self.window)
     }
 
-    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+    fn estimate(&self, sample: &mut Sample) -> Result<Baseline, Unfit> {
         let window = self.window.or(sample.seasons.first().copied()).unwrap_or(4);
         if sample.observed < window {
             sample
                 .notes
                 .push(format!("averaged all {} values: the window is {window}", sample.observed));
         }
-        Ok(Parameters::Baseline(Baseline::WindowMean { window }))
+        Ok(Baseline::WindowMean { window })
     }
 }
 
@@ -102,13 +102,11 @@ impl Method for WindowMean {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Drift;
 
-impl Method for Drift {
-    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+impl Method<Baseline> for Drift {
+    fn estimate(&self, sample: &mut Sample) -> Result<Baseline, Unfit> {
         sample.require(2)?;
         let last = sample.values.len() - 1;
-        Ok(Parameters::Baseline(Baseline::Drift {
-            slope: (sample.values[last] - sample.values[0]) / last as f64,
-        }))
+        Ok(Baseline::Drift { slope: (sample.values[last] - sample.values[0]) / last as f64 })
     }
 }
 
@@ -116,11 +114,11 @@ impl Method for Drift {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LinearTrend;
 
-impl Method for LinearTrend {
-    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+impl Method<Baseline> for LinearTrend {
+    fn estimate(&self, sample: &mut Sample) -> Result<Baseline, Unfit> {
         sample.require(2)?;
         let Line { intercept, slope, .. } = Line::through(sample.values);
-        Ok(Parameters::Baseline(Baseline::Line { intercept, slope }))
+        Ok(Baseline::Line { intercept, slope })
     }
 }
 
@@ -152,6 +150,10 @@ pub enum Baseline {
         /// The rise in one step.
         slope: f64,
     },
+}
+
+impl Baseline {
+    pub(crate) const NAIVE: Self = Self::Repeat { period: 1 };
 }
 
 impl Recursion for Baseline {

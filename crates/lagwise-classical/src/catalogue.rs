@@ -1,15 +1,41 @@
-//! The list of models, and what each gets by being on it.
+//! The list of models.
 
-use lagwise_core::{Forecaster, Panel, Result, Task};
+use lagwise_core::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::checks::ensure_positive;
-use crate::fit::Fit;
-use crate::method::Method;
-use crate::panel::LocalModel;
+use crate::method::{Method, Sample, Unfit};
+use crate::parameters::Parameters;
+use crate::series::Series;
 
-macro_rules! catalogue {
-    ($($model:ident $name:literal),* $(,)?) => {
+/// Calls a macro with each model's type, its name, and its variant of [`Parameters`].
+macro_rules! for_all_models {
+    ($callback:ident) => {
+        $callback! {
+            Naive "naive" Baseline,
+            SeasonalNaive "seasonal-naive" Baseline,
+            Mean "mean" Baseline,
+            WindowMean "window-mean" Baseline,
+            Drift "drift" Baseline,
+            LinearTrend "linear-trend" Baseline,
+            HoltWinters "holt-winters" Ets,
+            Ar "ar" Ar,
+            SeasonalAr "seasonal-ar" Ar,
+            Ets "ets" Ets,
+            Theta "theta" Theta,
+            Ces "ces" Ces,
+            Arima "arima" Arima,
+            Mstl "mstl" Mstl,
+            Croston "croston" Intermittent,
+            Tsb "tsb" Intermittent,
+            Adida "adida" Intermittent,
+            Imapa "imapa" Intermittent,
+        }
+    };
+}
+pub(crate) use for_all_models;
+
+macro_rules! any_method {
+    ($($model:ident $name:literal $parameters:ident),* $(,)?) => {
         /// The settings of any model, as a model file keeps them.
         #[derive(Clone, Debug, Serialize, Deserialize)]
         pub(crate) enum AnyMethod {
@@ -17,98 +43,46 @@ macro_rules! catalogue {
         }
 
         impl AnyMethod {
-            pub(crate) fn get(&self) -> &dyn Method {
-                match self {
-                    $(Self::$model(method) => method,)*
-                }
-            }
-
             pub(crate) fn name(&self) -> &'static str {
-                match self {
-                    $(Self::$model(_) => $name,)*
-                }
+                match self { $(Self::$model(_) => $name,)* }
             }
         }
 
-        $(
-            impl crate::$model {
-                /// Fits to one series, in which NaN is a missing value. Seasons that the settings
-                /// do not name are found in the values.
-                ///
-                /// Fails if a setting is out of range, or the series has an infinity or no observed
-                /// value.
-                pub fn fit_series(&self, values: &[f64]) -> Result<Fit> {
-                    Fit::estimate(self, values, &[])
-                }
-
-                /// This model on the last `steps` steps of each series of a panel.
-                pub fn recent(self, steps: usize) -> Recent {
-                    Recent { method: AnyMethod::$model(self), steps }
-                }
+        impl Method<Parameters> for AnyMethod {
+            fn check(&self) -> Result<()> {
+                match self { $(Self::$model(method) => method.check(),)* }
             }
 
-            impl Forecaster for crate::$model {
-                type Model = LocalModel;
+            fn seasons(&self) -> Option<&[usize]> {
+                match self { $(Self::$model(method) => Method::seasons(method),)* }
+            }
 
-                fn name(&self) -> String {
-                    $name.into()
-                }
+            fn covariates(&self) -> Option<&[String]> {
+                match self { $(Self::$model(method) => method.covariates(),)* }
+            }
 
-                fn learn(&self, history: &Panel, task: &Task) -> Result<LocalModel> {
-                    LocalModel::learn(AnyMethod::$model(self.clone()), None, history, task)
-                }
-
-                fn gives_quantiles(&self) -> bool {
-                    true
+            fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+                match self {
+                    $(Self::$model(method) => method.estimate(sample).map(Parameters::$parameters),)*
                 }
             }
-        )*
+        }
     };
 }
 
-/// A classical model that is fitted to the end of each series, as [`Ets::recent`](crate::Ets::recent) makes it.
-///
-/// The steps count back from the last value at the fit. Later updates add to them.
-#[derive(Clone, Debug)]
-pub struct Recent {
-    method: AnyMethod,
-    steps: usize,
-}
+for_all_models!(any_method);
 
-impl Forecaster for Recent {
-    type Model = LocalModel;
-
-    fn name(&self) -> String {
-        self.method.name().into()
+impl AnyMethod {
+    /// Estimates the model, or else the naive one. The notes say what was simplified, and why.
+    pub(crate) fn estimate_or_simplify(
+        &self,
+        series: &Series,
+        seasons: &[usize],
+    ) -> (Parameters, Vec<String>) {
+        let mut sample = Sample::new(series.values, &series.regressors, seasons);
+        match self.estimate(&mut sample) {
+            Ok(parameters) => (parameters, sample.notes),
+            Err(cause) => (Parameters::NAIVE, vec![cause.to_string()]),
+        }
     }
-
-    fn learn(&self, history: &Panel, task: &Task) -> Result<LocalModel> {
-        ensure_positive("recent", self.steps)?;
-        LocalModel::learn(self.method.clone(), Some(self.steps), history, task)
-    }
-
-    fn gives_quantiles(&self) -> bool {
-        true
-    }
-}
-
-catalogue! {
-    Naive "naive",
-    SeasonalNaive "seasonal-naive",
-    Mean "mean",
-    WindowMean "window-mean",
-    Drift "drift",
-    LinearTrend "linear-trend",
-    HoltWinters "holt-winters",
-    Ar "ar",
-    SeasonalAr "seasonal-ar",
-    Ets "ets",
-    Theta "theta",
-    Ces "ces",
-    Arima "arima",
-    Mstl "mstl",
-    Croston "croston",
-    Tsb "tsb",
-    Adida "adida",
-    Imapa "imapa",
 }

@@ -10,8 +10,8 @@ use crate::math::lanes::{Lanes, Real};
 use crate::math::optimise::{Unknown, add_priors, aicc_penalty, minimise, to_errors};
 use crate::math::statistics::{deviation, mean, normalised, observed, subtract};
 use crate::method::{Method, Sample, Unfit, one_season, setters};
-use crate::parameters::{Parameters, Recursion, Run, value_at};
 use crate::prediction::Spread;
+use crate::recursion::{Recursion, Run, value_at};
 use crate::series::Series;
 
 /// How a season enters complex exponential smoothing.
@@ -46,7 +46,7 @@ impl Ces {
     }
 }
 
-impl Method for Ces {
+impl Method<CesParameters> for Ces {
     fn check(&self) -> Result<()> {
         ensure_positive("season", self.season)
     }
@@ -55,7 +55,7 @@ impl Method for Ces {
         one_season(&self.season)
     }
 
-    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+    fn estimate(&self, sample: &mut Sample) -> Result<CesParameters, Unfit> {
         use CesSeasonality::{Full, Partial, Simple};
         sample.require_varied(6)?;
         let period =
@@ -75,7 +75,7 @@ impl Method for Ces {
         for part in best.level.iter_mut().chain(&mut best.season) {
             part.states.as_flattened_mut().iter_mut().for_each(|state| *state *= scale);
         }
-        Ok(Parameters::Ces(best))
+        Ok(best)
     }
 }
 

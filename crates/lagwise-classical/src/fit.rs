@@ -4,6 +4,7 @@ use lagwise_core::{Result, limits, season};
 use serde::{Deserialize, Serialize};
 
 use crate::arima::filled_regressors;
+use crate::catalogue::AnyMethod;
 use crate::checks::ensure_no_infinity;
 use crate::math::statistics::subtract;
 use crate::method::Method;
@@ -31,7 +32,7 @@ impl Fit {
     }
 
     pub(crate) fn estimate(
-        method: &dyn Method,
+        method: &AnyMethod,
         values: &[f64],
         regressors: &[&[f64]],
     ) -> Result<Self> {

@@ -8,8 +8,8 @@ use crate::checks::{ensure_fraction, ensure_positive};
 use crate::math::lanes::Lanes;
 use crate::math::statistics::{deviation, mean, normalised, observed, subtract};
 use crate::method::{Method, Sample, Unfit, setters};
-use crate::parameters::{Parameters, Recursion, Run};
 use crate::prediction::Spread;
+use crate::recursion::{Recursion, Run};
 use crate::series::Series;
 
 /// Croston's method: the smoothed size of a demand over the smoothed interval between demands.
@@ -40,17 +40,14 @@ impl Croston {
     }
 }
 
-impl Method for Croston {
+impl Method<Intermittent> for Croston {
     fn check(&self) -> Result<()> {
         ensure_fraction("alpha", self.alpha)
     }
 
-    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+    fn estimate(&self, sample: &mut Sample) -> Result<Intermittent, Unfit> {
         sample.require_varied(1)?;
-        Ok(Parameters::Intermittent(Intermittent::Croston {
-            alpha: self.alpha,
-            debiased: self.debiased,
-        }))
+        Ok(Intermittent::Croston { alpha: self.alpha, debiased: self.debiased })
     }
 }
 
@@ -78,14 +75,14 @@ impl Tsb {
     }
 }
 
-impl Method for Tsb {
+impl Method<Intermittent> for Tsb {
     fn check(&self) -> Result<()> {
         ensure_fraction("alpha", self.alpha).and(ensure_fraction("beta", self.beta))
     }
 
-    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+    fn estimate(&self, sample: &mut Sample) -> Result<Intermittent, Unfit> {
         sample.require_varied(1)?;
-        Ok(Parameters::Intermittent(Intermittent::Tsb { alpha: self.alpha, beta: self.beta }))
+        Ok(Intermittent::Tsb { alpha: self.alpha, beta: self.beta })
     }
 }
 
@@ -94,8 +91,8 @@ impl Method for Tsb {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Adida;
 
-impl Method for Adida {
-    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+impl Method<Intermittent> for Adida {
+    fn estimate(&self, sample: &mut Sample) -> Result<Intermittent, Unfit> {
         aggregate(sample, |interval| interval)
     }
 }
@@ -104,14 +101,14 @@ impl Method for Adida {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Imapa;
 
-impl Method for Imapa {
-    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+impl Method<Intermittent> for Imapa {
+    fn estimate(&self, sample: &mut Sample) -> Result<Intermittent, Unfit> {
         aggregate(sample, |_| 1)
     }
 }
 
 /// Chooses α from 0.1 to 0.3 for each block length from `shortest(interval)` to the mean interval.
-fn aggregate(sample: &Sample, shortest: fn(usize) -> usize) -> Result<Parameters, Unfit> {
+fn aggregate(sample: &Sample, shortest: fn(usize) -> usize) -> Result<Intermittent, Unfit> {
     const ALPHAS: Lanes = Lanes([0.1, 0.12, 0.145, 0.17, 0.2, 0.23, 0.265, 0.3]);
     sample.require_varied(1)?;
     let demands = observed(sample.values).zip(1_usize..).filter(|&(value, _)| value != 0.0);
@@ -128,9 +125,7 @@ fn aggregate(sample: &Sample, shortest: fn(usize) -> usize) -> Result<Parameters
         }
         Block { length, alpha: ALPHAS.0[squares.least()] }
     };
-    Ok(Parameters::Intermittent(Intermittent::Blocks(
-        (shortest(interval)..=interval).map(choose).collect(),
-    )))
+    Ok(Intermittent::Blocks((shortest(interval)..=interval).map(choose).collect()))
 }
 
 /// The sums of the first 0, 1, 2, … observed values.

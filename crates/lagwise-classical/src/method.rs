@@ -1,16 +1,13 @@
-//! How settings become parameters for one series, and what happens when the series cannot bear
-//! them.
+//! What every model's settings provide, and the series that they are estimated on.
 
 use std::fmt;
 
 use lagwise_core::Result;
 
 use crate::math::statistics::observed;
-use crate::parameters::Parameters;
-use crate::series::Series;
 
-/// The settings of a model.
-pub(crate) trait Method {
+/// The settings of a model whose parameters are a `P`.
+pub(crate) trait Method<P> {
     /// Refuses settings that are out of range.
     fn check(&self) -> Result<()> {
         Ok(())
@@ -26,20 +23,7 @@ pub(crate) trait Method {
         Some(&[])
     }
 
-    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit>;
-
-    /// Estimates the model, or else the naive one. The notes say what was simplified, and why.
-    fn estimate_or_simplify(
-        &self,
-        series: &Series,
-        seasons: &[usize],
-    ) -> (Parameters, Vec<String>) {
-        let mut sample = Sample::new(series.values, &series.regressors, seasons);
-        match self.estimate(&mut sample) {
-            Ok(parameters) => (parameters, sample.notes),
-            Err(cause) => (Parameters::NAIVE, vec![cause.to_string()]),
-        }
-    }
+    fn estimate(&self, sample: &mut Sample) -> Result<P, Unfit>;
 }
 
 /// Why a series gets the naive model.

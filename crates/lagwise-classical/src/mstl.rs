@@ -10,7 +10,7 @@ use crate::decompose::Stl;
 use crate::ets::{Ets, EtsParameters, Noise, Trend};
 use crate::math::statistics::subtract;
 use crate::method::{Method, Sample, Unfit, in_order, setters};
-use crate::parameters::{Parameters, Recursion, Run};
+use crate::recursion::{Recursion, Run};
 use crate::series::Series;
 
 /// Removes every season by [`Stl`], forecasts the rest by [`Ets`], and adds the last cycle of each
@@ -49,7 +49,7 @@ impl Mstl {
     }
 }
 
-impl Method for Mstl {
+impl Method<MstlParameters> for Mstl {
     fn check(&self) -> Result<()> {
         self.seasons.iter().flatten().try_for_each(|&period| ensure_positive("seasons", period))?;
         self.stl(Vec::new()).check()
@@ -59,7 +59,7 @@ impl Method for Mstl {
         self.seasons.as_deref()
     }
 
-    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+    fn estimate(&self, sample: &mut Sample) -> Result<MstlParameters, Unfit> {
         sample.require_varied(Ets::FEWEST_VALUES)?;
         let stl = self.stl(
             sample.seasons.clone().into_iter().filter(|&period| sample.admits(period)).collect(),
@@ -71,7 +71,7 @@ impl Method for Mstl {
         let mut rest = Sample::new(&rest, &[], &[]);
         let adjusted = ets.choose(&mut rest)?;
         sample.notes.append(&mut rest.notes);
-        Ok(Parameters::Mstl(MstlParameters { stl, adjusted, fitted_to: Some(Box::new(seasons)) }))
+        Ok(MstlParameters { stl, adjusted, fitted_to: Some(Box::new(seasons)) })
     }
 }
 

@@ -9,9 +9,10 @@ use serde::{Deserialize, Serialize};
 use crate::catalogue::AnyMethod;
 use crate::covariates::Regressor;
 use crate::math::statistics::observed;
-use crate::method::Unfit;
-use crate::parameters::{Parameters, value_at};
+use crate::method::{Method, Unfit};
+use crate::parameters::Parameters;
 use crate::prediction::{Level, Prediction, Spread};
+use crate::recursion::value_at;
 use crate::series::Series;
 use crate::wall_clock;
 
@@ -53,10 +54,9 @@ impl LocalModel {
         history: &Panel,
         task: &Task,
     ) -> Result<Self> {
-        let settings = method.get();
-        settings.check()?;
-        let seasons = settings.seasons().unwrap_or_else(|| history.seasons()).to_vec();
-        let regressors = Regressor::of_panel(history, settings.covariates())?;
+        method.check()?;
+        let seasons = method.seasons().unwrap_or_else(|| history.seasons()).to_vec();
+        let regressors = Regressor::of_panel(history, method.covariates())?;
         let mut last_values: Vec<_> =
             history.iter().filter_map(|series| observed(series.values()).next_back()).collect();
         last_values.sort_unstable_by(f64::total_cmp);
@@ -144,7 +144,7 @@ impl LocalModel {
     }
 
     fn fit(&self, source: lagwise_core::Series, series: &Series) -> SeriesFit {
-        let (parameters, notes) = self.method.get().estimate_or_simplify(series, &self.seasons);
+        let (parameters, notes) = self.method.estimate_or_simplify(series, &self.seasons);
         SeriesFit {
             id: source.id().to_owned(),
             start: source.tick(series.leading),
@@ -195,7 +195,7 @@ impl LocalModel {
 
 impl Model for LocalModel {
     fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast> {
-        self.method.get().check()?;
+        self.method.check()?;
         if let Some(wall) = self.on_wall_clock(history)? {
             return wall_clock::forecast_through(history, &wall, task, |task| {
                 self.forecast(&wall, task)

@@ -1,4 +1,4 @@
-//! What a model has learned about one series, and how that is run over a history.
+//! What a model has learned about one series.
 
 use lagwise_core::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,7 @@ use crate::ets::EtsParameters;
 use crate::intermittent::Intermittent;
 use crate::mstl::MstlParameters;
 use crate::prediction::{Prediction, Spread};
+use crate::recursion::{Recursion, Run};
 use crate::series::Series;
 use crate::theta::ThetaParameters;
 
@@ -38,36 +39,8 @@ pub enum Parameters {
     Intermittent(Intermittent),
 }
 
-/// Parameters that can be run over a history.
-pub(crate) trait Recursion {
-    /// Refuses parameters that [`Recursion::run`] is not safe with.
-    fn check(&self) -> Result<()>;
-
-    fn run(&self, series: &Series, horizon: usize) -> Result<Run>;
-
-    /// The forecasts alone. A model overrides this if their spread is much of its cost.
-    fn means(&self, series: &Series, horizon: usize) -> Result<Vec<f64>> {
-        let mut means = self.run(series, horizon)?.means;
-        Ok(means.split_off(means.len() - horizon))
-    }
-
-    /// The forecast of each value from those before it.
-    fn fitted(&self, series: &Series) -> Result<Vec<f64>> {
-        Ok(self.run(series, 0)?.means)
-    }
-}
-
-/// The outcome of a recursion.
-pub(crate) struct Run {
-    /// Ends with the forecasts. Before them come the fitted values, unless [`Recursion::fitted`] is
-    /// overridden.
-    pub(crate) means: Vec<f64>,
-    /// Of the forecasts alone.
-    pub(crate) spread: Spread,
-}
-
 impl Parameters {
-    pub(crate) const NAIVE: Self = Self::Baseline(Baseline::Repeat { period: 1 });
+    pub(crate) const NAIVE: Self = Self::Baseline(Baseline::NAIVE);
 
     /// The recursion, once its parameters are checked.
     pub(crate) fn checked(&self) -> Result<&dyn Recursion> {
@@ -107,11 +80,4 @@ impl Parameters {
             Error::Data("the model gives no finite forecast from this history".into())
         })
     }
-}
-
-/// The value at `time`, unless it is a gap or lies in the future. A recursion forecasts by running
-/// on through gaps.
-#[inline(always)]
-pub(crate) fn value_at(values: &[f64], time: usize) -> Option<f64> {
-    values.get(time).copied().filter(|value| !value.is_nan())
 }

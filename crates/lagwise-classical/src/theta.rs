@@ -11,8 +11,8 @@ use crate::math::lanes::{Lanes, Real};
 use crate::math::optimise::{Unknown, minimise, to_errors};
 use crate::math::statistics::{Line, deviation, dot, mean, normalised, subtract};
 use crate::method::{Method, Sample, Unfit, one_season, setters};
-use crate::parameters::{Parameters, Recursion, Run, value_at};
 use crate::prediction::Spread;
+use crate::recursion::{Recursion, Run, value_at};
 use crate::series::Series;
 
 /// The first errors, which are left out since the trend line rests on too little until then.
@@ -101,7 +101,7 @@ fn is_seasonal(values: &[f64], period: usize) -> bool {
     correlation(period).abs() > 1.645 * ((1.0 + 2.0 * shorter) / values.len() as f64).sqrt()
 }
 
-impl Method for Theta {
+impl Method<ThetaParameters> for Theta {
     fn check(&self) -> Result<()> {
         ensure_positive("season", self.season)?;
         ensure_fraction("alpha", self.alpha)?;
@@ -113,7 +113,7 @@ impl Method for Theta {
         one_season(&self.season)
     }
 
-    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+    fn estimate(&self, sample: &mut Sample) -> Result<ThetaParameters, Unfit> {
         /// Keeps θ finite.
         const LARGEST_SHARE: f64 = 1.0 - 1e-6;
         sample.require_varied(WARM_UP + 2)?;
@@ -136,14 +136,14 @@ impl Method for Theta {
             errors[..WARM_UP].fill(Lanes::default());
         });
         let point = optimum.ok_or(Unfit::NotFinite)?.point;
-        Ok(Parameters::Theta(ThetaParameters {
+        Ok(ThetaParameters {
             alpha: point[0],
             theta: (1.0 - point[1]).recip(),
             level: point[2] * scale,
             line: line.map(|line| line.map(|part| part * scale)),
             seasons,
             multiplicative,
-        }))
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use multiversion::multiversion;
 
 use crate::math::lanes::Real;
 use crate::math::polynomial::{multiply, raise_order, to_partial};
-use crate::parameters::value_at;
+use crate::recursion::value_at;
 
 /// A lag polynomial, and the positions at which its coefficients can be other than zero.
 pub(super) struct Sparse<R> {

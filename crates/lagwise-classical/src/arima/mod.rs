@@ -14,9 +14,7 @@ pub use self::model::ArimaParameters;
 use self::model::LONGEST_LAG;
 pub(crate) use self::model::filled_regressors;
 use crate::checks::ensure_positive;
-use crate::fit::Fit;
 use crate::method::{Method, Sample, Unfit, one_season, setters};
-use crate::parameters::Parameters;
 
 /// A longer season is left out: it makes the filter slow, and [`Mstl`](crate::Mstl) suits it
 /// better.
@@ -69,12 +67,6 @@ impl Arima {
         self
     }
 
-    /// Fits to one series with regressors. Each starts where `values` does and goes on through the
-    /// steps to be forecast. A NaN in one stands for its previous value.
-    pub fn fit_regression(&self, values: &[f64], regressors: &[&[f64]]) -> Result<Fit> {
-        Fit::estimate(self, values, regressors)
-    }
-
     fn period(&self, sample: &mut Sample) -> Option<usize> {
         if self.seasonal_order.map_or(self.order.is_some(), |order| order == [0; 3]) {
             return None;
@@ -89,7 +81,7 @@ impl Arima {
     }
 }
 
-impl Method for Arima {
+impl Method<ArimaParameters> for Arima {
     fn check(&self) -> Result<()> {
         ensure_positive("season", self.season)?;
         let ([ar, differences, ma], seasonal) =
@@ -114,7 +106,7 @@ impl Method for Arima {
         self.regressors.as_deref()
     }
 
-    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+    fn estimate(&self, sample: &mut Sample) -> Result<ArimaParameters, Unfit> {
         sample.require_varied(4)?;
         let period = self.period(sample);
         let seasonal_order = if period.is_some() { self.seasonal_order } else { Some([0; 3]) };
@@ -152,6 +144,6 @@ impl Method for Arima {
             sample.notes.push("left out the AR and MA terms: the series cannot bear them".into());
             estimator.fit(Order { terms: [0; 4], constant: total_differences == 0 }, None)
         });
-        Ok(Parameters::Arima(estimator.parameters(&found.ok_or(Unfit::NotFinite)?)))
+        Ok(estimator.parameters(&found.ok_or(Unfit::NotFinite)?))
     }
 }

@@ -8,8 +8,8 @@ use crate::checks::ensure_finite;
 use crate::decompose::fill_gaps;
 use crate::math::polynomial::{multiply, roots_within, shock_weights};
 use crate::math::statistics::deviation;
-use crate::parameters::{Recursion, Run};
 use crate::prediction::Spread;
+use crate::recursion::{Recursion, Run};
 use crate::series::Series;
 
 pub(super) const LONGEST_LAG: usize = 2000;

@@ -2,8 +2,8 @@
 
 use multiversion::multiversion;
 
-use super::model::{EtsParameters, Gains, count_parameters, smooth};
-use super::{Noise, Seasonality, Trend};
+use super::form::{Gains, Noise, Seasonality, Trend};
+use super::model::{EtsParameters, count_parameters, smooth};
 use crate::decompose::{seasonal_indices, seasonally_adjusted};
 use crate::math::lanes::{GeometricMean, Lanes, Real};
 use crate::math::optimise::{Unknown, add_priors, aicc_penalty, minimise, to_errors};

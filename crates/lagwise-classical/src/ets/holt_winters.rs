@@ -4,14 +4,14 @@ use lagwise_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::estimate::{Estimator, Form, Given};
-use super::{Noise, Seasonality, Trend};
+use super::form::{Noise, Seasonality, Trend};
+use super::model::EtsParameters;
 use crate::checks::{ensure_finite, ensure_fraction, ensure_positive};
 use crate::method::{Method, Sample, Unfit, one_season, setters};
-use crate::parameters::Parameters;
 
 /// Holt-Winters smoothing: by default a damped trend, and an additive season if the data has one.
 ///
-/// The gains are those of [`EtsParameters`](super::EtsParameters). Whatever is not given is
+/// The gains are those of [`EtsParameters`]. Whatever is not given is
 /// estimated: by least squares, or with a multiplicative season by the likelihood of relative
 /// errors.
 ///
@@ -104,7 +104,7 @@ impl HoltWinters {
     }
 }
 
-impl Method for HoltWinters {
+impl Method<EtsParameters> for HoltWinters {
     fn check(&self) -> Result<()> {
         ensure_positive("season", self.season)?;
         let (sloped, seasonal) = (self.trend != Trend::None, self.seasonality != Seasonality::None);
@@ -149,7 +149,7 @@ impl Method for HoltWinters {
         if needs_period { one_season(&self.season) } else { Some(&[]) }
     }
 
-    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+    fn estimate(&self, sample: &mut Sample) -> Result<EtsParameters, Unfit> {
         let mut seasons = self.initial_seasons.as_deref();
         let mut seasonality = self.seasonality;
         let mut period = seasons.map(<[f64]>::len).or_else(|| sample.season());
@@ -185,6 +185,6 @@ impl Method for HoltWinters {
             trend,
             seasonality,
         });
-        fitted.map(|fitted| Parameters::Ets(fitted.parameters)).ok_or(Unfit::NotFinite)
+        fitted.map(|fitted| fitted.parameters).ok_or(Unfit::NotFinite)
     }
 }

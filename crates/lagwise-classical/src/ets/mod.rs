@@ -1,56 +1,24 @@
 //! Exponential smoothing in state-space form (Hyndman, Koehler, Ord and Snyder, 2008).
 
 mod estimate;
+mod form;
 mod holt_winters;
 mod model;
 mod variance;
 
-use lagwise_core::{Error, Result};
+use lagwise_core::Result;
 use serde::{Deserialize, Serialize};
 
 use self::estimate::{Candidate, Estimator, Form};
+use self::form::check_family;
+pub use self::form::{Noise, Seasonality, Trend};
 pub use self::holt_winters::HoltWinters;
 pub use self::model::EtsParameters;
 use crate::checks::ensure_positive;
 use crate::method::{Method, Sample, Unfit, one_season, setters};
-use crate::parameters::Parameters;
 
 /// By how much deviance another trend may beat a damped one of the same family.
 const SLACK: f64 = 3.0;
-
-/// How errors enter an exponential smoothing model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Noise {
-    /// Their size is constant.
-    Additive,
-    /// Their size is in proportion to the forecast. Needs positive values.
-    Multiplicative,
-}
-
-/// The trend of an exponential smoothing model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Trend {
-    /// Forecasts stay level.
-    None,
-    /// Forecasts follow a line.
-    Additive,
-    /// The slope shrinks by a factor φ at each step.
-    Damped,
-}
-
-/// How a seasonal pattern enters a model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Seasonality {
-    /// There is none.
-    None,
-    /// It is added.
-    Additive,
-    /// It is a factor. Needs positive values.
-    Multiplicative,
-}
 
 /// Exponential smoothing whose noise, trend and seasonality are chosen by AICc, among 15 models.
 ///
@@ -146,7 +114,7 @@ impl Ets {
     }
 }
 
-impl Method for Ets {
+impl Method<EtsParameters> for Ets {
     fn check(&self) -> Result<()> {
         ensure_positive("season", self.season)?;
         self.noise
@@ -158,19 +126,8 @@ impl Method for Ets {
         one_season(&self.season)
     }
 
-    fn estimate(&self, sample: &mut Sample) -> Result<Parameters, Unfit> {
+    fn estimate(&self, sample: &mut Sample) -> Result<EtsParameters, Unfit> {
         sample.require_varied(Self::FEWEST_VALUES)?;
-        self.choose(sample).map(Parameters::Ets)
+        self.choose(sample)
     }
-}
-
-/// Additive noise with a multiplicative season has infinite forecast variance.
-fn check_family(noise: Noise, seasonality: Seasonality) -> Result<()> {
-    let sound = noise == Noise::Multiplicative || seasonality != Seasonality::Multiplicative;
-    Error::require(
-        sound,
-        "noise",
-        format_args!("{noise:?}"),
-        "multiplicative when the seasonality is",
-    )
 }

@@ -4,12 +4,13 @@ use lagwise_core::{Error, Result};
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
-use super::{Noise, Seasonality, Trend, check_family, variance};
+use super::form::{Gains, Noise, Seasonality, Trend, check_family};
+use super::variance;
 use crate::checks::{ensure_finite, ensure_fraction};
 use crate::math::lanes::Real;
 use crate::math::statistics::{deviation, subtract};
-use crate::parameters::{Recursion, Run, value_at};
 use crate::prediction::Spread;
+use crate::recursion::{Recursion, Run, value_at};
 use crate::series::Series;
 
 /// An exponential smoothing model in error-correction form: an error `e` moves the level by `αe`,
@@ -104,24 +105,17 @@ impl Recursion for EtsParameters {
 
         let sigma = self.sigma(values, past);
         let spread = match (self.noise, seasonality) {
-            (Noise::Additive, _) => {
-                Spread::of_shocks(sigma, variance::shock_weights(self).take(horizon))
-            }
+            (Noise::Additive, _) => Spread::of_shocks(
+                sigma,
+                variance::shock_weights(gains, seasons.len()).take(horizon),
+            ),
             (_, Seasonality::Multiplicative) => {
                 Spread::Normal(variance::seasonal(gains, state, &seasons, sigma, horizon))
             }
-            _ => Spread::Normal(variance::proportional(self, future, sigma)),
+            _ => Spread::Normal(variance::proportional(gains, level, seasons.len(), future, sigma)),
         };
         Ok(Run { means, spread })
     }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Gains<R> {
-    pub(super) alpha: R,
-    pub(super) beta: R,
-    pub(super) gamma: R,
-    pub(super) phi: R,
 }
 
 /// Fills `means` with one-step forecasts, updates `seasons`, and returns the last level and slope.

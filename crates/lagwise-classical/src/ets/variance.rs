@@ -1,15 +1,15 @@
 //! The exact standard deviations of forecast errors (chapter 6 of Hyndman, Koehler, Ord and Snyder,
 //! 2008).
 
-use super::model::{EtsParameters, Gains};
+use super::form::Gains;
 use crate::math::statistics::magnitude;
 
 /// How far an error moves the forecast 0, 1, 2, … steps later, unless the season is multiplicative.
-pub(super) fn shock_weights(model: &EtsParameters) -> impl Iterator<Item = f64> {
-    let later = (1..).scan(0.0, |damped_steps, lag: usize| {
-        *damped_steps = model.phi * (1.0 + *damped_steps);
-        let same_phase = lag.checked_rem(model.seasons.len()) == Some(0);
-        Some(model.alpha + model.beta * *damped_steps + if same_phase { model.gamma } else { 0.0 })
+pub(super) fn shock_weights(gains: Gains<f64>, period: usize) -> impl Iterator<Item = f64> {
+    let later = (1..).scan(0.0, move |damped_steps, lag: usize| {
+        *damped_steps = gains.phi * (1.0 + *damped_steps);
+        let same_phase = lag.checked_rem(period) == Some(0);
+        Some(gains.alpha + gains.beta * *damped_steps + if same_phase { gains.gamma } else { 0.0 })
     });
     std::iter::once(1.0).chain(later)
 }
@@ -19,9 +19,15 @@ pub(super) fn shock_weights(model: &EtsParameters) -> impl Iterator<Item = f64> 
 /// Each forecast inherits the mean squares of those before it, times their squared
 /// [`shock_weights`]. Those weights are α + βD + γ, where D = φ + … + φ^lag and γ counts only at
 /// the same phase, so a few running sums suffice.
-pub(super) fn proportional(model: &EtsParameters, means: &[f64], sigma: f64) -> Vec<f64> {
-    let EtsParameters { alpha, beta, gamma, phi, .. } = *model;
-    let (scale, noise, period) = (magnitude(&[model.level]), sigma * sigma, model.seasons.len());
+pub(super) fn proportional(
+    gains: Gains<f64>,
+    level: f64,
+    period: usize,
+    means: &[f64],
+    sigma: f64,
+) -> Vec<f64> {
+    let Gains { alpha, beta, gamma, phi } = gains;
+    let (scale, noise) = (magnitude(&[level]), sigma * sigma);
     let cycle_damping = phi.powi(period as i32);
     let cycle_steps = (0..period).fold(0.0, |steps, _| phi * (1.0 + steps));
     // The earlier mean squares times 1, D and D²; and for each phase, those of that phase times 1
