@@ -24,16 +24,11 @@ const GROUPING_COLUMNS: usize = 6;
 const GROUPING_LEVELS: usize = 32;
 
 /// What is known of a column so far.
+#[derive(PartialEq)]
 enum State {
     Open,
     Honest,
     Leak(String),
-}
-
-impl State {
-    fn is_open(&self) -> bool {
-        matches!(self, Self::Open)
-    }
 }
 
 /// Names each column of a table that is computed from the target later than `horizon` steps before
@@ -93,12 +88,12 @@ pub fn table(panel: &Panel, horizon: usize) -> Result<Vec<Finding>> {
         explained.any(|(other, _)| other.name() == column.name())
     };
     for rows in other_rows(panel, &sample, &view, is_window) {
-        if !states.iter().any(State::is_open) {
+        if !states.contains(&State::Open) {
             break;
         }
         let view = View::new(&sample, rows, horizon);
         let curves = Curves::new(&view);
-        let open = columns.par_iter().zip(&mut states).filter(|(_, state)| state.is_open());
+        let open = columns.par_iter().zip(&mut states).filter(|(_, state)| **state == State::Open);
         open.for_each(|(column, state)| *state = along(panel, column, &view, &curves, dropped));
     }
     let finding = |(column, state): (&Covariate, State)| {

@@ -12,11 +12,11 @@ use crate::view::{LONGEST_SEASON, View, cell};
 /// The most groups that are looked at.
 const GROUPS: usize = 256;
 
-/// The most that the groups' mean squared miss may be, in units of what dropped rows allow.
-const MISS: f64 = 0.3;
+/// The most that the groups' mean squared error may be, in units of what dropped rows allow.
+const LARGEST_ERROR: f64 = 0.3;
 
 /// The chance that a real cause of the target is taken for a rescaled encoding is below this.
-const CHANCE: f64 = 0.01;
+const SIGNIFICANCE: f64 = 0.01;
 
 /// A group's value in the column, and its targets.
 type Group = (f64, Values);
@@ -145,7 +145,8 @@ fn is_near(points: &[Point], line: Line, precision: Precision) -> bool {
     misses.sort_unstable_by(f64::total_cmp);
     let kept = &misses[..points.len() - points.len() / if points.len() < 20 { 8 } else { 4 }];
     // One group alone may use its whole allowance.
-    mean(kept.iter().copied()) <= MISS + (1.0 - MISS) / (kept.len() as f64).powi(2)
+    mean(kept.iter().copied())
+        <= LARGEST_ERROR + (1.0 - LARGEST_ERROR) / (kept.len() as f64).powi(2)
 }
 
 /// Whether a line fits the groups' means far better than their sampling error allows.
@@ -187,5 +188,6 @@ fn is_rescaled(groups: &[Group], points: &[Point], outer: Map, precision: Precis
     let ratio = (scatter(points.iter().map(|point| point.1).collect()) + 1e-24 * size) / sampling;
     // Chernoff's bound on the F distribution.
     ratio < 0.5
-        && (4.0 * ratio / (1.0 + ratio).powi(2)).powf((points.len() - 2) as f64 / 2.0) < CHANCE
+        && (4.0 * ratio / (1.0 + ratio).powi(2)).powf((points.len() - 2) as f64 / 2.0)
+            < SIGNIFICANCE
 }

@@ -78,17 +78,11 @@ impl<'a> Curves<'a> {
         let curve = |inner: usize, (statistic, memory)| {
             let along = |run: &Run<'_>| {
                 let targets = &run.targets[inner];
-                bends(
-                    &values(&targets[..targets.len().min(RUN_ROWS)], statistic, memory),
-                    statistic == Median,
-                )
+                let targets = &targets[..targets.len().min(RUN_ROWS)];
+                bends(&values(targets, statistic, memory), statistic == Median)
             };
-            Curve {
-                statistic,
-                memory,
-                is_logged: inner > 0,
-                bends: view.runs[..runs].iter().map(along).collect(),
-            }
+            let bends = view.runs[..runs].iter().map(along).collect();
+            Curve { statistic, memory, is_logged: inner > 0, bends }
         };
         let curves = (0..view.maps.len())
             .flat_map(|inner| kinds.clone().map(move |kind| curve(inner, kind)));
@@ -99,11 +93,8 @@ impl<'a> Curves<'a> {
         let [by_size, by_sign] = [false, true].map(|as_signs| self.column_bends(cells, as_signs));
         let (size_blocks, sign_blocks) = (blocks(&by_size), blocks(&by_sign));
         let error = |curve: &Curve, shift: isize| {
-            curve.error(
-                if curve.statistic == Statistic::Median { &sign_blocks } else { &size_blocks },
-                shift,
-                BLOCKS.start,
-            )
+            let is_median = curve.statistic == Statistic::Median;
+            curve.error(if is_median { &sign_blocks } else { &size_blocks }, shift, BLOCKS.start)
         };
         let best = |shifts: Range<isize>, keep: &dyn Fn(&Curve) -> bool| {
             let tries = shifts.flat_map(|shift| {
@@ -191,11 +182,8 @@ impl Curve {
 
     /// What may stay unexplained. A spread or a median depends more on the dropped rows.
     fn tolerance(&self) -> f64 {
-        if self.is_long() && matches!(self.statistic, Statistic::Deviation | Statistic::Median) {
-            0.12
-        } else {
-            0.03
-        }
+        let is_sensitive = matches!(self.statistic, Statistic::Deviation | Statistic::Median);
+        if self.is_long() && is_sensitive { 0.12 } else { 0.03 }
     }
 
     fn is_long(&self) -> bool {
@@ -247,9 +235,9 @@ fn values(targets: &[f64], statistic: Statistic, memory: Memory) -> Vec<f64> {
                     // It starts as a plain mean, so that the first value does not linger.
                     let weight =
                         if count <= WARM_UP as f64 { weight.max(count.recip()) } else { weight };
-                    let surprise = target - level;
-                    level += weight * surprise;
-                    variance = (1.0 - weight) * (variance + weight * surprise * surprise);
+                    let error = target - level;
+                    level += weight * error;
+                    variance = (1.0 - weight) * (variance + weight * error * error);
                 }
                 if statistic == Statistic::Mean { level } else { variance.sqrt() }
             };

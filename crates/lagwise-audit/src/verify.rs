@@ -15,7 +15,7 @@ use crate::view::{Cells, View};
 const CHANGES: usize = 200;
 
 /// The fewest changes, beyond those that fix a scale, which rule out chance.
-const EVIDENCE: usize = 6;
+const FEWEST_CHANGES: usize = 6;
 
 /// The fewest turns from rising to falling or back, where only the order of the values agrees.
 const ORDER_EVIDENCE: usize = 20;
@@ -201,7 +201,7 @@ fn pairs(targets: &[f64], column: &[f64], statistic: Statistic, window: Window) 
             break;
         }
     }
-    if whole.len() < EVIDENCE && gapped.len() > 4 * EVIDENCE { gapped } else { whole }
+    if whole.len() < FEWEST_CHANGES && gapped.len() > 4 * FEWEST_CHANGES { gapped } else { whole }
 }
 
 /// If the cells are in the statistic's order or its reverse, with few more ties: how often they
@@ -310,7 +310,7 @@ impl<'a> Tally<'a> {
         let quantum = self.precision.quantum;
         let is_fine = (self.varying_squares / self.rows).sqrt() >= 100.0 * quantum;
         let is_even = self.strays <= self.rows / 100.0 && self.error() >= 0.2 * quantum;
-        self.changes >= self.lines.len() + EVIDENCE
+        self.changes >= self.lines.len() + FEWEST_CHANGES
             && self.residual_squares <= self.varying_squares / 100.0
             && (self.is_exact || is_in_order || is_fine || is_even)
     }

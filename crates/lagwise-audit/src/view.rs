@@ -84,13 +84,11 @@ impl<'a> View<'a> {
             let values = || positions.iter().map(|&position| series.values()[position]);
             let error =
                 |map: &Map| mean(values().map(|value| map.error(value, precision.slack(value))));
+            let mapped = |map: &Map| values().map(|value| map.apply(value)).collect();
             Run {
                 series: *series,
                 positions: positions.clone(),
-                targets: maps
-                    .iter()
-                    .map(|map| values().map(|value| map.apply(value)).collect())
-                    .collect(),
+                targets: maps.iter().map(mapped).collect(),
                 errors: maps.iter().map(error).collect(),
             }
         };

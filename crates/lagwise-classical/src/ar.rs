@@ -16,7 +16,7 @@ use crate::series::Series;
 
 /// No inverse root may exceed this, so forecasts return to the mean. For order 1 it bounds φ
 /// itself.
-const PERSISTENCE: f64 = 0.99;
+const LARGEST_ROOT: f64 = 0.99;
 const HIGHEST_ORDER: usize = 1000;
 
 /// Regresses each value on those before it.
@@ -26,6 +26,7 @@ const HIGHEST_ORDER: usize = 1000;
 /// (1 − Σφ).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct Ar {
     order: usize,
 }
@@ -57,6 +58,7 @@ impl Method<ArParameters> for Ar {
 /// back.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct SeasonalAr {
     order: usize,
     season: Option<usize>,
@@ -91,7 +93,7 @@ impl Method<ArParameters> for SeasonalAr {
         let profile =
             sample.season().map_or_else(Vec::new, |period| phase_means(sample.values, period));
         let (rest, scale) = normalised(&without(&profile, sample.values));
-        let order = bearable_order(&rest, self.order);
+        let order = estimable_order(&rest, self.order);
         if order < self.order {
             sample.notes.push(format!(
                 "lowered the order to {order}: too few values in a row for {}",
@@ -115,7 +117,7 @@ fn rows(values: &[f64], order: usize) -> impl Iterator<Item = &[f64]> {
 }
 
 /// The highest order up to `wanted` that has as many rows as unknowns.
-fn bearable_order(values: &[f64], wanted: usize) -> usize {
+fn estimable_order(values: &[f64], wanted: usize) -> usize {
     (1..=wanted).rev().find(|&order| rows(values, order).nth(order).is_some()).unwrap_or(0)
 }
 
@@ -143,15 +145,15 @@ fn regress(values: &[f64], order: usize) -> Option<(f64, Vec<f64>)> {
 
 fn stationary(coefficients: Vec<f64>) -> Vec<f64> {
     if let [only] = coefficients[..] {
-        return vec![only.clamp(-PERSISTENCE, PERSISTENCE)];
+        return vec![only.clamp(-LARGEST_ROOT, LARGEST_ROOT)];
     }
-    if roots_within(&coefficients, PERSISTENCE) {
+    if roots_within(&coefficients, LARGEST_ROOT) {
         return coefficients;
     }
     let (mut safe, mut too_large) = (0.0, 1.0);
     for _ in 0..30 {
         let factor = f64::midpoint(safe, too_large);
-        if roots_within(&coefficients, PERSISTENCE / factor) {
+        if roots_within(&coefficients, LARGEST_ROOT / factor) {
             safe = factor
         } else {
             too_large = factor
@@ -200,9 +202,7 @@ impl Recursion for ArParameters {
             Some(_) => deviation(&errors, estimated),
             None => deviation(&difference(values, 1), 0),
         };
-        Ok(Run {
-            means,
-            spread: Spread::of_shocks(deviation, shock_weights(&self.coefficients, &[], horizon)),
-        })
+        let weights = shock_weights(&self.coefficients, &[], horizon);
+        Ok(Run { means, spread: Spread::of_shocks(deviation, weights) })
     }
 }

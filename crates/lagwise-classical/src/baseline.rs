@@ -25,6 +25,7 @@ impl Method<Baseline> for Naive {
 /// Repeats the last observed value at the same phase of the season.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct SeasonalNaive {
     season: Option<usize>,
 }
@@ -67,6 +68,7 @@ impl Method<Baseline> for Mean {
 /// Forecasts the mean of the latest observed values.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct WindowMean {
     window: Option<usize>,
 }
@@ -125,6 +127,7 @@ impl Method<Baseline> for LinearTrend {
 /// The parameters of the simple models.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Baseline {
     /// Naive or seasonal naive.
     Repeat {
@@ -154,6 +157,20 @@ pub enum Baseline {
 
 impl Baseline {
     pub(crate) const NAIVE: Self = Self::Repeat { period: 1 };
+
+    fn means_at(self, values: &[f64], times: Range<usize>) -> Vec<f64> {
+        let level = |window| vec![mean(observed(values).rev().take(window)); times.len()];
+        match self {
+            Self::Repeat { period } => walk(values, period, 0.0, times).0,
+            Self::Drift { slope } => walk(values, 1, slope, times).0,
+            Self::Mean => vec![mean(observed(values)); times.len()],
+            // Summed afresh, so that no rounding is left from a large value that has passed.
+            Self::WindowMean { window } => level(window),
+            Self::Line { intercept, slope } => {
+                times.map(|time| intercept + slope * time as f64).collect()
+            }
+        }
+    }
 }
 
 impl Recursion for Baseline {
@@ -167,30 +184,14 @@ impl Recursion for Baseline {
         }
     }
 
-    fn means(&self, series: &Series, horizon: usize) -> Result<Vec<f64>> {
-        let (values, future) = (series.values, series.values.len()..series.values.len() + horizon);
-        Ok(match *self {
-            Self::Repeat { period } => walk(values, period, 0.0, future).0,
-            Self::Drift { slope } => walk(values, 1, slope, future).0,
-            Self::Mean => vec![mean(observed(values)); horizon],
-            // Summed afresh, so that no rounding is left from a large value that has passed.
-            Self::WindowMean { window } => vec![mean(observed(values).rev().take(window)); horizon],
-            Self::Line { intercept, slope } => {
-                future.map(|time| intercept + slope * time as f64).collect()
-            }
-        })
+    fn means(&self, &Series { values, .. }: &Series, horizon: usize) -> Result<Vec<f64>> {
+        Ok(self.means_at(values, values.len()..values.len() + horizon))
     }
 
     fn fitted(&self, &Series { values, .. }: &Series) -> Result<Vec<f64>> {
-        let past = 0..values.len();
         Ok(match *self {
-            Self::Repeat { period } => walk(values, period, 0.0, past).0,
-            Self::Drift { slope } => walk(values, 1, slope, past).0,
-            Self::Mean => vec![mean(observed(values)); values.len()],
             Self::WindowMean { window } => window_means(values, window),
-            Self::Line { intercept, slope } => {
-                past.map(|time| intercept + slope * time as f64).collect()
-            }
+            _ => self.means_at(values, 0..values.len()),
         })
     }
 
@@ -243,11 +244,8 @@ fn walk(values: &[f64], period: usize, slope: f64, times: Range<usize>) -> (Vec<
                 })
             }
         };
-        means.push(if mean.is_nan() && time >= values.len() {
-            values[values.len() - 1]
-        } else {
-            mean
-        });
+        let is_unseen = mean.is_nan() && time >= values.len();
+        means.push(if is_unseen { values[values.len() - 1] } else { mean });
         cycles.push(since);
     }
     (means, cycles)

@@ -32,6 +32,7 @@ pub enum CesSeasonality {
 /// The kind of seasonality is chosen by AICc.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct Ces {
     season: Option<usize>,
     seasonality: Option<CesSeasonality>,
@@ -122,10 +123,10 @@ fn fit(
         let level = initial_states(point, simple, indices, &mut seasons);
         smooth([point[0], point[1]], [point[2], point[3]], level, &mut seasons, values, errors);
         to_errors(values, errors);
-        let doubt = |weight: Lanes, lag: usize| {
+        let prior_score = |weight: Lanes, lag: usize| {
             (weight - 1.0.into()) / (USUAL_GROWTH * per_history(lag.max(1))).into()
         };
-        add_priors(residuals, count, [doubt(point[1], 1), doubt(point[3], period)]);
+        add_priors(residuals, count, [prior_score(point[1], 1), prior_score(point[3], period)]);
     })?;
     let (point, mut seasons) = (&optimum.point, vec![[0.0; 2]; period]);
     let level = initial_states(point, simple, indices, &mut seasons);
@@ -173,26 +174,20 @@ pub struct CesComponent {
 }
 
 impl CesParameters {
-    /// `len` one-step forecasts, from the initial states times `presence`.
-    fn means(&self, presence: f64, values: &[f64], len: usize) -> Vec<f64> {
+    /// `len` one-step forecasts, from the initial states times `state_scale`.
+    fn means(&self, state_scale: f64, values: &[f64], len: usize) -> Vec<f64> {
         let unpack = |part: &Option<CesComponent>| match part {
             Some(part) => (
                 part.weight,
-                part.states.iter().map(|state| state.map(|half| half * presence)).collect(),
+                part.states.iter().map(|state| state.map(|half| half * state_scale)).collect(),
             ),
             None => ([1.0; 2], Vec::new()),
         };
         let ((level_weight, level), (season_weight, mut seasons)) =
             (unpack(&self.level), unpack(&self.season));
         let mut means = vec![0.0; len];
-        smooth(
-            level_weight,
-            season_weight,
-            level.first().copied(),
-            &mut seasons,
-            values,
-            &mut means,
-        );
+        let level = level.first().copied();
+        smooth(level_weight, season_weight, level, &mut seasons, values, &mut means);
         means
     }
 }
@@ -215,10 +210,8 @@ impl Recursion for CesParameters {
         // errors.
         let response = self.means(0.0, &[1.0], horizon);
         let weights = std::iter::once(1.0).chain(response.into_iter().skip(1)).take(horizon);
-        Ok(Run {
-            spread: Spread::of_shocks(deviation(&subtract(values, &means), estimated), weights),
-            means,
-        })
+        let sigma = deviation(&subtract(values, &means), estimated);
+        Ok(Run { means, spread: Spread::of_shocks(sigma, weights) })
     }
 }
 
@@ -249,10 +242,10 @@ fn smooth<R: Real>(
 }
 
 #[inline(always)]
-fn advance<R: Real>([shown, hidden]: [R; 2], [real, imaginary]: [R; 2], error: R) -> [R; 2] {
+fn advance<R: Real>([level, potential]: [R; 2], [real, imaginary]: [R; 2], error: R) -> [R; 2] {
     let one = R::from(1.0);
     [
-        shown - (one - imaginary) * hidden + (real - imaginary) * error,
-        shown + (one - real) * hidden + (real + imaginary) * error,
+        level - (one - imaginary) * potential + (real - imaginary) * error,
+        level + (one - real) * potential + (real + imaginary) * error,
     ]
 }

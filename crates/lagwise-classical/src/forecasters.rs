@@ -60,6 +60,7 @@ impl Arima {
 ///
 /// The steps count back from the last value at the fit. Later updates add to them.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Recent {
     method: AnyMethod,
     steps: usize,

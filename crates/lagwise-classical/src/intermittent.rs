@@ -15,6 +15,7 @@ use crate::series::Series;
 /// Croston's method: the smoothed size of a demand over the smoothed interval between demands.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct Croston {
     alpha: f64,
     debiased: bool,
@@ -27,16 +28,14 @@ impl Default for Croston {
 }
 
 impl Croston {
-    /// The Syntetos-Boylan approximation (SBA).
+    /// The Syntetos-Boylan approximation (SBA), which multiplies the forecast by 1 − α/2.
     pub fn sba() -> Self {
-        Self::default().debiased(true)
+        Self { debiased: true, ..Self::default() }
     }
 
     setters! {
         /// The smoothing weight of sizes and intervals. By default 0.1.
         alpha: f64,
-        /// Whether the forecast is multiplied by 1 − α/2, as in SBA.
-        debiased: bool,
     }
 }
 
@@ -55,6 +54,7 @@ impl Method<Intermittent> for Croston {
 /// probability, which fades while nothing is sold.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct Tsb {
     alpha: f64,
     beta: f64,
@@ -93,7 +93,7 @@ pub struct Adida;
 
 impl Method<Intermittent> for Adida {
     fn estimate(&self, sample: &mut Sample) -> Result<Intermittent, Unfit> {
-        aggregate(sample, |interval| interval)
+        estimate_blocks(sample, |interval| interval)
     }
 }
 
@@ -103,12 +103,12 @@ pub struct Imapa;
 
 impl Method<Intermittent> for Imapa {
     fn estimate(&self, sample: &mut Sample) -> Result<Intermittent, Unfit> {
-        aggregate(sample, |_| 1)
+        estimate_blocks(sample, |_| 1)
     }
 }
 
 /// Chooses α from 0.1 to 0.3 for each block length from `shortest(interval)` to the mean interval.
-fn aggregate(sample: &Sample, shortest: fn(usize) -> usize) -> Result<Intermittent, Unfit> {
+fn estimate_blocks(sample: &Sample, shortest: fn(usize) -> usize) -> Result<Intermittent, Unfit> {
     const ALPHAS: Lanes = Lanes([0.1, 0.12, 0.145, 0.17, 0.2, 0.23, 0.265, 0.3]);
     sample.require_varied(1)?;
     let demands = observed(sample.values).zip(1_usize..).filter(|&(value, _)| value != 0.0);
@@ -155,6 +155,7 @@ fn smooth(level: f64, value: f64, alpha: f64) -> f64 {
 /// The parameters of the models for intermittent demand.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Intermittent {
     /// Of [`Croston`].
     Croston {
@@ -244,13 +245,11 @@ impl Intermittent {
 impl Block {
     /// The smoothed mean after each whole block that follows the first `skipped` values.
     fn levels(&self, totals: &[f64], skipped: usize) -> impl Iterator<Item = f64> {
-        block_means(totals, self.length.min(totals.len() - 1), skipped).scan(
-            f64::NAN,
-            |level, mean| {
-                *level = smooth(*level, mean, self.alpha);
-                Some(*level)
-            },
-        )
+        let length = self.length.min(totals.len() - 1);
+        block_means(totals, length, skipped).scan(f64::NAN, |level, mean| {
+            *level = smooth(*level, mean, self.alpha);
+            Some(*level)
+        })
     }
 }
 
@@ -290,10 +289,8 @@ impl Recursion for Intermittent {
             sizes.iter_mut().for_each(|size| *size *= ratio.max(1.0));
             Spread::Sample { probability: ratio.min(1.0), sizes }
         } else {
-            Spread::Normal(vec![
-                deviation(&subtract(values, &vec![rate; values.len()]), 0);
-                horizon
-            ])
+            let errors = subtract(values, &vec![rate; values.len()]);
+            Spread::Normal(vec![deviation(&errors, 0); horizon])
         };
         Ok(Run { means: vec![rate; horizon], spread })
     }

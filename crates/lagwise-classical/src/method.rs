@@ -123,7 +123,6 @@ pub(crate) fn in_order(periods: &[usize]) -> Vec<usize> {
 macro_rules! setters {
     ($($(#[$doc:meta])* $name:ident: $kind:ty),* $(,)?) => {$(
         $(#[$doc])*
-        #[must_use]
         pub fn $name(mut self, $name: $kind) -> Self {
             self.$name = $name.into();
             self

@@ -17,6 +17,7 @@ use crate::series::Series;
 /// season back.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct Mstl {
     seasons: Option<Vec<usize>>,
     seasonal_window: Option<usize>,
@@ -26,7 +27,6 @@ pub struct Mstl {
 
 impl Mstl {
     /// The seasonal periods in steps. By default all of the data's.
-    #[must_use]
     pub fn seasons(mut self, seasons: impl AsRef<[usize]>) -> Self {
         self.seasons = Some(seasons.as_ref().to_vec());
         self
@@ -78,10 +78,9 @@ impl Method<MstlParameters> for Mstl {
 /// A decomposition's settings, and the model of what it leaves. A new history is decomposed afresh.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MstlParameters {
-    /// How the seasons are removed.
-    pub stl: Stl,
+    stl: Stl,
     /// The model of the seasonally adjusted series.
-    pub adjusted: EtsParameters,
+    adjusted: EtsParameters,
     /// Spares a second decomposition when the history to forecast from is the one that was fitted.
     #[serde(skip)]
     fitted_to: Option<Box<Seasons>>,

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use lagwise_core::{Error, Forecast, Model, Panel, Point, Result, Task};
+use lagwise_core::{Error, Forecast, Model, Panel, Point, Result, Series as Source, Task};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -71,11 +71,11 @@ impl LocalModel {
         let wall = model.on_wall_clock(history)?;
         let history = wall.as_ref().unwrap_or(history);
         let done = AtomicUsize::new(0);
-        let fit = |source: lagwise_core::Series| {
+        let fit = |source: Source| {
             let columns = model.columns(source, 0)?;
             let fit = Series::new(source.values(), &columns)
                 .ok()
-                .map(|series| model.fit(source, &model.remembered(series)));
+                .map(|series| model.fit(source, &model.last_steps(series)));
             task.report(stage, done.fetch_add(1, Ordering::Relaxed) + 1, history.len())
                 .map(|()| fit)
         };
@@ -92,22 +92,11 @@ impl LocalModel {
 
     /// The history by the wall clock, where a seasonal model needs that. Regressors keep to real steps.
     fn on_wall_clock(&self, history: &Panel) -> Result<Option<Panel>> {
-        use AnyMethod::{Arima, Ces, Ets, HoltWinters, Mstl, SeasonalAr, SeasonalNaive, Theta};
-        let has_seasons = matches!(
-            self.method,
-            Arima(_)
-                | Ces(_)
-                | Ets(_)
-                | HoltWinters(_)
-                | Mstl(_)
-                | SeasonalAr(_)
-                | SeasonalNaive(_)
-                | Theta(_)
-        );
-        if has_seasons
-            && self.seasons.iter().any(|&period| period > 1)
-            && self.regressors.is_empty()
-        {
+        use AnyMethod::*;
+        let has_seasons = matches!(self.method, Arima(_) | Ces(_) | Ets(_) | Mstl(_) | Theta(_))
+            || matches!(self.method, HoltWinters(_) | SeasonalAr(_) | SeasonalNaive(_));
+        let is_seasonal = has_seasons && self.seasons.iter().any(|&period| period > 1);
+        if is_seasonal && self.regressors.is_empty() {
             wall_clock::regridded(history)
         } else {
             Ok(None)
@@ -121,19 +110,19 @@ impl LocalModel {
             .map(|index| &self.fits[index])
     }
 
-    fn columns(&self, source: lagwise_core::Series, horizon: usize) -> Result<Vec<Vec<f64>>> {
+    fn columns(&self, source: Source, horizon: usize) -> Result<Vec<Vec<f64>>> {
         self.regressors.iter().map(|regressor| regressor.column(source, horizon)).collect()
     }
 
-    fn remembered<'a>(&self, series: Series<'a>) -> Series<'a> {
-        let forgotten = self.memory.map_or(0, |memory| series.values.len().saturating_sub(memory));
-        series.skip(forgotten)
+    fn last_steps<'a>(&self, series: Series<'a>) -> Series<'a> {
+        let skipped = self.memory.map_or(0, |memory| series.values.len().saturating_sub(memory));
+        series.skip(skipped)
     }
 
     /// The series from where `fit` started, unless its history now starts elsewhere.
     fn resumed<'a>(
         &self,
-        source: lagwise_core::Series,
+        source: Source,
         series: &Series<'a>,
         fit: &SeriesFit,
     ) -> Option<Series<'a>> {
@@ -143,22 +132,14 @@ impl LocalModel {
         is_kept.then(|| series.clone().skip(skipped))
     }
 
-    fn fit(&self, source: lagwise_core::Series, series: &Series) -> SeriesFit {
+    fn fit(&self, source: Source, series: &Series) -> SeriesFit {
         let (parameters, notes) = self.method.estimate_or_simplify(series, &self.seasons);
-        SeriesFit {
-            id: source.id().to_owned(),
-            start: source.tick(series.leading),
-            parameters,
-            notes,
-        }
+        let start = source.tick(series.leading);
+        SeriesFit { id: source.id().to_owned(), start, parameters, notes }
     }
 
     /// The forecast of one series, and what there is to say about it.
-    fn predict(
-        &self,
-        source: lagwise_core::Series,
-        task: &Task,
-    ) -> Result<(Prediction, Vec<String>)> {
+    fn predict(&self, source: Source, task: &Task) -> Result<(Prediction, Vec<String>)> {
         let (horizon, with_spread) =
             (task.horizon, !task.levels.is_empty() || task.point == Point::Median);
         if observed(source.values()).next().is_none()
@@ -177,7 +158,7 @@ impl LocalModel {
         let (fit, series) = match found {
             Some(found) => found,
             None => {
-                let series = self.remembered(series);
+                let series = self.last_steps(series);
                 refitted = self.fit(source, &series);
                 (&refitted, series)
             }

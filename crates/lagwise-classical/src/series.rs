@@ -40,11 +40,7 @@ impl<'a> Series<'a> {
         let trailing = values.iter().rev().take_while(|value| value.is_nan()).count();
         let regressors =
             regressors.iter().map(|column| column.get(leading..).unwrap_or_default()).collect();
-        Ok(Self {
-            values: &values[leading..values.len() - trailing],
-            regressors,
-            leading,
-            trailing,
-        })
+        let values = &values[leading..values.len() - trailing];
+        Ok(Self { values, regressors, leading, trailing })
     }
 }

@@ -24,6 +24,7 @@ const WARM_UP: usize = 3;
 /// The default is the dynamic optimised model, which estimates θ and refits the line at every step.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct Theta {
     season: Option<usize>,
     seasonality: Option<Seasonality>,
@@ -177,12 +178,8 @@ impl Recursion for ThetaParameters {
     fn run(&self, &Series { values, .. }: &Series, horizon: usize) -> Result<Run> {
         let adjusted = seasonally_adjusted(values, &self.seasons, self.multiplicative);
         let mut means = vec![0.0; values.len() + horizon];
-        smooth(
-            [self.alpha, 1.0 - self.theta.recip(), self.level],
-            self.line,
-            &adjusted,
-            &mut means,
-        );
+        let point = [self.alpha, 1.0 - self.theta.recip(), self.level];
+        smooth(point, self.line, &adjusted, &mut means);
         let errors = subtract(&adjusted, &means);
         let sigma = deviation(errors.get(WARM_UP..).unwrap_or(&errors), 1);
         let mut deviations: Vec<_> = (0..horizon)
@@ -190,11 +187,7 @@ impl Recursion for ThetaParameters {
             .collect();
         for (time, (mean, season)) in means.iter_mut().zip(self.seasons.iter().cycle()).enumerate()
         {
-            if self.multiplicative {
-                *mean *= season
-            } else {
-                *mean += season
-            }
+            *mean = if self.multiplicative { *mean * season } else { *mean + season };
             if self.multiplicative && time >= values.len() {
                 deviations[time - values.len()] *= season.abs();
             }
@@ -220,12 +213,12 @@ fn smooth<R: Real>(point: [R; 3], line: Option<[f64; 2]>, values: &[f64], means:
         if line.is_none() {
             // The least-squares line through the values so far, updated by one more.
             let count = time as f64 + 1.0;
-            let (surprise, weight) = (value - average, 1.0 / (count * (count + 1.0)));
+            let (error, weight) = (value - average, 1.0 / (count * (count + 1.0)));
             if time > 0 {
-                slope = slope * ((count - 2.0) * count * weight).into()
-                    + surprise * (6.0 * weight).into();
+                slope =
+                    slope * ((count - 2.0) * count * weight).into() + error * (6.0 * weight).into();
             }
-            average = average + surprise * ((count + 1.0) * weight).into();
+            average = average + error * ((count + 1.0) * weight).into();
             intercept = average - slope * ((count + 1.0) / 2.0).into();
         }
     }

@@ -21,10 +21,8 @@ pub(crate) fn regridded(history: &Panel) -> Result<Option<Panel>> {
         values
     };
     let starts = history.iter().map(|series| clock.wall_tick(series.tick(0))).collect();
-    let (clock, target) = (
-        Clock::new(Unit::Microsecond, clock.stride()),
-        history.iter().map(on_wall_clock).collect(),
-    );
+    let target = history.iter().map(on_wall_clock).collect();
+    let clock = Clock::new(Unit::Microsecond, clock.stride());
     Panel::from_parts(clock, history.ids().to_vec(), starts, target, Vec::new()).map(Some)
 }
 

@@ -68,10 +68,8 @@ impl<'a> Group<'a> {
         let place = |leaf: Series<'a>| {
             let apart =
                 || format!("its times fall between those of {:?}, so they have no sum", first.id());
-            Ok((
-                first.position(leaf.tick(0)).ok_or_else(|| Error::series(leaf.id(), apart()))?,
-                leaf,
-            ))
+            let shift = first.position(leaf.tick(0));
+            Ok((shift.ok_or_else(|| Error::series(leaf.id(), apart()))?, leaf))
         };
         let members: Vec<_> = leaves.into_iter().map(place).collect::<Result<_>>()?;
         let begun = members.iter().filter(|(_, leaf)| !leaf.is_empty());
@@ -98,17 +96,17 @@ impl<'a> Group<'a> {
 
     fn covariate(&self, column: &'a Covariate) -> Vec<f64> {
         let is_static = column.role() == Role::Static;
-        let mut blends = vec![Blend::default(); if is_static { 1 } else { self.len }];
+        let mut means = vec![RunningMean::default(); if is_static { 1 } else { self.len }];
         for &(shift, leaf) in &self.members {
             let (shift, cells) = (if is_static { 0 } else { shift }, leaf.covariate(column));
             if !cells.is_empty() {
-                blends.resize(blends.len().max(shift + cells.len()), Blend::default());
-                blends[shift..].iter_mut().zip(cells).for_each(|(blend, &cell)| blend.add(cell));
+                means.resize(means.len().max(shift + cells.len()), RunningMean::default());
+                means[shift..].iter_mut().zip(cells).for_each(|(mean, &cell)| mean.add(cell));
             }
         }
         let is_void =
-            |blend: &Blend| blend.count == 0.0 || (blend.is_mixed && column.levels().is_some());
-        blends.iter().map(|blend| if is_void(blend) { f64::NAN } else { blend.mean }).collect()
+            |mean: &RunningMean| mean.count == 0.0 || (mean.is_mixed && column.levels().is_some());
+        means.iter().map(|mean| if is_void(mean) { f64::NAN } else { mean.mean }).collect()
     }
 
     /// The mean of the leaves' versions with the same time and issue time.
@@ -127,13 +125,13 @@ impl<'a> Group<'a> {
 
 /// A running mean, which is exact while the values agree.
 #[derive(Clone, Default)]
-struct Blend {
+struct RunningMean {
     mean: f64,
     count: f64,
     is_mixed: bool,
 }
 
-impl Blend {
+impl RunningMean {
     fn add(&mut self, value: f64) {
         if !value.is_nan() {
             self.is_mixed |= self.count > 0.0 && value != self.mean;

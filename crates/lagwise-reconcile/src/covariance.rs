@@ -7,7 +7,7 @@ use crate::Hierarchy;
 use crate::sparse::Factor;
 
 /// The variance given to a series that never erred, as a share of the least other one.
-const FLAWLESS: f64 = 1e-9;
+const LEAST_VARIANCE: f64 = 1e-9;
 
 /// Some shrinkage is always kept, since the diagonal is what makes the covariance invertible.
 const LEAST_SHRINKAGE: f64 = 1e-6;
@@ -30,9 +30,8 @@ impl Covariance {
 
     /// Each series' number of leaves.
     pub(crate) fn structural(hierarchy: &Hierarchy) -> Self {
-        Self::diagonal(
-            (0..hierarchy.len()).map(|node| hierarchy.leaves(node).len() as f64).collect(),
-        )
+        let sizes = (0..hierarchy.len()).map(|node| hierarchy.leaves(node).len() as f64);
+        Self::diagonal(sizes.collect())
     }
 
     /// Each series' mean squared error.
@@ -125,7 +124,7 @@ fn completed(hierarchy: &Hierarchy, variances: Vec<f64>) -> Vec<f64> {
         return sizes;
     };
     let complete = |(variance, size): (f64, f64)| {
-        if variance.is_nan() { typical * size } else { variance.max(least * FLAWLESS) }
+        if variance.is_nan() { typical * size } else { variance.max(least * LEAST_VARIANCE) }
     };
     variances.into_iter().zip(sizes).map(complete).collect()
 }

@@ -111,7 +111,7 @@ impl Hierarchy {
     }
 
     /// Its (id, parent) pairs, with an empty parent for each top series.
-    pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+    fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
         self.parents.iter().enumerate().flat_map(move |(node, parents)| {
             let named = parents.iter().map(|&parent| self.id(parent));
             named.chain(parents.is_empty().then_some("")).map(move |parent| (self.id(node), parent))

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::Base;
 use crate::covariance::Covariance;
 use crate::mint::Mint;
-use crate::residuals::line_up;
+use crate::residuals::residual_matrix;
 use crate::split::split;
 use crate::{Hierarchy, Proportions, Residual};
 
@@ -19,6 +19,7 @@ use crate::{Hierarchy, Proportions, Residual};
 /// It displays as its name in kebab case, and parses from that, except for middle-out.
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Method {
     /// The leaves' forecasts are summed.
     BottomUp,
@@ -74,6 +75,7 @@ impl FromStr for Method {
 /// The settings of a reconciliation.
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct Reconciler {
     pub(crate) method: Method,
     proportions: Option<Proportions>,
@@ -118,7 +120,7 @@ impl Reconciler {
     ) -> Result<Forecast> {
         self.check(hierarchy)?;
         self.reconcile_with(base, hierarchy, history, || {
-            let errors = line_up(hierarchy, residuals)?;
+            let errors = residual_matrix(hierarchy, residuals)?;
             let need = format!("no residuals, which the method {} needs", self.method);
             match errors.outer_iter().position(|row| row.iter().all(|error| error.is_nan())) {
                 None => Ok(errors),
@@ -149,13 +151,8 @@ impl Reconciler {
                     if history.is_some() { Proportions::Historical } else { Proportions::Forecast };
                 let past = history.map(|history| before(history, forecast, base.ticks));
                 base.times.iter_mut().flatten().for_each(|value| *value = value.max(floor));
-                split(
-                    hierarchy,
-                    &mut base,
-                    &anchors,
-                    self.proportions.unwrap_or(usual),
-                    past.as_ref(),
-                )?;
+                let proportions = self.proportions.unwrap_or(usual);
+                split(hierarchy, &mut base, &anchors, proportions, past.as_ref())?;
                 return base.finish(&anchors, floor);
             }
         };
@@ -188,10 +185,8 @@ fn before(history: &Panel, forecast: &Forecast, ticks: &[i64]) -> Panel {
         .and_then(|&tick| history.clock().tick(forecast.clock().time(tick).ok()?).ok());
     match start.filter(|&start| history.end() >= Some(start)) {
         Some(start) => history.map_target(|series, values| {
-            values
-                .iter_mut()
-                .skip(series.steps_until(start - 1))
-                .for_each(|value| *value = f64::NAN);
+            let past = series.steps_until(start - 1).min(values.len());
+            values[past..].fill(f64::NAN);
         }),
         None => history.clone(),
     }

@@ -21,7 +21,10 @@ pub struct Residual<'a> {
 }
 
 /// The errors as series by occasions, with NaN where a series has none.
-pub(crate) fn line_up(hierarchy: &Hierarchy, residuals: &[Residual<'_>]) -> Result<Array2<f64>> {
+pub(crate) fn residual_matrix(
+    hierarchy: &Hierarchy,
+    residuals: &[Residual<'_>],
+) -> Result<Array2<f64>> {
     let (runs, occasions) = runs_and_occasions(residuals);
     let cells = hierarchy.len().saturating_mul(occasions.len());
     limits::check("the number of residuals, gaps included,", cells, limits::CELLS)?;

@@ -11,6 +11,7 @@ use crate::base::Base;
 /// How an aggregate's forecast is shared among the series below it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Proportions {
     /// As the leaves' means in the history.
     Historical,

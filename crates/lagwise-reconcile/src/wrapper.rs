@@ -8,7 +8,7 @@ use lagwise_eval::Backtest;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::residuals::line_up;
+use crate::residuals::residual_matrix;
 use crate::{Hierarchy, Reconciler, Residual};
 
 /// By default, the backtest has enough folds for about this many residuals a series.
@@ -20,6 +20,7 @@ const RESIDUALS: usize = 24;
 /// and used inside; to have them forecast too, add them first. A leaf that has not begun is left
 /// out, and one that ends before the others keeps its base forecast, with a note.
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct Reconciled<F> {
     forecaster: F,
     hierarchy: Hierarchy,
@@ -60,7 +61,10 @@ impl<F: Forecaster> Reconciled<F> {
                 error: row.residual(),
             })
             .collect();
-        Ok(line_up(&self.hierarchy, &residuals)?.outer_iter().map(|row| row.to_vec()).collect())
+        Ok(residual_matrix(&self.hierarchy, &residuals)?
+            .outer_iter()
+            .map(|row| row.to_vec())
+            .collect())
     }
 }
 

@@ -123,19 +123,11 @@ impl Estimator {
             filter.ma.set(ma, seasonal_ma, self.period);
             unexplained(&self.filled, &self.regressors, &regression[1..], &mut series);
             filter.run(regression[0], &self.values, &mut series, &mut means);
-            weighted_errors(
-                usable,
-                &series[lead_in..],
-                &means[lead_in..],
-                &filter.variances[lead_in..],
-                errors,
-            );
+            let variances = &filter.variances[lead_in..];
+            weighted_errors(usable, &series[lead_in..], &means[lead_in..], variances, errors);
         })?;
-        Some(Candidate {
-            order,
-            aicc: optimum.deviance + aicc_penalty(estimated, count),
-            point: optimum.point,
-        })
+        let aicc = optimum.deviance + aicc_penalty(estimated, count);
+        Some(Candidate { order, aicc, point: optimum.point })
     }
 
     fn unknowns(&self, order: Order, near: Option<&Candidate>) -> Vec<Unknown> {
@@ -149,13 +141,8 @@ impl Estimator {
             );
             known = &known[known_count..];
         }
-        unknowns.push(if order.constant {
-            Unknown::free(self.regression[0])
-        } else {
-            Unknown::fixed(0.0)
-        });
-        for (column, &start) in self.regressors.iter().zip(&self.regression[1..]) {
-            let is_used = column.iter().any(|&value| value != 0.0);
+        let is_used = self.regressors.iter().map(|column| column.iter().any(|&cell| cell != 0.0));
+        for (is_used, &start) in [order.constant].into_iter().chain(is_used).zip(&self.regression) {
             unknowns.push(if is_used { Unknown::free(start) } else { Unknown::fixed(0.0) });
         }
         unknowns

@@ -163,11 +163,11 @@ fn run<R: Real>(
             series[time] = mean;
         }
         let precision = R::from(1.0) / variance;
-        let surprise = (series[time] - mean) * precision;
+        let error = (series[time] - mean) * precision;
         state[size] = filter.ar.apply(&state[..size]);
         if settled {
             for at in 0..size {
-                state[at] = state[at + 1] + gain[at] * surprise;
+                state[at] = state[at + 1] + gain[at] * error;
             }
             continue;
         }
@@ -176,7 +176,7 @@ fn run<R: Real>(
         change[size] = filter.ar.apply(&change[..size]);
         for at in 0..size {
             let (old_gain, old_change) = (gain[at], change[at + 1]);
-            state[at] = state[at + 1] + old_gain * surprise;
+            state[at] = state[at + 1] + old_gain * error;
             gain[at] = old_gain - reflection * old_change;
             change[at] = old_change - reflection * old_gain;
         }

@@ -37,6 +37,7 @@ const LONGEST_SEASON: usize = 400;
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct Arima {
     season: Option<usize>,
     order: Option<[usize; 3]>,
@@ -61,7 +62,6 @@ impl Arima {
 
     /// The known covariates of a panel to regress on. By default all, other than those of over 53
     /// categories.
-    #[must_use]
     pub fn regressors(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
         self.regressors = Some(names.into_iter().map(Into::into).collect());
         self

@@ -38,10 +38,16 @@ pub struct ArimaParameters {
     pub coefficients: Vec<f64>,
 }
 
+impl ArimaParameters {
+    fn terms(&self) -> impl Iterator<Item = &f64> {
+        let lists = [&self.ar, &self.ma, &self.seasonal_ar, &self.seasonal_ma, &self.coefficients];
+        lists.into_iter().flatten().chain([&self.constant])
+    }
+}
+
 impl Recursion for ArimaParameters {
     fn check(&self) -> Result<()> {
-        let terms = [&self.ar, &self.ma, &self.seasonal_ar, &self.seasonal_ma, &self.coefficients];
-        ensure_finite("parameters", terms.into_iter().flatten().chain([&self.constant]))?;
+        ensure_finite("parameters", self.terms())?;
         let most = self.differences[0].max(self.differences[1]);
         Error::require(most <= 2, "differences", most, "at most 2")?;
         let cycles = self.seasonal_ar.len().max(self.seasonal_ma.len()).max(self.differences[1]);
@@ -85,23 +91,12 @@ impl Recursion for ArimaParameters {
         means.iter_mut().zip(&explained).for_each(|(mean, part)| *mean += part);
 
         let shock = |time: usize| (values[time] - means[time]) / filter.variances[time].sqrt();
-        let terms = [&self.ar, &self.ma, &self.seasonal_ar, &self.seasonal_ma, &self.coefficients];
-        let estimated = terms
-            .into_iter()
-            .flatten()
-            .chain([&self.constant])
-            .filter(|&&term| term != 0.0)
-            .count();
+        let estimated = self.terms().filter(|&&term| term != 0.0).count();
         let sigma = deviation(&Vec::from_iter((0..values.len()).map(shock)), estimated);
         let mut integrated = Vec::new();
         multiply(&filter.ar.coefficients, &filter.differences.coefficients, 1, &mut integrated);
-        Ok(Run {
-            means,
-            spread: Spread::of_shocks(
-                sigma,
-                shock_weights(&integrated, &filter.ma.coefficients, horizon),
-            ),
-        })
+        let weights = shock_weights(&integrated, &filter.ma.coefficients, horizon);
+        Ok(Run { means, spread: Spread::of_shocks(sigma, weights) })
     }
 }
 

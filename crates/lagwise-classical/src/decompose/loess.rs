@@ -29,8 +29,8 @@ struct LocalFit {
 }
 
 impl Loess {
-    /// Prepares to smooth `len` values with an odd `window`, trusting each as far as `trust` says.
-    pub(super) fn new(len: usize, window: usize, shape: Shape, trust: Option<&[f64]>) -> Self {
+    /// Prepares to smooth `len` values with an odd `window`, each weighted by its `robustness`.
+    pub(super) fn new(len: usize, window: usize, shape: Shape, robustness: Option<&[f64]>) -> Self {
         let (outputs, jump, beyond) = match shape {
             Shape::Trend => (len, window.div_ceil(10), 0),
             Shape::Cycle => (len + 2, 1, 1),
@@ -40,7 +40,7 @@ impl Loess {
         for output in (0..outputs - 1).step_by(jump).chain([outputs - 1]) {
             let first_value = output.saturating_sub(beyond + window / 2).min(len - width);
             let shared = fits.last().filter(|last| {
-                trust.is_none() && last.output + first_value == output + last.first_value
+                robustness.is_none() && last.output + first_value == output + last.first_value
             });
             let range =
                 shared.map_or(weights.len()..weights.len() + width, |last| last.weights.clone());
@@ -52,10 +52,10 @@ impl Loess {
                     &mut weights[range.clone()],
                     centre,
                     reach,
-                    trust.map(|trust| &trust[first_value..]),
+                    robustness.map(|robustness| &robustness[first_value..]),
                 );
                 if matches!(shape, Shape::Trend) {
-                    tilt(&mut weights[range.clone()], centre);
+                    to_local_linear(&mut weights[range.clone()], centre);
                 }
             }
             fits.push(LocalFit { output, first_value, weights: range });
@@ -92,14 +92,17 @@ impl Loess {
     }
 }
 
-/// Writes tricube weights that sum to one. Where no neighbour is trusted, the nearest value stands.
-fn local_mean(weights: &mut [f64], centre: f64, reach: f64, trust: Option<&[f64]>) {
+/// Writes tricube weights that sum to one. Where all robustness weights are zero, the nearest value stands.
+fn local_mean(weights: &mut [f64], centre: f64, reach: f64, robustness: Option<&[f64]>) {
     let per_step = reach.recip();
     for (weight, position) in weights.iter_mut().zip(0..) {
         let distance = (f64::from(position) - centre).abs() * per_step;
         *weight = (1.0 - distance.powi(3)).max(0.0).powi(3);
     }
-    weights.iter_mut().zip(trust.unwrap_or_default()).for_each(|(weight, trust)| *weight *= trust);
+    weights
+        .iter_mut()
+        .zip(robustness.unwrap_or_default())
+        .for_each(|(weight, robustness)| *weight *= robustness);
     let total: f64 = weights.iter().sum();
     if total > f64::EPSILON.powi(2) {
         weights.iter_mut().for_each(|weight| *weight /= total);
@@ -110,7 +113,7 @@ fn local_mean(weights: &mut [f64], centre: f64, reach: f64, trust: Option<&[f64]
 }
 
 /// Turns the weights of a local mean into those of a local line's height at `centre`.
-fn tilt(weights: &mut [f64], centre: f64) {
+fn to_local_linear(weights: &mut [f64], centre: f64) {
     let positions = || (0..).map(f64::from);
     let middle: f64 =
         weights.iter().zip(positions()).map(|(weight, position)| weight * position).sum();

@@ -24,6 +24,7 @@ const ROBUST_PASSES: usize = 15;
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct Stl {
     pub(crate) periods: Vec<usize>,
     pub(crate) seasonal_window: Option<usize>,
@@ -90,8 +91,9 @@ impl Stl {
                 trend.fill(0.0);
                 smoothers.refine(&adjusted, seasonal, &mut trend);
                 for _ in 0..if self.robust { ROBUST_PASSES } else { 0 } {
-                    let trust = trust(&subtract(&subtract(&adjusted, seasonal), &trend));
-                    Smoothers::new(len, smoothers.period, smoothers.window, Some(&trust))
+                    let robustness =
+                        robustness_weights(&subtract(&subtract(&adjusted, seasonal), &trend));
+                    Smoothers::new(len, smoothers.period, smoothers.window, Some(&robustness))
                         .refine(&adjusted, seasonal, &mut trend);
                 }
                 adjusted.iter_mut().zip(&*seasonal).for_each(|(value, part)| *value -= part);
@@ -104,12 +106,8 @@ impl Stl {
 
     pub(crate) fn check(&self) -> Result<()> {
         let window = self.seasonal_window.unwrap_or(3);
-        Error::require(
-            window >= 3 && window % 2 == 1,
-            "seasonal_window",
-            window,
-            "odd and at least 3",
-        )
+        let is_valid = window >= 3 && window % 2 == 1;
+        Error::require(is_valid, "seasonal_window", window, "odd and at least 3")
     }
 }
 
@@ -124,17 +122,16 @@ struct Smoothers {
 }
 
 impl Smoothers {
-    fn new(len: usize, period: usize, window: usize, trust: Option<&[f64]>) -> Self {
+    fn new(len: usize, period: usize, window: usize, robustness: Option<&[f64]>) -> Self {
         // Without weights, phases that were seen equally often are smoothed alike.
-        let last_of_kind =
-            |phase: &usize| trust.is_some() || phase + 1 == len % period || phase + 1 == period;
+        let last_of_kind = |phase: &usize| {
+            robustness.is_some() || phase + 1 == len % period || phase + 1 == period
+        };
         let for_phase = |phase: usize| {
-            let trust: Option<Vec<_>> =
-                trust.map(|trust| trust[phase..].iter().step_by(period).copied().collect());
-            (
-                phase,
-                Loess::new((len - phase).div_ceil(period), window, Shape::Cycle, trust.as_deref()),
-            )
+            let of_phase = |all: &[f64]| all[phase..].iter().step_by(period).copied().collect();
+            let weights: Option<Vec<_>> = robustness.map(of_phase);
+            let cycles = (len - phase).div_ceil(period);
+            (phase, Loess::new(cycles, window, Shape::Cycle, weights.as_deref()))
         };
         let trend_window = (1.5 * period as f64 / (1.0 - 1.5 / window as f64)).ceil() as usize | 1;
         Self {
@@ -142,7 +139,7 @@ impl Smoothers {
             window,
             cycles: (0..period).filter(last_of_kind).map(for_phase).collect(),
             low_pass: Loess::new(len, (period + 1) | 1, Shape::Trend, None),
-            trend: Loess::new(len, trend_window, Shape::Trend, trust),
+            trend: Loess::new(len, trend_window, Shape::Trend, robustness),
         }
     }
 
@@ -173,7 +170,7 @@ impl Smoothers {
 }
 
 /// Bisquare weights, which fall to zero at six times the median remainder.
-fn trust(remainder: &[f64]) -> Vec<f64> {
+fn robustness_weights(remainder: &[f64]) -> Vec<f64> {
     let mut sizes: Vec<_> = remainder.iter().map(|value| value.abs()).collect();
     let mut ranked = |rank: usize| *sizes.select_nth_unstable_by(rank, f64::total_cmp).1;
     let limit = 3.0 * (ranked(remainder.len() / 2) + ranked((remainder.len() - 1) / 2));

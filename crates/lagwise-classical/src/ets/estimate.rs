@@ -70,14 +70,8 @@ struct Start {
 impl<'a> Estimator<'a> {
     pub(super) fn new(values: &[f64], period: usize, given: Option<Given<'a>>) -> Self {
         let (values, scale) = normalised(values);
-        Self {
-            observed: observed(&values).count(),
-            values,
-            scale,
-            period,
-            given,
-            starts: [None, None, None],
-        }
+        let observed = observed(&values).count();
+        Self { values, scale, observed, period, given, starts: [None, None, None] }
     }
 
     /// What AICc charges for the form; infinite if the series is too short for it.
@@ -92,36 +86,28 @@ impl<'a> Estimator<'a> {
         let (values, given) = (&self.values, &self.given.unwrap_or_default());
         let mut seasons = vec![Lanes::default(); unknowns.len() - 6];
 
-        let optimum =
-            minimise(&unknowns, (values.len() + 2, self.observed), &mut |point, residuals| {
-                let errors = &mut residuals[..values.len()];
-                seasons.copy_from_slice(&point[6..]);
-                smooth(
-                    gains(point, given),
-                    [point[4], point[5]],
-                    &mut seasons,
-                    seasonality,
-                    values,
-                    errors,
-                );
-                match noise {
-                    Noise::Additive => to_errors(values, errors),
-                    Noise::Multiplicative => to_relative_errors(values, errors),
-                }
-                if self.given.is_none() {
-                    let memory = Lanes::from(1.0) / point[0] - 1.0.into();
-                    add_priors(
-                        residuals,
-                        self.observed,
-                        [memory / USUAL_MEMORY.into(), point[1] / USUAL_BETA_SHARE.into()],
-                    );
-                }
-            })?;
+        let sizes = (values.len() + 2, self.observed);
+        let optimum = minimise(&unknowns, sizes, &mut |point, residuals| {
+            let errors = &mut residuals[..values.len()];
+            seasons.copy_from_slice(&point[6..]);
+            let state = [point[4], point[5]];
+            smooth(gains(point, given), state, &mut seasons, seasonality, values, errors);
+            match noise {
+                Noise::Additive => to_errors(values, errors),
+                Noise::Multiplicative => to_relative_errors(values, errors),
+            }
+            if self.given.is_none() {
+                let memory = Lanes::from(1.0) / point[0] - 1.0.into();
+                let scores = [memory / USUAL_MEMORY.into(), point[1] / USUAL_BETA_SHARE.into()];
+                add_priors(residuals, self.observed, scores);
+            }
+        })?;
         let mut point = optimum.point;
         if given.level.is_none() && given.slope.is_none() && given.seasons.is_none() {
             centre_seasons(&mut point[4..], seasonality);
         }
         let Gains { alpha, beta, gamma, phi } = gains(&point, given);
+        let unit = self.season_unit(seasonality);
         let parameters = EtsParameters {
             noise,
             seasonality,
@@ -131,10 +117,7 @@ impl<'a> Estimator<'a> {
             phi,
             level: point[4] * self.scale,
             slope: point[5] * self.scale,
-            seasons: point[6..]
-                .iter()
-                .map(|season| season * self.season_unit(seasonality))
-                .collect(),
+            seasons: point[6..].iter().map(|season| season * unit).collect(),
         };
         Some(Candidate { parameters, aicc: optimum.deviance + self.penalty(form) })
     }
@@ -172,14 +155,8 @@ impl<'a> Estimator<'a> {
                 Unknown::free(or_flat(slope, 0.0)).unless(given.slope.map(|slope| slope / scale));
             (share(BETA_STARTS).unless(given.beta), level, slope)
         };
-        let mut unknowns = vec![
-            alpha,
-            beta,
-            gamma,
-            phi,
-            level.unless(given.level.map(|level| level / scale)),
-            slope,
-        ];
+        let level = level.unless(given.level.map(|level| level / scale));
+        let mut unknowns = vec![alpha, beta, gamma, phi, level, slope];
         let refined = self.given.is_some()
             && given.seasons.is_none()
             && self.period <= LONGEST_REFINED_SEASON

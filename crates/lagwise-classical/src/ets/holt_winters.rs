@@ -4,9 +4,9 @@ use lagwise_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::estimate::{Estimator, Form, Given};
-use super::form::{Noise, Seasonality, Trend};
+use super::form::{Noise, Seasonality, Trend, check_gains};
 use super::model::EtsParameters;
-use crate::checks::{ensure_finite, ensure_fraction, ensure_positive};
+use crate::checks::{ensure_finite, ensure_positive};
 use crate::method::{Method, Sample, Unfit, one_season, setters};
 
 /// Holt-Winters smoothing: by default a damped trend, and an additive season if the data has one.
@@ -23,8 +23,9 @@ use crate::method::{Method, Sample, Unfit, one_season, setters};
 /// assert_eq!(fit.forecast(4)?.mean(), [11.0, 15.0, 11.0, 15.0]);
 /// # Ok::<(), lagwise_core::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct HoltWinters {
     season: Option<usize>,
     trend: Trend,
@@ -36,23 +37,6 @@ pub struct HoltWinters {
     initial_level: Option<f64>,
     initial_slope: Option<f64>,
     initial_seasons: Option<Vec<f64>>,
-}
-
-impl Default for HoltWinters {
-    fn default() -> Self {
-        Self {
-            season: None,
-            trend: Trend::Damped,
-            seasonality: Seasonality::Additive,
-            alpha: None,
-            beta: None,
-            gamma: None,
-            phi: None,
-            initial_level: None,
-            initial_slope: None,
-            initial_seasons: None,
-        }
-    }
 }
 
 impl HoltWinters {
@@ -108,11 +92,7 @@ impl Method<EtsParameters> for HoltWinters {
     fn check(&self) -> Result<()> {
         ensure_positive("season", self.season)?;
         let (sloped, seasonal) = (self.trend != Trend::None, self.seasonality != Seasonality::None);
-        for (name, value) in
-            [("alpha", self.alpha), ("beta", self.beta), ("gamma", self.gamma), ("phi", self.phi)]
-        {
-            ensure_fraction(name, value)?;
-        }
+        check_gains([self.alpha, self.beta, self.gamma, self.phi])?;
         for (name, value, used, allowed) in [
             ("beta", self.beta, sloped, "left out when there is no trend"),
             ("initial_slope", self.initial_slope, sloped, "left out when there is no trend"),
@@ -180,11 +160,8 @@ impl Method<EtsParameters> for HoltWinters {
         let Self { alpha, beta, gamma, phi, initial_level: level, initial_slope: slope, .. } =
             *self;
         let given = Given { alpha, beta, gamma, phi, level, slope, seasons };
-        let fitted = Estimator::new(sample.values, period.unwrap_or(1), Some(given)).fit(Form {
-            noise,
-            trend,
-            seasonality,
-        });
+        let mut estimator = Estimator::new(sample.values, period.unwrap_or(1), Some(given));
+        let fitted = estimator.fit(Form { noise, trend, seasonality });
         fitted.map(|fitted| fitted.parameters).ok_or(Unfit::NotFinite)
     }
 }

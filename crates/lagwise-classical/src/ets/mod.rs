@@ -18,7 +18,7 @@ use crate::checks::ensure_positive;
 use crate::method::{Method, Sample, Unfit, one_season, setters};
 
 /// By how much deviance another trend may beat a damped one of the same family.
-const SLACK: f64 = 3.0;
+const DEVIANCE_MARGIN: f64 = 3.0;
 
 /// Exponential smoothing whose noise, trend and seasonality are chosen by AICc, among 15 models.
 ///
@@ -26,6 +26,7 @@ const SLACK: f64 = 3.0;
 /// For plain least squares, use [`HoltWinters`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[must_use]
 pub struct Ets {
     season: Option<usize>,
     noise: Option<Noise>,
@@ -60,22 +61,22 @@ impl Ets {
         let mut best: Option<Candidate> = None;
         // A damped trend all but contains the others, so its fit shows which families can still
         // win.
-        let mut hopes = vec![f64::NEG_INFINITY; families.len()];
+        let mut deviance_bounds = vec![f64::NEG_INFINITY; families.len()];
         for trend in trends {
-            for (&(noise, seasonality), hope) in families.iter().zip(&mut hopes) {
+            for (&(noise, seasonality), bound) in families.iter().zip(&mut deviance_bounds) {
                 let form = Form { noise, trend, seasonality };
-                let (penalty, to_beat) = (
-                    estimator.penalty(form),
-                    best.as_ref().map_or(f64::INFINITY, |best| best.aicc),
-                );
+                let penalty = estimator.penalty(form);
+                let to_beat = best.as_ref().map_or(f64::INFINITY, |best| best.aicc);
                 if penalty.is_finite()
-                    && *hope + penalty < to_beat
+                    && *bound + penalty < to_beat
                     && let Some(candidate) = estimator.fit(form)
                 {
                     if trend == Trend::Damped {
-                        *hope = candidate.aicc - penalty - SLACK;
+                        *bound = candidate.aicc - penalty - DEVIANCE_MARGIN;
                     }
-                    if candidate.aicc < to_beat && !candidate.parameters.is_erratic(sample.values) {
+                    if candidate.aicc < to_beat
+                        && !candidate.parameters.has_explosive_intervals(sample.values)
+                    {
                         best = Some(candidate);
                     }
                 }

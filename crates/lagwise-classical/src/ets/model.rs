@@ -4,9 +4,9 @@ use lagwise_core::{Error, Result};
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
-use super::form::{Gains, Noise, Seasonality, Trend, check_family};
+use super::form::{Gains, Noise, Seasonality, Trend, check_family, check_gains};
 use super::variance;
-use crate::checks::{ensure_finite, ensure_fraction};
+use crate::checks::ensure_finite;
 use crate::math::lanes::Real;
 use crate::math::statistics::{deviation, subtract};
 use crate::prediction::Spread;
@@ -58,10 +58,10 @@ impl EtsParameters {
 
     /// Whether the relative errors are so large that normal ones would often take the series below
     /// zero. They compound, so such a model's intervals explode.
-    pub(super) fn is_erratic(&self, values: &[f64]) -> bool {
-        let is_tame = |means: Vec<f64>| self.sigma(values, &means) < 0.5;
+    pub(super) fn has_explosive_intervals(&self, values: &[f64]) -> bool {
+        let is_moderate = |means: Vec<f64>| self.sigma(values, &means) < 0.5;
         self.noise == Noise::Multiplicative
-            && !self.fitted(&Series::whole(values)).is_ok_and(is_tame)
+            && !self.fitted(&Series::whole(values)).is_ok_and(is_moderate)
     }
 }
 
@@ -78,11 +78,7 @@ pub(super) fn count_parameters(trend: Trend, period: usize) -> usize {
 impl Recursion for EtsParameters {
     fn check(&self) -> Result<()> {
         check_family(self.noise, self.seasonality)?;
-        for (name, value) in
-            [("alpha", self.alpha), ("beta", self.beta), ("gamma", self.gamma), ("phi", self.phi)]
-        {
-            ensure_fraction(name, value)?;
-        }
+        check_gains([self.alpha, self.beta, self.gamma, self.phi])?;
         let consistent = self.seasons.is_empty() == (self.seasonality == Seasonality::None);
         Error::require(
             consistent,

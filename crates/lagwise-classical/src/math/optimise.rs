@@ -1,7 +1,7 @@
 //! Least squares within bounds, by Levenberg and Marquardt's method.
 //!
 //! Every likelihood in this crate is written as a sum of squares. Lane 0 of a pass holds the
-//! current point and each other lane nudges one unknown, so a single pass gives the residuals and
+//! current point and each other lane perturbs one unknown, so a single pass gives the residuals and
 //! seven columns of their Jacobian.
 
 use multiversion::multiversion;
@@ -11,7 +11,7 @@ use super::statistics::dot;
 
 /// Unknowns and data are of order one, and this leaves digits for a series that varies little about
 /// a high level.
-const NUDGE: f64 = 1.0 / 131_072.0;
+const DIFFERENCE_STEP: f64 = 1.0 / 131_072.0;
 /// The search ends when a step promises less than this in deviance, which is what AIC counts in.
 const TOLERANCE: f64 = 0.002;
 const MOST_STEPS: usize = 40;
@@ -104,13 +104,13 @@ pub(crate) fn to_errors(values: &[f64], predictions: &mut [Lanes]) {
     }
 }
 
-/// Ends `residuals` with terms that add about the square of each of `doubts` to the deviance, as a
+/// Ends `residuals` with terms that add about the square of each of `scores` to the deviance, as a
 /// prior would.
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
-pub(crate) fn add_priors(residuals: &mut [Lanes], observed: usize, doubts: [Lanes; 2]) {
+pub(crate) fn add_priors(residuals: &mut [Lanes], observed: usize, scores: [Lanes; 2]) {
     let Some((errors, priors)) = residuals.split_last_chunk_mut::<2>() else { return };
     let deviation = (sum_of_squares(errors) / (observed as f64).into()).map(f64::sqrt);
-    *priors = [doubts[0] * deviation, doubts[1] * deviation];
+    *priors = [scores[0] * deviation, scores[1] * deviation];
 }
 
 #[inline(always)]
@@ -122,7 +122,7 @@ fn sum_of_squares(errors: &[Lanes]) -> Lanes {
     sum
 }
 
-/// The buffers of one search. Slopes are measured per nudge, and so are the steps.
+/// The buffers of one search. Slopes are measured per difference step, and so are the steps.
 struct Search<'a> {
     unknowns: &'a [Unknown],
     residuals: &'a mut dyn FnMut(&[Lanes], &mut [Lanes]),
@@ -176,7 +176,7 @@ impl<'a> Search<'a> {
     fn run_pass(&mut self, point: &[f64], pass: usize) {
         self.lanes.iter_mut().zip(point).for_each(|(lanes, &value)| *lanes = value.into());
         for (column, &at) in self.free.iter().skip(pass * COLUMNS).take(COLUMNS).enumerate() {
-            self.lanes[at].0[column + 1] += NUDGE;
+            self.lanes[at].0[column + 1] += DIFFERENCE_STEP;
         }
         (self.residuals)(&self.lanes, &mut self.passes[pass]);
     }
@@ -229,9 +229,9 @@ impl<'a> Search<'a> {
             // again.
             let mut first = (1.0, None);
             for (row, &at) in self.free.iter().enumerate() {
-                let wanted = point[at] + self.moves[row] * NUDGE;
+                let wanted = point[at] + self.moves[row] * DIFFERENCE_STEP;
                 trial[at] = wanted.clamp(self.unknowns[at].lower, self.unknowns[at].upper);
-                let allowed = (trial[at] - point[at]) / NUDGE;
+                let allowed = (trial[at] - point[at]) / DIFFERENCE_STEP;
                 if self.pinned[row].is_none()
                     && trial[at] != wanted
                     && allowed / self.moves[row] < first.0
@@ -296,10 +296,10 @@ fn eliminate(matrix: &mut [f64], right: &mut [f64]) -> bool {
 /// Sums of products between the residual (lane 0) and slopes (other lanes) of two passes.
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn cross_products(rows: &[Lanes], columns: &[Lanes]) -> [Lanes; WIDTH] {
-    const NUDGED: Lanes = Lanes([0.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0]);
+    const PERTURBED: Lanes = Lanes([0.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0]);
     let mut sums = [Lanes::default(); WIDTH];
     for (&row, &column) in rows.iter().zip(columns) {
-        let base = NUDGED * row.0[0].into();
+        let base = PERTURBED * row.0[0].into();
         let (row, column) = (row - base, column - base);
         for (sum, factor) in sums.iter_mut().zip(row.0) {
             *sum = *sum + column * factor.into();

@@ -77,12 +77,12 @@ pub(crate) fn shock_weights(
     for lag in 0..count {
         let direct =
             if lag == 0 { 1.0 } else { moving_average.get(lag - 1).map_or(0.0, |term| -term) };
-        let echo: f64 = autoregressive
+        let indirect: f64 = autoregressive
             .iter()
             .zip(weights.iter().rev())
             .map(|(term, weight)| term * weight)
             .sum();
-        weights.push(direct + echo);
+        weights.push(direct + indirect);
     }
     weights
 }

@@ -16,11 +16,11 @@ pub(super) enum Scale {
 
 impl Scale {
     /// A value's place on a line along which the axis is even.
-    pub(super) fn straighten(&self, value: f64) -> f64 {
+    pub(super) fn transform(&self, value: f64) -> f64 {
         if matches!(self, Self::Log) { value.log10() } else { value }
     }
 
-    pub(super) fn restore(&self, place: f64) -> f64 {
+    pub(super) fn invert(&self, place: f64) -> f64 {
         if matches!(self, Self::Log) { 10f64.powf(place) } else { place }
     }
 }
@@ -51,7 +51,7 @@ pub(super) struct Axis<'a> {
 impl<'a> Axis<'a> {
     /// An axis that reaches `values`, with a `margin` share more at each end that is not zero.
     pub(super) fn new(scale: &'a Scale, values: impl Iterator<Item = f64>, margin: f64) -> Self {
-        let mut places: Vec<f64> = values.map(|value| scale.straighten(value)).collect();
+        let mut places: Vec<f64> = values.map(|value| scale.transform(value)).collect();
         match scale {
             Scale::Categories(names) => places.extend([-0.5, names.len() as f64 - 0.5]),
             Scale::Time(clock) if places.iter().all(|&place| place == places[0]) => {
@@ -67,7 +67,7 @@ impl<'a> Axis<'a> {
 
     /// Where a value is drawn; not finite if it cannot be.
     pub(super) fn pixel(&self, value: f64) -> f64 {
-        let share = (self.scale.straighten(value) - self.low) / (self.high - self.low);
+        let share = (self.scale.transform(value) - self.low) / (self.high - self.low);
         self.pixels.0 + share * (self.pixels.1 - self.pixels.0)
     }
 

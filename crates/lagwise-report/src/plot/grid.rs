@@ -6,6 +6,7 @@ use super::{Plot, draw};
 
 /// Small plots in rows, which display as one SVG.
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct Grid {
     title: String,
     columns: usize,

@@ -35,7 +35,7 @@ impl Mark {
                 values.iter().enumerate().map(bar).collect()
             }
             Self::Histogram(values, bins) => {
-                let spots = values.iter().map(|&value| x_scale.straighten(value));
+                let spots = values.iter().map(|&value| x_scale.transform(value));
                 let spots = spots.filter(|spot| spot.is_finite());
                 let (low, high) = super::axis::extent(spots.clone());
                 let width = (high - low) / *bins as f64;
@@ -43,7 +43,7 @@ impl Mark {
                 spots.for_each(|spot| {
                     counts[(((spot - low) / width) as usize).min(bins - 1)] += 1.0
                 });
-                let edge = |bin: usize| x_scale.restore(low + bin as f64 * width);
+                let edge = |bin: usize| x_scale.invert(low + bin as f64 * width);
                 let bar = |(bin, value)| Bar { left: edge(bin), right: edge(bin + 1), value };
                 counts.into_iter().enumerate().map(bar).collect()
             }

@@ -34,6 +34,7 @@ const NEUTRAL: &str = "currentColor";
 /// assert!(plot.to_string().contains(">linear</text>"));
 /// ```
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct Plot {
     title: String,
     width: f64,

@@ -48,12 +48,8 @@ impl<'a, 'b> Page<'a, 'b> {
     pub(super) fn tiles(&mut self, tiles: &[(String, String)]) -> fmt::Result {
         writeln!(self.0, r#"<dl class="tiles">"#)?;
         for (name, figure) in tiles {
-            writeln!(
-                self.0,
-                r#"<div class="card"><dt>{}</dt><dd>{}</dd></div>"#,
-                escaped(name),
-                escaped(figure)
-            )?;
+            let (name, figure) = (escaped(name), escaped(figure));
+            writeln!(self.0, r#"<div class="card"><dt>{name}</dt><dd>{figure}</dd></div>"#)?;
         }
         writeln!(self.0, "</dl>")
     }

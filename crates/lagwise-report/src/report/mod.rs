@@ -20,9 +20,9 @@ const MOST_SERIES: usize = 12;
 ///
 /// It plots at most 18 series, so its size does not grow with the panel's.
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct Report<'a> {
     history: &'a Panel,
-    title: Option<String>,
     forecast: Option<&'a Forecast>,
     backtest: Option<&'a Comparison>,
     model: Option<(String, Explanation)>,
@@ -32,19 +32,7 @@ pub struct Report<'a> {
 impl<'a> Report<'a> {
     /// A report on the panel that was forecast from or backtested.
     pub fn new(history: &'a Panel) -> Self {
-        Self {
-            history,
-            title: None,
-            forecast: None,
-            backtest: None,
-            model: None,
-            assumptions: Vec::new(),
-        }
-    }
-
-    /// Sets the title.
-    pub fn title(self, title: impl Into<String>) -> Self {
-        Self { title: Some(title.into()), ..self }
+        Self { history, forecast: None, backtest: None, model: None, assumptions: Vec::new() }
     }
 
     /// Shows a forecast, and which series fell back.
@@ -117,15 +105,12 @@ impl<'a> Report<'a> {
 impl fmt::Display for Report<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = if self.forecast.is_some() { "Forecast report" } else { "Backtest report" };
-        let mut page = Page::open(out, self.title.as_deref().unwrap_or(kind))?;
+        let mut page = Page::open(out, kind)?;
         self.summary(&mut page)?;
         if let Some(forecast) = self.forecast {
             page.heading("Forecast")?;
-            self.series(
-                &mut page,
-                |id| forecast.get(id).is_some(),
-                |series| Plot::forecast(series, forecast),
-            )?;
+            let has = |id: &str| forecast.get(id).is_some();
+            self.series(&mut page, has, |series| Plot::forecast(series, forecast))?;
         }
         if let Some(comparison) = self.backtest {
             backtest::scores(&mut page, comparison)?;
@@ -139,7 +124,7 @@ impl fmt::Display for Report<'_> {
             backtest::worst_series(&mut page, comparison, self.history)?;
         }
         if let Some((_, explanation)) = &self.model {
-            workings(&mut page, explanation)?;
+            model_section(&mut page, explanation)?;
         }
         if !self.assumptions.is_empty() {
             page.heading("What was assumed about the data")?;
@@ -154,17 +139,14 @@ impl fmt::Display for Report<'_> {
     }
 }
 
-fn workings(page: &mut Page<'_, '_>, explanation: &Explanation) -> fmt::Result {
+fn model_section(page: &mut Page<'_, '_>, explanation: &Explanation) -> fmt::Result {
     if *explanation != Explanation::default() {
         page.heading("Inside the model")?;
     }
     if !explanation.members.is_empty() {
         let row = |member: &Member| {
-            vec![
-                member.name.clone(),
-                percent(member.weight),
-                member.score.map_or("-".into(), rounded),
-            ]
+            let score = member.score.map_or("-".into(), rounded);
+            vec![member.name.clone(), percent(member.weight), score]
         };
         page.table(&Table {
             header: ["member", "weight", "error"].map(String::from).into(),
