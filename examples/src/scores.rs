@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Index;
 
-use lagwise::eval::Table;
+use lagwise::eval::ScoreTable;
 
 /// Named scores, where lower is better. Index it by name.
 #[derive(Debug)]
@@ -43,6 +43,6 @@ impl fmt::Display for Scores {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rows = self.rows.iter().map(|&(name, score)| vec![name.into(), format!("{score:.3}")]);
         let header = vec!["approach".into(), self.metric.into()];
-        Table { header, rows: rows.collect(), notes: Vec::new() }.fmt(formatter)
+        ScoreTable { header, rows: rows.collect(), notes: Vec::new() }.fmt(formatter)
     }
 }

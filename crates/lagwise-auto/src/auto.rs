@@ -1,23 +1,26 @@
-//! The settings of the default forecaster, and the stages of its fit.
+//! The settings of the default forecaster, and the steps of its fit.
 
-use lagwise_core::{Calibration, Forecast, Forecaster, Panel, Rehearsal, Result, Task};
-use lagwise_strategies::cleaned;
-use lagwise_window::{Feature, Survey};
+use lagwise_core::internal::Benchmark;
+use lagwise_core::{
+    AnyModel, Calibration, Description, Error, Forecast, Forecaster, Panel, Result, Task,
+};
+use lagwise_prepare::{AnyStage, Clamp, ColdStart, Floor, Shifts, Spikes, Stage, Staged, Stages};
+use lagwise_strategies::EnsembleModel;
+use lagwise_strategies::internal::Weighted;
+use lagwise_window::Feature;
+use lagwise_window::internal::Survey;
 use serde::{Deserialize, Serialize};
 
-use crate::AutoModel;
-use crate::members::{Candidate, Stage, candidates};
-use crate::model::{Part, finish};
-
+use crate::backtest::Sizes;
+use crate::members::{Method, candidates};
 use crate::weights::Errors;
-
-/// Backtests use about this many series at most: more would sharpen the weights very little.
-const TESTED_SERIES: usize = 2000;
+use crate::{AutoModel, Candidate};
 
 /// How much work is spent on accuracy. It counts members, rows and trees, never seconds, so results
 /// can be reproduced.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Effort {
     /// Fewer members, rows and trees.
     Fast,
@@ -29,35 +32,116 @@ pub enum Effort {
 }
 
 /// The default forecaster, which needs no settings. See the [crate's docs](crate).
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 #[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+#[must_use]
 pub struct Auto {
-    pub(crate) effort: Effort,
-    pub(crate) allow_negative: bool,
+    stages: Stages,
+    /// The stages around each member.
+    member_stages: Stages,
+    backtest: Sizes,
+    extra_features: Vec<Feature>,
+    #[serde(skip)]
+    effort: Effort,
+    #[serde(skip)]
     keep_extremes: bool,
-    pub(crate) extra_features: Vec<Feature>,
+    #[serde(skip)]
+    members: Option<Vec<Candidate>>,
+}
+
+impl Default for Auto {
+    fn default() -> Self {
+        Self {
+            stages: Stages::from_iter([
+                Spikes.into(),
+                ColdStart.into(),
+                Shifts.into(),
+                Floor.into(),
+            ]),
+            member_stages: Stages::from_iter([Clamp.into()]),
+            backtest: Sizes::default(),
+            extra_features: Vec::new(),
+            effort: Effort::default(),
+            keep_extremes: false,
+            members: None,
+        }
+    }
 }
 
 impl Auto {
-    /// Sets how much work is spent on accuracy.
+    /// Sets how much work the default members spend on accuracy.
     pub fn effort(self, effort: Effort) -> Self {
         Self { effort, ..self }
     }
 
-    /// Lets a series that was never negative get a negative forecast or bound.
-    pub fn allow_negative(self) -> Self {
-        Self { allow_negative: true, ..self }
+    /// Uses exactly these members, in place of those that suit the panel.
+    pub fn members(self, members: impl IntoIterator<Item = Candidate>) -> Self {
+        Self { members: Some(members.into_iter().collect()), ..self }
     }
 
-    /// Leaves wild values and level shifts in the history.
+    /// Uses exactly these stages around the blend, the first outermost, and none around its members.
+    pub fn stages(self, stages: impl IntoIterator<Item = AnyStage>) -> Self {
+        Self { stages: stages.into_iter().collect(), member_stages: Stages::default(), ..self }
+    }
+
+    /// Adds a stage around the blend, as [`Stages::with`] does.
+    pub fn with(self, stage: impl Into<AnyStage>) -> Self {
+        Self { stages: self.stages.with(stage), ..self }
+    }
+
+    /// Removes a stage, around the blend or around its members.
+    pub fn without<S: Stage>(self) -> Self {
+        Self {
+            stages: self.stages.without::<S>(),
+            member_stages: self.member_stages.without::<S>(),
+            ..self
+        }
+    }
+
+    /// Removes the [`Floor`], so that a series that was never negative may get a negative forecast or bound.
+    pub fn allow_negative(self) -> Self {
+        self.without::<Floor>()
+    }
+
+    /// Leaves extreme values as they are: removes [`Spikes`] and [`Shifts`], and clips no member's targets.
     pub fn keep_extremes(self) -> Self {
-        Self { keep_extremes: true, ..self }
+        Self { keep_extremes: true, ..self.without::<Spikes>().without::<Shifts>() }
     }
 
     /// Adds a feature to every member that has a table.
     pub fn feature(mut self, feature: Feature) -> Self {
         self.extra_features.push(feature);
         self
+    }
+
+    /// The members and the backtest, with every default written out. `prepared` is what the stages left.
+    fn resolve(
+        &self,
+        history: &Panel,
+        _prepared: &Panel,
+        task: &Task,
+    ) -> Result<(Vec<Candidate>, Sizes)> {
+        let survey = Survey::of(history);
+        let mut members =
+            self.members.clone().unwrap_or_else(|| candidates(self.effort, &survey, task));
+        Error::require(!members.is_empty(), "members", "empty", "at least one forecaster")?;
+        for Candidate { prior, method, .. } in &mut members {
+            Error::require(
+                *prior > 0.0 && prior.is_finite(),
+                "prior",
+                *prior,
+                "a positive number",
+            )?;
+            if let Method::Table(model, _) = method {
+                let table = self
+                    .extra_features
+                    .iter()
+                    .cloned()
+                    .fold(model.untyped(), |table, one| table.feature(one));
+                **model = if self.keep_extremes { table.keep_extremes() } else { table };
+            }
+        }
+        Ok((members, self.backtest.resolve(history, &survey, task.horizon)))
     }
 }
 
@@ -72,88 +156,78 @@ impl Forecaster for Auto {
         true
     }
 
-    fn learn(&self, history: &Panel, task: &Task) -> Result<AutoModel> {
-        // Every part of the history is read as the whole is, so that the same members are tested and used.
-        let seasons = history.seasons().to_vec();
-        let history = history
-            .clone()
-            .with_seasons(seasons.iter().copied())
-            .with_alignment(history.alignment());
-        let survey = Survey::of(&history);
-        // An event or a feature of the user's could explain a spike or a shift.
-        let cleans = !self.keep_extremes && self.extra_features.is_empty();
-        let history = if cleans { cleaned(&history).0 } else { history };
-        let points = task.point_only();
+    fn describe(&self, history: &Panel, task: &Task) -> Result<Description> {
+        task.check(history.len())?;
+        let (history, task) = (&history.settled(), &task.point_only());
+        let prepared = &self.stages.training_history(history, task)?;
+        let (members, backtest) = self.resolve(history, prepared, task)?;
+        let members = members.iter().map(|member| member.describe(prepared, task));
+        (Description::of("auto")
+            .with("stages", &self.stages)?
+            .with("member-stages", &self.member_stages)?)
+        .with("backtest", backtest)?
+        .with("members", members.collect::<Result<Vec<_>>>()?)
+    }
 
-        let tested = history.sample(TESTED_SERIES);
-        let trials = candidates(self, &survey, task, Stage::Trial);
-        let backtests = backtest(&trials, &tested, &survey, &points)?;
-        let errors = Errors::new(&tested, &backtests, task.point);
+    fn learn(&self, history: &Panel, task: &Task) -> Result<AutoModel> {
+        let points = &task.point_only();
+        let bare = Self { stages: Stages::default(), ..self.clone() };
+        let rest = |history: &Panel| bare.learn(history, points).map(AnyModel::new);
+        let (stages, prepared) = self.stages.learn(history, points, &rest)?;
+        let (members, sizes) = self.resolve(history, &prepared, points)?;
+        let staged = |member: &Candidate, is_trial| {
+            Staged::new(
+                member.forecaster(is_trial),
+                self.member_stages.iter().filter(|_| !is_trial).cloned(),
+            )
+            .boxed()
+        };
+
+        let tested = sizes.sample(&prepared);
+        let trials: Vec<_> = members.iter().map(|member| staged(member, true)).collect();
+        let backtests = sizes.run((&Stages::default(), &rest), &trials, &tested, points)?;
+        let errors = Errors::new(&tested, members.len(), &backtests, task.point);
         let weights =
-            errors.weights(&trials.iter().map(|candidate| candidate.prior).collect::<Vec<_>>());
-        let calibration =
-            (!task.levels.is_empty()).then(|| self.calibrate(&tested, &backtests, &weights, task));
+            errors.weights(&members.iter().map(|member| member.prior).collect::<Vec<_>>());
+        let calibration = (!task.levels.is_empty()).then(|| {
+            let blends: Vec<_> = backtests
+                .iter()
+                .map(|origin| {
+                    let all = blend(origin, &weights);
+                    Stages::from_iter([Floor.into()])
+                        .prepare(&tested.select(all.ids()).unwrap(), points)
+                        .unwrap()
+                        .restore(all)
+                        .unwrap()
+                })
+                .collect();
+            Calibration::new(&tested, &blends, &task.levels)
+        });
         drop(backtests);
 
-        let members = candidates(self, &survey, task, Stage::Final);
-        let parts = task.in_batches("members", members.len(), |index| {
-            let (Candidate { name, forecaster, .. }, weight) = (&members[index], weights[index]);
-            let model = (weight > 0.0).then(|| forecaster.learn(&history, &points)).transpose()?;
-            Ok(Part { name: (*name).to_owned(), weight, score: errors.score(index), model })
+        let is_benchmark = |member: &Candidate| {
+            member.forecaster(false).benchmark() == Some(Benchmark::SeasonalNaive)
+        };
+        let benchmark = members.iter().position(is_benchmark).or(Some(members.len() - 1));
+        let members = task.in_batches("members", members.len(), |index| {
+            let (member, weight) = (&members[index], weights[index]);
+            let model = (weight > 0.0)
+                .then(|| staged(member, false).learn(&prepared, points))
+                .transpose()?;
+            let score = benchmark.and_then(|benchmark| errors.score(index, benchmark));
+            Ok(Weighted { name: member.name.clone(), weight, score, model })
         })?;
-        Ok(AutoModel {
-            parts,
-            seasons,
-            cleans,
-            allow_negative: self.allow_negative,
-            calibration: calibration.transpose()?,
-        })
+        Ok(AutoModel::new(stages, EnsembleModel { members }, calibration))
     }
 }
 
-impl Auto {
-    /// Calibrates the quantiles on the blend's own backtest errors.
-    fn calibrate(
-        &self,
-        tested: &Panel,
-        backtests: &[Vec<Forecast>],
-        weights: &[f64],
-        task: &Task,
-    ) -> Result<Calibration> {
-        let blended = (0..backtests[0].len()).map(|origin| {
-            let weighted = |series: usize, step: usize, _| {
-                backtests
-                    .iter()
-                    .zip(weights)
-                    .map(|(member, weight)| weight * member[origin].series(series).point[step])
-                    .sum()
-            };
-            let blended = backtests[0][origin].clone().map(weighted);
-            Ok(finish(blended, &tested.select(backtests[0][origin].ids())?, self.allow_negative))
-        });
-        let calibration =
-            Calibration::new(tested, &blended.collect::<Result<Vec<_>>>()?, &task.levels);
-        Ok(if self.allow_negative { calibration.allow_negative() } else { calibration })
-    }
-}
-
-/// Each candidate's forecasts from the same earlier origins; none if the history is too short.
-fn backtest(
-    candidates: &[Candidate],
-    history: &Panel,
-    survey: &Survey,
-    task: &Task,
-) -> Result<Vec<Vec<Forecast>>> {
-    let (length, horizon) = (survey.typical_length(), task.horizon);
-    // Few series need a longer stretch of time to tell the members apart.
-    let wanted = horizon * (60 / history.len()).clamp(2, 24);
-    let steps = wanted.min(length / 4).max(horizon.min(length / 3));
-    if steps == 0 || history.cut(steps).is_empty() {
-        return Ok(vec![Vec::new(); candidates.len()]);
-    }
-    let origins = (150_000 / (history.len() * horizon)).clamp(3, 24);
-    let rehearsal = Rehearsal { steps: Some(steps), origins: Some(origins) };
-    task.in_batches("backtests", candidates.len(), |index| {
-        rehearsal.run(&candidates[index].forecaster, history, task)
+/// The weighted sum of the members' forecasts from one origin.
+fn blend(forecasts: &[Forecast], weights: &[f64]) -> Forecast {
+    forecasts[0].clone().map(|series, step, _| {
+        forecasts
+            .iter()
+            .zip(weights)
+            .map(|(member, weight)| weight * member.series(series).point[step])
+            .sum()
     })
 }

@@ -2,27 +2,39 @@
 
 use lagwise_regress::{Regressor, Result, Table, Targets};
 use lagwise_trees::{Gbm, GbmModel, Loss};
+use serde::{Deserialize, Serialize};
 
 /// Gradient boosting whose trees, leaves and rows a leaf follow the number of rows.
 ///
 /// A lag table's rows overlap and its columns repeat each other, so this uses larger leaves than
 /// [`Gbm`]'s defaults, and half of the columns for each tree.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Boosting {
+    /// Tells this learner's settings from [`Gbm`]'s in a configuration file.
+    sized: bool,
     pub(crate) loss: Option<Loss>,
+    learning_rate: f64,
+    max_features: f64,
+    max_bins: usize,
+}
+
+impl Default for Boosting {
+    fn default() -> Self {
+        Self { sized: true, loss: None, learning_rate: 0.08, max_features: 0.5, max_bins: 127 }
+    }
 }
 
 impl Boosting {
     /// The settings for a table of this many rows.
     fn sized_for(&self, rows: usize) -> Gbm {
-        let trees = (rows.isqrt() * 3 / 5).clamp(60, 600);
         let sized = Gbm::default()
-            .trees(trees)
-            .learning_rate(0.08)
+            .trees((rows.isqrt() * 3 / 5).clamp(60, 600))
+            .learning_rate(self.learning_rate)
             .leaves((rows / 300).clamp(4, 48).max(rows / 4000).min(127))
             .min_leaf((rows / 600).clamp((rows / 8).clamp(2, 20), 150))
-            .max_features(0.5)
-            .max_bins(127);
+            .max_features(self.max_features)
+            .max_bins(self.max_bins);
         self.loss.clone().into_iter().fold(sized, Gbm::loss)
     }
 }
@@ -32,6 +44,10 @@ impl Regressor for Boosting {
 
     fn name(&self) -> String {
         "gbm".into()
+    }
+
+    fn settings<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.serialize(serializer)
     }
 
     fn fit(&self, table: Table<'_>, targets: &Targets<'_>) -> Result<GbmModel> {

@@ -18,14 +18,15 @@
 //! ```
 
 mod auto;
+mod backtest;
 mod boosting;
 mod members;
 mod model;
-
 mod weights;
 
 pub use auto::{Auto, Effort};
 pub use boosting::Boosting;
+pub use members::Candidate;
 pub use model::AutoModel;
 
 /// Registers the default forecaster's model and all its members' for model files.
@@ -33,5 +34,5 @@ pub fn register_models() {
     lagwise_classical::register_models();
     lagwise_strategies::register_models();
     lagwise_strategies::register_predictor::<lagwise_trees::GbmModel>("gbm");
-    lagwise_core::register_model::<AutoModel>("auto");
+    lagwise_core::register_model::<AutoModel>("auto-blend");
 }

@@ -22,16 +22,24 @@ pub(crate) struct Errors {
 }
 
 impl Errors {
-    /// `backtests` holds each member's forecasts from the same origins. The last member is the benchmark.
-    pub(crate) fn new(history: &Panel, backtests: &[Vec<Forecast>], point: Point) -> Self {
-        let mut errors =
-            Self { members: backtests.len(), point, by_forecast: Vec::new(), evidence: 0.0 };
-        let horizon =
-            backtests[0].iter().flat_map(Forecast::iter).next().map_or(1, |rows| rows.point.len());
+    /// `backtests` holds, for each origin, each member's forecast.
+    pub(crate) fn new(
+        history: &Panel,
+        members: usize,
+        backtests: &[Vec<Forecast>],
+        point: Point,
+    ) -> Self {
+        let mut errors = Self { members, point, by_forecast: Vec::new(), evidence: 0.0 };
+        let horizon = backtests
+            .iter()
+            .flatten()
+            .flat_map(Forecast::iter)
+            .next()
+            .map_or(1, |rows| rows.point.len());
         for series in history.iter() {
             let (usual, mut times) = (errors.usual_change(series), Vec::new());
-            for origin in 0..backtests[0].len() {
-                let forecasts = backtests.iter().map(|member| member[origin].get(series.id()));
+            for origin in backtests {
+                let forecasts = origin.iter().map(|member| member.get(series.id()));
                 let Some(forecasts) = forecasts.collect::<Option<Vec<_>>>() else { continue };
                 let mut rows = Vec::new();
                 for (step, &tick) in forecasts[0].ticks.iter().enumerate() {
@@ -60,8 +68,8 @@ impl Errors {
     }
 
     /// A member's error relative to the benchmark's, unless there were no backtests.
-    pub(crate) fn score(&self, member: usize) -> Option<f64> {
-        let ratio = self.loss_alone(member) / self.loss_alone(self.members - 1);
+    pub(crate) fn score(&self, member: usize, benchmark: usize) -> Option<f64> {
+        let ratio = self.loss_alone(member) / self.loss_alone(benchmark);
         ratio.is_finite().then_some(ratio)
     }
 

@@ -1,6 +1,7 @@
 //! The list of models.
 
-use lagwise_core::Result;
+use lagwise_core::internal::Benchmark;
+use lagwise_core::{Description, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::method::{Method, Sample, Unfit};
@@ -46,6 +47,10 @@ macro_rules! any_method {
             pub(crate) fn name(&self) -> &'static str {
                 match self { $(Self::$model(_) => $name,)* }
             }
+
+            pub(crate) fn describe(&self) -> Result<Description> {
+                match self { $(Self::$model(method) => Description::of($name).with("learner", method),)* }
+            }
         }
 
         impl Method<Parameters> for AnyMethod {
@@ -73,6 +78,16 @@ macro_rules! any_method {
 for_all_models!(any_method);
 
 impl AnyMethod {
+    pub(crate) fn benchmark(&self) -> Option<Benchmark> {
+        match self {
+            Self::Naive(_) => Some(Benchmark::Naive),
+            Self::SeasonalNaive(model) if *model == Default::default() => {
+                Some(Benchmark::SeasonalNaive)
+            }
+            _ => None,
+        }
+    }
+
     /// Estimates the model, or else the naive one. The notes say what was simplified, and why.
     pub(crate) fn estimate_or_simplify(
         &self,

@@ -1,6 +1,7 @@
 //! Each model's way in: `fit_series` for a slice, and `Forecaster` for a panel.
 
-use lagwise_core::{Forecaster, Panel, Result, Task};
+use lagwise_core::internal::Benchmark;
+use lagwise_core::{Description, Forecaster, Panel, Result, Task};
 
 use crate::arima::Arima;
 use crate::catalogue::{AnyMethod, for_all_models};
@@ -41,6 +42,14 @@ macro_rules! forecasters {
                 fn gives_quantiles(&self) -> bool {
                     true
                 }
+
+                fn describe(&self, _: &Panel, _: &Task) -> Result<Description> {
+                    AnyMethod::$model(self.clone()).describe()
+                }
+
+                fn benchmark(&self) -> Option<Benchmark> {
+                    AnyMethod::$model(self.clone()).benchmark()
+                }
             }
         )*
     };
@@ -80,5 +89,13 @@ impl Forecaster for Recent {
 
     fn gives_quantiles(&self) -> bool {
         true
+    }
+
+    fn describe(&self, _: &Panel, _: &Task) -> Result<Description> {
+        self.method.describe()?.with("recent", self.steps)
+    }
+
+    fn benchmark(&self) -> Option<Benchmark> {
+        self.method.benchmark()
     }
 }

@@ -150,8 +150,10 @@ impl LocalModel {
             return Ok((Prediction { mean: vec![median; horizon], spread }, vec![note.into()]));
         }
         let columns = self.columns(source, horizon)?;
-        let series = Series::new(source.values(), &columns)
-            .map_err(|cause| Error::series(source.id(), cause))?;
+        let series = Series::new(source.values(), &columns).map_err(|cause| Error::TooShort {
+            id: Some(source.id().into()),
+            cause: cause.to_string(),
+        })?;
         let refitted;
         let found =
             self.find(source.id()).and_then(|fit| Some((fit, self.resumed(source, &series, fit)?)));

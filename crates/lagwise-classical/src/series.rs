@@ -36,7 +36,7 @@ impl<'a> Series<'a> {
         regressors.iter().try_for_each(|column| ensure_no_infinity("a regressor", column))?;
         let leading = values.iter().position(|value| !value.is_nan());
         let leading =
-            leading.ok_or_else(|| Error::Data("the series has no observed value".into()))?;
+            leading.ok_or_else(|| Error::too_short("the series has no observed value"))?;
         let trailing = values.iter().rev().take_while(|value| value.is_nan()).count();
         let regressors =
             regressors.iter().map(|column| column.get(leading..).unwrap_or_default()).collect();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use lagwise::eval::Evaluation;
 use lagwise::io::write_output;
-use lagwise::workflow::score_rows;
+use lagwise::workflow::internal::score_rows;
 use lagwise::{Error, Result};
 
 /// Refuses outputs that have no folder to go in, or that would replace an input or each other.

@@ -34,9 +34,9 @@ struct Cli {
     #[arg(long, global = true, help_heading = "Running", value_name = "N")]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
-    /// The seed of every random choice
-    #[arg(long, global = true, help_heading = "Running", value_name = "N", default_value_t = 0)]
-    seed: u64,
+    /// The seed of every random choice [default: 0]
+    #[arg(long, global = true, help_heading = "Running", value_name = "N")]
+    seed: Option<u64>,
     /// End standard error with a line of JSON: the seconds spent on read, fit, predict and write
     #[arg(long, global = true, help_heading = "Running")]
     timings: bool,
@@ -57,8 +57,7 @@ fn run(cli: &Cli) -> Result<ExitCode> {
 }
 
 fn is_broken_pipe(error: &Error) -> bool {
-    let Error::Other(cause) = error else { return false };
-    cause.downcast_ref().is_some_and(lagwise::io::Error::is_broken_pipe)
+    matches!(error, Error::File { system: Some(std::io::ErrorKind::BrokenPipe), .. })
 }
 
 fn main() -> ExitCode {

@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use lagwise::workflow::internal::Interface;
 use lagwise::{Note, Progress};
 
 /// The bar of the work under way, from its first report until it ends.
@@ -16,10 +17,11 @@ static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 
 /// Writes a line to standard error. Nobody can be told if that fails.
 pub(crate) fn tell(message: impl Display) {
+    let message = Interface::Command.spell(&message);
     let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
 }
 
-/// Tells which series fell back to a simpler model, in a few lines.
+/// Tells what was done to single series, in a few lines.
 pub(crate) fn tell_notes<'a>(notes: impl IntoIterator<Item = &'a Note>) {
     Note::summarise(notes, 5).iter().for_each(|line| tell(format_args!("note: {line}")));
 }
@@ -53,13 +55,13 @@ pub(crate) enum Stage {
 
 /// The state that every subcommand shares.
 pub(crate) struct Session {
-    pub(crate) seed: u64,
+    pub(crate) seed: Option<u64>,
     pub(crate) exit_code: ExitCode,
     seconds: [f64; 4],
 }
 
 impl Session {
-    pub(crate) fn new(seed: u64) -> Self {
+    pub(crate) fn new(seed: Option<u64>) -> Self {
         Self { seed, exit_code: ExitCode::SUCCESS, seconds: [0.0; 4] }
     }
 

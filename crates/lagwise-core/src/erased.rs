@@ -7,9 +7,11 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Forecast, Forecaster, Model, Panel, Registry, Result, Task};
+use crate::forecaster::Benchmark;
+use crate::registry::{Codec, Registry};
+use crate::{Description, Forecast, Forecaster, Model, Panel, Result, Task};
 
-static MODELS: Registry<dyn Model> = Registry::new("register_model");
+static MODELS: Registry<Codec<dyn Model>> = Registry::new("register_model");
 
 /// Lets models of the type `M` be saved and loaded, under a name that stays the same between versions.
 ///
@@ -19,11 +21,40 @@ pub fn register_model<M: Model + Serialize + DeserializeOwned>(name: &str) {
     MODELS.register::<M>(name, |model| Arc::new(model));
 }
 
+/// Lets what an earlier format saved as `name` be loaded, as the model that `migrate` makes of it.
+pub fn register_migration<Old: DeserializeOwned + 'static>(
+    name: &str,
+    migrate: fn(Old) -> AnyModel,
+) {
+    MODELS.register_retired(name, move |old| migrate(old).model);
+}
+
 /// Any [`Forecaster`], made by [`Forecaster::boxed`]. Cloning shares it.
 #[derive(Clone)]
 pub struct AnyForecaster {
     name: String,
     inner: Arc<dyn Forecaster<Model = AnyModel>>,
+}
+
+/// The methods that hiding a type leaves as they are.
+macro_rules! forward {
+    ($field:tt) => {
+        fn gives_quantiles(&self) -> bool {
+            self.$field.gives_quantiles()
+        }
+
+        fn describe(&self, history: &Panel, task: &Task) -> Result<Description> {
+            self.$field.describe(history, task)
+        }
+
+        fn resolved(&self, history: &Panel, task: &Task) -> Result<Option<AnyForecaster>> {
+            self.$field.resolved(history, task)
+        }
+
+        fn benchmark(&self) -> Option<Benchmark> {
+            self.$field.benchmark()
+        }
+    };
 }
 
 struct Erasing<F>(F);
@@ -39,9 +70,7 @@ impl<F: Forecaster> Forecaster for Erasing<F> {
         self.0.learn(history, task).map(AnyModel::new)
     }
 
-    fn gives_quantiles(&self) -> bool {
-        self.0.gives_quantiles()
-    }
+    forward!(0);
 }
 
 impl AnyForecaster {
@@ -65,9 +94,7 @@ impl Forecaster for AnyForecaster {
         self.inner.learn(history, task)
     }
 
-    fn gives_quantiles(&self) -> bool {
-        self.inner.gives_quantiles()
-    }
+    forward!(inner);
 }
 
 impl fmt::Debug for AnyForecaster {
@@ -89,9 +116,11 @@ impl AnyModel {
         Self::sharing(Arc::new(model))
     }
 
-    pub(crate) fn sharing<M: Model>(model: Arc<M>) -> Self {
+    /// The same for a model that is shared.
+    #[doc(hidden)]
+    pub fn sharing<M: Model>(model: Arc<M>) -> Self {
         let already = (&*model as &dyn Any).downcast_ref::<Self>().cloned();
-        already.unwrap_or(Self { model, type_name: type_name::<M>() })
+        already.or_else(|| model.erased()).unwrap_or(Self { model, type_name: type_name::<M>() })
     }
 
     /// The model if it is an `M`, or else the first `M` that it [wraps](Model::wrapped).

@@ -17,6 +17,27 @@ pub enum Error {
         /// What is allowed.
         rule: String,
     },
+    /// Settings contradict each other, or cannot be read.
+    #[error("{0}")]
+    Config(String),
+    /// There is too little history for the job.
+    #[error("{}{cause}", id.as_ref().map(|id| format!("series {id:?}: ")).unwrap_or_default())]
+    TooShort {
+        /// The series, unless it is the panel as a whole.
+        id: Option<String>,
+        /// What it is too short for.
+        cause: String,
+    },
+    /// A table or a model file cannot be read or written.
+    #[error("{message}")]
+    File {
+        /// The whole message, with the place.
+        message: String,
+        /// The line or row at fault, counted from 1.
+        line: Option<usize>,
+        /// The system's reason, if the content is not at fault.
+        system: Option<std::io::ErrorKind>,
+    },
     /// The data as a whole does not suit the job.
     #[error("{0}")]
     Data(String),
@@ -78,12 +99,53 @@ pub enum Error {
     /// The task's monitor stopped the work.
     #[error("cancelled")]
     Cancelled,
-    /// An error of another crate, such as a learner's or a reader's. It can be downcast.
+    /// An error of another crate, such as your own learner. It can be downcast.
     #[error(transparent)]
     Other(Box<dyn std::error::Error + Send + Sync>),
 }
 
+/// What to do about an [`Error`]: change a setting, wait for more data, mend a file, and so on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A setting is wrong.
+    Setting,
+    /// There is too little history.
+    TooShort,
+    /// The values or times do not suit the job.
+    Data,
+    /// A file cannot be read or written.
+    File,
+    /// The job is too large.
+    Limit,
+    /// The task's monitor stopped the work.
+    Cancelled,
+    /// Another crate failed.
+    Other,
+}
+
 impl Error {
+    /// Its kind.
+    pub fn kind(&self) -> ErrorKind {
+        use Error::*;
+        match self {
+            Setting { .. } | Config(_) | UnknownCovariate(_) | Leak { .. } | Horizon { .. } => {
+                ErrorKind::Setting
+            }
+            TooShort { .. } => ErrorKind::TooShort,
+            Data(_) | Series { .. } | OffClock { .. } | MissingFuture { .. } => ErrorKind::Data,
+            File { .. } => ErrorKind::File,
+            Limit { .. } => ErrorKind::Limit,
+            Cancelled => ErrorKind::Cancelled,
+            Other(_) => ErrorKind::Other,
+        }
+    }
+
+    /// An [`Error::TooShort`] of a whole panel. Calibration then holds out less, or nothing.
+    pub fn too_short(cause: impl ToString) -> Self {
+        Self::TooShort { id: None, cause: cause.to_string() }
+    }
+
     /// An [`Error::Setting`] unless `holds`. State the rule positively, so that NaN breaks it.
     pub fn require(
         holds: bool,

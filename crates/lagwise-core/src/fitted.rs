@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::calibration::Holdout;
 use crate::{
-    AnyModel, Calibration, Error, Forecast, Forecaster, Future, Model, Panel, Rehearsal, Result,
-    Series, Task,
+    AnyModel, Calibration, Error, Forecast, Forecaster, Future, Model, Panel, Result, Series, Task,
 };
 
 /// What [`Forecaster::fit`] returns: a model, its task and its history.
@@ -30,13 +30,14 @@ impl<M: Model> Fitted<M> {
     ) -> Result<Self> {
         task.check(history.len())?;
         if history.target().values().iter().all(|value| value.is_nan()) {
-            return Err(Error::Data("the panel has no value to fit on".into()));
+            return Err(Error::too_short("the panel has no value to fit on"));
         }
+        let history = &history.settled();
         let (model, calibration) = if task.levels.is_empty() || forecaster.gives_quantiles() {
             (forecaster.learn(history, task)?, None)
         } else {
             let model = forecaster.learn(history, &task.point_only())?;
-            let backtests = Rehearsal::default().run(forecaster, history, task)?;
+            let backtests = Holdout::default().run(forecaster, history, task)?;
             (model, Some(Calibration::new(history, &backtests, &task.levels)))
         };
         let (name, task, history) = (forecaster.name(), task.clone(), history.clone());
@@ -107,11 +108,12 @@ impl<M: Model> Fitted<M> {
     pub fn forecast_from(&self, history: &Panel, steps: usize) -> Result<Forecast> {
         let task = self.task.with_horizon(steps);
         task.check(history.len())?;
+        let history = &history.clone().with_seasons(self.history.seasons().to_vec());
         let Some(calibration) = &self.calibration else {
             return checked_forecast(self.model(), history, &task);
         };
         let points = checked_forecast(self.model(), history, &task.point_only())?;
-        let forecast = calibration.apply(history, points)?;
+        let forecast = calibration.apply_to(self.model(), history, points)?;
         forecast.check(history, &task)?;
         Ok(forecast)
     }
@@ -119,7 +121,7 @@ impl<M: Model> Fitted<M> {
     /// Adds new rows, corrections, new series or future covariates to the history, with no refit.
     /// On an error nothing changes. See [`Panel::merge`].
     pub fn update(&mut self, newer: &Panel) -> Result<()> {
-        self.history = self.history.merge(newer)?;
+        self.history = self.history.settled().merge(newer)?;
         Ok(())
     }
 

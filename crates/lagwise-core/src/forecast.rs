@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::panel::position;
-use crate::{Clock, Error, Note, Panel, Ragged, Result, Series, Task, Time};
+use crate::{Clock, Error, Note, NoteKind, Panel, Ragged, Result, Series, Task, Time};
 
 /// Point forecasts and quantiles, one row a series and time, with the series in a panel's order.
 /// It displays as a table of its first rows.
@@ -64,7 +64,7 @@ pub struct Slots<'a> {
     pub point: &'a mut [f64],
     /// For each step in turn, its quantile at each of the task's levels.
     pub quantiles: &'a mut [f64],
-    /// What the user should know about this series' forecast.
+    /// Why this series got a simpler model, if it did.
     pub note: Option<String>,
 }
 
@@ -92,7 +92,7 @@ impl Forecast {
         let outcomes = history.par_iter().zip(slots).map(|(series, (point, quantiles))| {
             let mut slots = Slots { point, quantiles: &mut quantiles[..width], note: None };
             fill(series, &mut slots)?;
-            Ok(slots.note.map(|message| Note { id: series.id().to_owned(), message }))
+            Ok(slots.note.map(|message| Note::new(NoteKind::Fallback, series.id(), message)))
         });
         // Gathered first, so that the error is the first series' on any number of threads.
         let notes = outcomes
@@ -108,6 +108,7 @@ impl Forecast {
 
     /// Point forecasts at any times. The ids must be in the order of [`Panel::compare_ids`], and
     /// each series' ticks rising.
+    #[doc(hidden)]
     pub fn from_rows(
         clock: Clock,
         ids: Vec<String>,
@@ -168,6 +169,7 @@ impl Forecast {
     }
 
     /// Adds notes, each once.
+    #[must_use]
     pub fn with_notes(mut self, notes: impl IntoIterator<Item = Note>) -> Self {
         self.notes.extend(notes);
         self.notes.sort_by(|left, right| {
@@ -202,7 +204,7 @@ impl Forecast {
         &self.quantiles
     }
 
-    /// Which series fell back to a simpler model, and why.
+    /// What was done to single series, such as a fallback to a simpler model.
     pub fn notes(&self) -> &[Note] {
         &self.notes
     }
@@ -248,6 +250,7 @@ impl Forecast {
 
     /// Rewrites every point and quantile from its series' position, its row in that series and its
     /// value. `change` must not reverse the order of two values.
+    #[must_use]
     pub fn map(mut self, change: impl Fn(usize, usize, f64) -> f64) -> Self {
         for index in 0..self.ids.len() {
             for (step, row) in self.ticks.range(index).enumerate() {

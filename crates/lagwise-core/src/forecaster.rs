@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use crate::{AnyForecaster, Fitted, Forecast, Panel, Result, Task};
+use crate::{AnyForecaster, AnyModel, Description, Fitted, Forecast, Panel, Result, Series, Task};
 
 /// The settings of a forecasting method.
 pub trait Forecaster: Send + Sync + 'static {
@@ -21,6 +21,24 @@ pub trait Forecaster: Send + Sync + 'static {
     /// backtests inside the history, for about the cost of a second fit.
     fn gives_quantiles(&self) -> bool {
         false
+    }
+
+    /// Every stage, member and setting that a fit to `history` would use.
+    fn describe(&self, _history: &Panel, _task: &Task) -> Result<Description> {
+        Ok(Description::of(&self.name()))
+    }
+
+    /// This forecaster with its defaults fixed as `history` settles them, if any depend on the
+    /// data. Calibration tests that one on shorter histories, since it is the one that is used.
+    #[doc(hidden)]
+    fn resolved(&self, _history: &Panel, _task: &Task) -> Result<Option<AnyForecaster>> {
+        Ok(None)
+    }
+
+    /// The benchmark that it is, whatever it is named.
+    #[doc(hidden)]
+    fn benchmark(&self) -> Option<Benchmark> {
+        None
     }
 
     /// Fits to a panel, ready to predict what follows it.
@@ -48,6 +66,48 @@ pub trait Forecaster: Send + Sync + 'static {
     }
 }
 
+/// The forecasters that others are measured against.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Benchmark {
+    /// The last value.
+    Naive,
+    /// The last value at the same phase of the season.
+    SeasonalNaive,
+}
+
+/// The range that one step's forecast must lie in.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Bounds {
+    /// The least value.
+    pub min: f64,
+    /// The greatest value.
+    pub max: f64,
+}
+
+impl Bounds {
+    /// No bound on either side.
+    pub const NONE: Self = Self { min: f64::NEG_INFINITY, max: f64::INFINITY };
+
+    /// The nearest value in the range. NaN stays NaN.
+    #[inline]
+    pub fn clamp(self, value: f64) -> f64 {
+        if value < self.min {
+            self.min
+        } else if value > self.max {
+            self.max
+        } else {
+            value
+        }
+    }
+
+    /// Raises each minimum to zero if the series was never negative.
+    pub fn keep_sign(series: Series<'_>, steps: &mut [Self]) {
+        if !series.values().iter().any(|&value| value < 0.0) {
+            steps.iter_mut().for_each(|step| step.min = step.min.max(0.0));
+        }
+    }
+}
+
 /// Learned parameters. A model holds no history: it is run over the one that it is given.
 pub trait Model: Any + Send + Sync {
     /// Forecasts `task.horizon` steps after the origin of every series of `history`.
@@ -58,7 +118,7 @@ pub trait Model: Any + Send + Sync {
     fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast>;
 
     /// The model that this one only adjusts, series by series. By default it then answers the
-    /// three questions below as that model does.
+    /// questions below as that model does.
     fn wrapped(&self) -> Option<&dyn Model> {
         None
     }
@@ -72,6 +132,21 @@ pub trait Model: Any + Send + Sync {
     /// series can be forecast without the rest. Unless this says so, every request forecasts them all.
     fn is_separable(&self) -> bool {
         self.wrapped().is_some_and(Model::is_separable)
+    }
+
+    /// Narrows the bounds of the steps after a series' origin. Calibrated quantiles stay within
+    /// them. By default, a series that was never negative stays so.
+    fn bounds(&self, series: Series<'_>, steps: &mut [Bounds]) {
+        match self.wrapped() {
+            Some(model) => model.bounds(series, steps),
+            None => Bounds::keep_sign(series, steps),
+        }
+    }
+
+    /// For a generic type, the one registered type that it is saved as.
+    #[doc(hidden)]
+    fn erased(&self) -> Option<AnyModel> {
+        None
     }
 
     /// What it can tell about its workings.

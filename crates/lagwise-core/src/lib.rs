@@ -36,6 +36,7 @@
 
 mod calibration;
 mod clock;
+mod description;
 mod erased;
 mod error;
 mod fitted;
@@ -52,19 +53,28 @@ mod task;
 mod time;
 mod zone;
 
-pub use calibration::{Calibration, Rehearsal};
+pub use calibration::Calibration;
 pub use clock::{Clock, Unit};
+pub use description::Description;
 pub use erased::{AnyForecaster, AnyModel, register_model};
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use fitted::Fitted;
 pub use forecast::{Forecast, ForecastRow, SeriesForecast, Slots};
-pub use forecaster::{Explanation, Forecaster, Member, Model};
+pub use forecaster::{Bounds, Explanation, Forecaster, Member, Model};
 pub use future::Future;
 pub use jiff;
-pub use note::Note;
+pub use note::{Note, NoteKind};
 pub use panel::{Alignment, Covariate, NewSeries, Panel, Role, Series, Version};
 pub use ragged::Ragged;
-pub use registry::Registry;
 pub use task::{Point, Progress, Task};
 pub use time::Time;
 pub use zone::Zone;
+
+/// What lagwise's other crates share. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::calibration::Holdout;
+    pub use crate::erased::register_migration;
+    pub use crate::forecaster::Benchmark;
+    pub use crate::registry::{Codec, Registry};
+}

@@ -3,20 +3,58 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
+use crate::Time;
 
 const NAMED_IDS: usize = 3;
 
 /// Something to know about one series' forecast, such as that it fell back to a simpler model.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Note {
     /// The series.
     pub id: String,
+    /// What happened.
+    pub kind: NoteKind,
+    /// The times that it is about, rising; none if it is about the whole series.
+    pub times: Vec<Time>,
     /// What happened, and why.
     pub message: String,
 }
 
+/// The kinds of [`Note`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum NoteKind {
+    /// A simpler model or method stood in for the one asked for.
+    Fallback,
+    /// The history is too short to backtest, so intervals or weights rest on assumptions.
+    NoBacktest,
+    /// The series has no history, and borrows another's.
+    ColdStart,
+    /// Spikes were left out of the history.
+    Spike,
+    /// The history before a level shift was moved to the new level.
+    Shift,
+    /// The effect of known covariates was taken off, and put back on the forecast.
+    Covariates,
+    /// The forecast was moved to a bound.
+    Bounded,
+    /// A stage or model of your own has something else to say.
+    Other,
+}
+
 impl Note {
+    /// A note on a whole series.
+    pub fn new(kind: NoteKind, id: &str, message: impl Into<String>) -> Self {
+        Self { id: id.to_owned(), kind, times: Vec::new(), message: message.into() }
+    }
+
+    /// Sets the times that it is about.
+    #[must_use]
+    pub fn at(self, times: impl IntoIterator<Item = Time>) -> Self {
+        Self { times: times.into_iter().collect(), ..self }
+    }
+
     /// One line for each of the `most` commonest notes, with the first few series that have it.
     /// Notes that differ only in their numbers count as one.
     pub fn summarise<'a>(notes: impl IntoIterator<Item = &'a Self>, most: usize) -> Vec<String> {
@@ -27,7 +65,7 @@ impl Note {
         }
         let mut causes: Vec<_> = causes.into_values().collect();
         causes.sort_by_key(|(_, ids)| Reverse(ids.len()));
-        let line = |(Self { id, message }, ids): &(&Self, BTreeSet<&str>)| {
+        let line = |(Self { id, message, .. }, ids): &(&Self, BTreeSet<&str>)| {
             let others = ids.iter().filter(|&other| other != id).map(|other| format!("{other:?}"));
             let others = others.take(NAMED_IDS).collect::<Vec<_>>().join(", ");
             let likewise = match ids.len() - 1 {

@@ -23,7 +23,7 @@ pub enum Point {
 /// How far one stage of the work has come.
 #[derive(Debug, Clone, Copy)]
 pub struct Progress<'a> {
-    /// The stage, such as `"trees"`.
+    /// The part of the work, such as `"trees"`.
     pub stage: &'a str,
     /// Its units of work that are done.
     pub done: usize,
@@ -42,6 +42,7 @@ impl fmt::Debug for Monitor {
 
 /// The steps to forecast, the quantiles, and whether the point is a mean or a median.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[must_use]
 pub struct Task {
     /// The number of steps after the origin.
     pub horizon: usize,

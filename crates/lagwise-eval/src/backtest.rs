@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use lagwise_classical::{Naive, SeasonalNaive};
+use lagwise_core::internal::Benchmark;
 use lagwise_core::{AnyForecaster, Error, Forecast, Forecaster, Panel, Result, Task, limits};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,7 @@ const VALUES_AT_ONCE: usize = 4_000_000;
 /// The last fold ends where the panel does. An origin is a [cut](Panel::cut) through the panel.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[must_use]
 pub struct Backtest {
     folds: usize,
     step: Option<usize>,
@@ -60,10 +62,11 @@ impl Backtest {
 
     /// Drops the earliest folds, but never the last, until half of the longest history is left to fit on.
     pub fn shortened_for(self, panel: &Panel, task: &Task) -> Self {
-        self.shortened_to(longest(panel), task)
+        self.shortened_to(panel.longest(), task)
     }
 
     /// As [`shortened_for`](Self::shortened_for), given the length of the longest history.
+    #[doc(hidden)]
     pub fn shortened_to(self, longest: usize, task: &Task) -> Self {
         let spare = (longest / 2).saturating_sub(self.reach(task));
         let most = 1 + spare / self.stride(task).max(1);
@@ -72,7 +75,12 @@ impl Backtest {
 
     /// Backtests a model beside naive and seasonal naive.
     pub fn run(&self, model: &impl Forecaster, panel: &Panel, task: &Task) -> Result<Comparison> {
-        self.beside_benchmarks(vec![self.evaluate(model, panel, task)?], panel, task)
+        self.beside_benchmarks(
+            vec![self.evaluate(model, panel, task)?],
+            vec![model.benchmark()],
+            panel,
+            task,
+        )
     }
 
     /// Backtests several models beside naive and seasonal naive.
@@ -83,7 +91,8 @@ impl Backtest {
         task: &Task,
     ) -> Result<Comparison> {
         let evaluations = models.iter().map(|model| self.evaluate(model, panel, task));
-        self.beside_benchmarks(evaluations.collect::<Result<_>>()?, panel, task)
+        let roles = models.iter().map(Forecaster::benchmark).collect();
+        self.beside_benchmarks(evaluations.collect::<Result<_>>()?, roles, panel, task)
     }
 
     /// Backtests a model alone.
@@ -115,11 +124,13 @@ impl Backtest {
     }
 
     /// The number of origins.
+    #[doc(hidden)]
     pub fn folds(&self) -> usize {
         self.folds
     }
 
     /// The history that a fold, counted from 0, is forecast from.
+    #[doc(hidden)]
     pub fn history(&self, panel: &Panel, task: &Task, fold: usize) -> Panel {
         let history = panel.cut(self.steps_back(task, fold));
         let since_fit = fold % self.refit_every.max(1) * self.stride(task);
@@ -134,6 +145,7 @@ impl Backtest {
 
     /// Fits and scores one fold, for a backtest across machines. `part` holds some of a panel's
     /// series and ends where it does. There is no result if none of them had begun.
+    #[doc(hidden)]
     pub fn evaluate_fold(
         &self,
         model: &impl Forecaster,
@@ -149,11 +161,13 @@ impl Backtest {
     }
 
     /// How many steps before the panel's end a fold's origin lies.
+    #[doc(hidden)]
     pub fn steps_back(&self, task: &Task, fold: usize) -> usize {
         (self.folds - 1 - fold).saturating_mul(self.stride(task)).saturating_add(self.reach(task))
     }
 
     /// The steps from an origin to the end of its fold.
+    #[doc(hidden)]
     pub fn reach(&self, task: &Task) -> usize {
         task.horizon.saturating_add(self.gap)
     }
@@ -191,12 +205,12 @@ impl Backtest {
         }
         let held_out = self.steps_back(task, 0);
         if panel.lengths_before(held_out).iter().all(|&length| length == 0) {
-            return Err(Error::Data(format!(
+            return Err(Error::too_short(format!(
                 "the backtest does not fit in the history: {} folds with a horizon of {} hold out \
                  {held_out} steps, and the longest series has {}",
                 self.folds,
                 task.horizon,
-                longest(panel)
+                panel.longest()
             )));
         }
         let cells = task.horizon * (2 + task.levels.len()) * panel.len();
@@ -224,6 +238,9 @@ impl Backtest {
                 Error::Series { id, cause } => {
                     Error::Series { id, cause: format!("{cause} ({place})") }
                 }
+                Error::TooShort { id, cause } => {
+                    Error::TooShort { id, cause: format!("{cause} ({place})") }
+                }
                 other => other,
             }
         };
@@ -248,24 +265,30 @@ impl Backtest {
         if is_whole { forecast } else { forecast.filter(is_scored) }
     }
 
+    /// The forecasters that every model is compared with.
+    #[doc(hidden)]
+    pub fn benchmarks() -> [AnyForecaster; 2] {
+        [Naive.boxed(), SeasonalNaive::default().boxed()]
+    }
+
+    /// `roles` says which of `models` are benchmarks already.
     fn beside_benchmarks(
         &self,
         mut models: Vec<Evaluation>,
+        roles: Vec<Option<Benchmark>>,
         panel: &Panel,
         task: &Task,
     ) -> Result<Comparison> {
-        let mut place_of = |benchmark: AnyForecaster| {
-            if let Some(place) = models.iter().position(|model| model.name() == benchmark.name()) {
-                return Ok(place);
+        let mut places = [0; 2];
+        for (place, benchmark) in places.iter_mut().zip(Self::benchmarks()) {
+            *place = roles
+                .iter()
+                .position(|&role| role == benchmark.benchmark())
+                .unwrap_or(models.len());
+            if *place == models.len() {
+                models.push(self.evaluate(&benchmark, panel, task)?);
             }
-            models.push(self.evaluate(&benchmark, panel, task)?);
-            Result::<usize>::Ok(models.len() - 1)
-        };
-        let benchmarks = [place_of(Naive.boxed())?, place_of(SeasonalNaive::default().boxed())?];
-        Ok(Comparison::new(models, benchmarks, self, panel, task))
+        }
+        Ok(Comparison::new(models, places, self, panel, task))
     }
-}
-
-fn longest(panel: &Panel) -> usize {
-    panel.iter().map(|series| series.len()).max().unwrap_or(0)
 }

@@ -7,7 +7,7 @@ use lagwise_core::{Alignment, Panel, Point, Task};
 use rayon::prelude::*;
 
 use crate::table::figure;
-use crate::{Backtest, DieboldMariano, Evaluation, Metric, Row, Score, Table};
+use crate::{Backtest, DieboldMariano, Evaluation, Metric, Row, Score, ScoreTable};
 
 /// The fewest unrelated series that are tested as independent samples.
 const ENOUGH_SERIES: usize = 10;
@@ -33,11 +33,18 @@ impl Comparison {
         panel: &Panel,
         task: &Task,
     ) -> Self {
-        for index in (0..models.len()).rev() {
-            let namesakes =
-                models[..index].iter().filter(|model| model.name == models[index].name).count();
-            if namesakes > 0 {
-                models[index].name += &format!(" ({})", namesakes + 1);
+        // Benchmarks come first, so that they keep their names.
+        let mut counts = BTreeMap::new();
+        for index in benchmarks
+            .into_iter()
+            .chain((0..models.len()).filter(|index| !benchmarks.contains(index)))
+        {
+            let count = counts
+                .entry(models[index].name.clone())
+                .and_modify(|count| *count += 1)
+                .or_insert(1);
+            if *count > 1 {
+                models[index].name += &format!(" ({count})");
             }
         }
         let offset = |fold| backtest.steps_back(task, 0) - backtest.steps_back(task, fold);
@@ -116,7 +123,7 @@ impl Comparison {
     }
 
     /// One row a model: the main metrics, and the p-value of its difference from each benchmark.
-    pub fn table(&self) -> Table {
+    pub fn table(&self) -> ScoreTable {
         let levels = self.models[0].levels();
         let mut metrics = vec![
             Metric::Mase,
@@ -128,7 +135,7 @@ impl Comparison {
         ];
         metrics.extend((!levels.is_empty()).then_some(Metric::ScaledPinball));
         metrics.extend(Metric::intervals(levels).take(1).map(Metric::Coverage));
-        let mut table = Table { header: vec!["model".into()], ..Table::default() };
+        let mut table = ScoreTable { header: vec!["model".into()], ..ScoreTable::default() };
         table.rows = self.models.iter().map(|model| vec![model.name.clone()]).collect();
         table.notes.push(self.description.clone());
         let mut left_out = Vec::new();

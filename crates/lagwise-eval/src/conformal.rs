@@ -1,7 +1,8 @@
 //! Conformal quantiles under the user's control, for steps and for their running total.
 
+use lagwise_core::internal::Holdout;
 use lagwise_core::{
-    AnyModel, Calibration, Error, Forecast, Forecaster, Model, Panel, Rehearsal, Result, Task,
+    AnyModel, Calibration, Error, Forecast, Forecaster, Model, Panel, Result, Task,
 };
 use serde::{Deserialize, Serialize};
 
@@ -10,26 +11,27 @@ use serde::{Deserialize, Serialize};
 /// [`Forecaster::fit`] already does this where it has none. Use the wrapper to choose the backtests,
 /// or for quantiles of [totals](ConformalModel::totals).
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct Conformal<F> {
     forecaster: F,
-    rehearsal: Rehearsal,
+    holdout: Holdout,
 }
 
 impl<F> Conformal<F> {
     /// Calibrates as [`Forecaster::fit`] would.
     pub fn new(forecaster: F) -> Self {
-        Self { forecaster, rehearsal: Rehearsal::default() }
+        Self { forecaster, holdout: Holdout::default() }
     }
 
     /// Sets the number of steps at the end of the history whose errors are used.
     pub fn steps(mut self, steps: usize) -> Self {
-        self.rehearsal.steps = Some(steps);
+        self.holdout.steps = Some(steps);
         self
     }
 
     /// Sets the most origins in those steps.
     pub fn origins(mut self, origins: usize) -> Self {
-        self.rehearsal.origins = Some(origins);
+        self.holdout.origins = Some(origins);
         self
     }
 }
@@ -46,7 +48,7 @@ impl<F: Forecaster> Forecaster for Conformal<F> {
         if task.levels.is_empty() {
             return Ok(ConformalModel { model, steps: None, totals: None });
         }
-        let backtests = self.rehearsal.run(&self.forecaster, history, task)?;
+        let backtests = self.holdout.run(&self.forecaster, history, task)?;
         Ok(ConformalModel {
             model,
             steps: Some(Calibration::new(history, &backtests, &task.levels)),
@@ -73,11 +75,14 @@ impl ConformalModel {
     /// These quantiles are calibrated on errors of sums. Adding up each step's would be too wide.
     pub fn totals(&self, history: &Panel, task: &Task) -> Result<Forecast> {
         let calibration = self.totals.as_ref().ok_or_else(|| {
-            Error::Data("totals need a model that was fitted for a task with quantiles".into())
+            Error::Config("totals need a model that was fitted for a task with quantiles".into())
         })?;
         task.check(history.len())?;
-        let totals =
-            calibration.apply(history, self.model.forecast(history, &task.point_only())?)?;
+        let totals = calibration.apply_to(
+            self,
+            history,
+            self.model.forecast(history, &task.point_only())?,
+        )?;
         totals.check(history, task)?;
         Ok(totals)
     }
@@ -87,7 +92,7 @@ impl Model for ConformalModel {
     fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast> {
         let points = self.model.forecast(history, &task.point_only())?;
         match self.steps.as_ref().filter(|_| !task.levels.is_empty()) {
-            Some(calibration) => calibration.apply(history, points),
+            Some(calibration) => calibration.apply_to(self, history, points),
             None => Ok(points),
         }
     }

@@ -6,7 +6,7 @@ use std::{fmt, iter};
 use lagwise_core::{Error, Forecast, Panel, Result};
 
 use crate::metric::Tally;
-use crate::{Fold, Metric, Row, Score, Table};
+use crate::{Fold, Metric, Row, Score, ScoreTable};
 
 /// One model's forecasts from one or more origins, beside the values that came.
 /// It displays as a table of every metric.
@@ -59,6 +59,7 @@ impl Evaluation {
     }
 
     /// That score before it is [finished](Metric::finish), to add to those of other series.
+    #[doc(hidden)]
     pub fn tally(&self, metric: Metric) -> Tally {
         self.folds.iter().map(|fold| tally(fold, metric)).sum()
     }
@@ -102,6 +103,6 @@ impl fmt::Display for Evaluation {
         };
         let header = ["metric", "value", "undefined"].map(String::from).into();
         let rows = Metric::all(self.levels()).into_iter().map(row).collect();
-        Table { header, rows, notes: Vec::new() }.fmt(formatter)
+        ScoreTable { header, rows, notes: Vec::new() }.fmt(formatter)
     }
 }

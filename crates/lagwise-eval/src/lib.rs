@@ -34,11 +34,13 @@ pub use comparison::Comparison;
 pub use conformal::{Conformal, ConformalModel};
 pub use evaluation::Evaluation;
 pub use fold::{Fold, Row};
-pub use metric::{CustomMetric, Metric, Score, Tally};
+#[doc(hidden)]
+pub use metric::Tally;
+pub use metric::{CustomMetric, Metric, Score};
 pub use search::Pick;
 pub use significance::DieboldMariano;
 pub use split::Split;
-pub use table::Table;
+pub use table::ScoreTable;
 pub use tuned::{Trial, Tuned, TunedModel};
 
 /// Lets this crate's models be saved and loaded. The models that they wrap must be registered too.

@@ -1,6 +1,6 @@
 //! Whether one model's lead over another is more than chance.
 
-use std::f64::consts::FRAC_2_PI;
+use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// The Diebold-Mariano test of equal accuracy, with Bartlett weights and the small-sample
 /// correction of Harvey, Leybourne and Newbold.
@@ -30,23 +30,9 @@ impl DieboldMariano {
             (1..horizon).map(|lag| (1.0 - lag as f64 / steps) * covariance(lag)).sum();
         let correction = (count + 1.0 - 2.0 * steps + steps * (steps - 1.0) / count) / count;
         let statistic = mean * (correction * count / (covariance(0) + 2.0 * lagged)).sqrt();
+        let student = StudentsT::new(0.0, 1.0, count - 1.0).ok()?;
         statistic
             .is_finite()
-            .then(|| Self { statistic, p_value: student_tails(statistic, differences.len() - 1) })
+            .then(|| Self { statistic, p_value: 2.0 * student.sf(statistic.abs()) })
     }
-}
-
-/// The chance that Student's t is further from zero than `statistic`, by the finite series that
-/// holds for whole degrees of freedom.
-fn student_tails(statistic: f64, freedom: usize) -> f64 {
-    let angle = (statistic.abs() / (freedom as f64).sqrt()).atan();
-    let (sine, cosine) = angle.sin_cos();
-    let is_odd = freedom % 2 == 1;
-    let (mut sum, mut term) = (0.0, if is_odd { cosine } else { 1.0 });
-    for power in (freedom % 2..freedom - 1).step_by(2) {
-        sum += term;
-        term *= cosine * cosine * (power + 1) as f64 / (power + 2) as f64;
-    }
-    let inside = if is_odd { FRAC_2_PI * (angle + sine * sum) } else { sine * sum };
-    (1.0 - inside).max(0.0)
 }

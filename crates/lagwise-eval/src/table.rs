@@ -4,7 +4,7 @@ use std::fmt;
 
 /// Cells of text under a header, with notes below. It displays with its columns aligned.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Table {
+pub struct ScoreTable {
     /// The names of the columns.
     pub header: Vec<String>,
     /// The rows, each led by its name.
@@ -13,14 +13,14 @@ pub struct Table {
     pub notes: Vec<String>,
 }
 
-impl Table {
+impl ScoreTable {
     pub(crate) fn push_column(&mut self, name: String, cells: impl Iterator<Item = String>) {
         self.header.push(name);
         self.rows.iter_mut().zip(cells).for_each(|(row, cell)| row.push(cell));
     }
 }
 
-impl fmt::Display for Table {
+impl fmt::Display for ScoreTable {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let lines = || [&self.header].into_iter().chain(&self.rows);
         let width = |column: usize| {

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use lagwise_core::{AnyModel, Error, Forecast, Forecaster, Model, Note, Panel, Result, Task};
+use lagwise_core::{
+    AnyModel, Error, Forecast, Forecaster, Model, Note, NoteKind, Panel, Result, Task,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::search::Search;
@@ -22,6 +24,7 @@ use crate::{Backtest, Conformal, Metric, Pick};
 /// # Ok::<(), lagwise_core::Error>(())
 /// ```
 #[derive(Clone)]
+#[must_use]
 pub struct Tuned<F> {
     build: Arc<dyn Fn(&mut Pick) -> F + Send + Sync>,
     search: Search,
@@ -68,7 +71,7 @@ impl<F: Forecaster> Tuned<F> {
         let trial = |(index, (settings, candidate)): (usize, &(String, F))| {
             task.report("tuning", index, candidates.len())?;
             let score = match backtest.evaluate(candidate, history, &task) {
-                Err(Error::Data(_) | Error::Series { .. }) => None,
+                Err(Error::Data(_) | Error::Series { .. } | Error::TooShort { .. }) => None,
                 evaluation => evaluation?.score(metric).value,
             };
             Ok(Trial { settings: settings.clone(), score })
@@ -143,13 +146,13 @@ impl TunedModel {
 impl Model for TunedModel {
     fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast> {
         let is_untuned = self.trials.iter().all(|trial| trial.score.is_none());
-        let notes = history.ids().iter().filter(|_| is_untuned).map(|id| Note {
-            id: id.clone(),
-            message: format!(
-                "no candidate could be scored, so the first is used ({})",
-                self.settings
-            ),
-        });
+        let message =
+            format!("no candidate could be scored, so the first is used ({})", self.settings);
+        let notes = history
+            .ids()
+            .iter()
+            .filter(|_| is_untuned)
+            .map(|id| Note::new(NoteKind::NoBacktest, id, &message));
         Ok(self.model.forecast(history, task)?.with_notes(notes))
     }
 

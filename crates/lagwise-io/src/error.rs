@@ -115,7 +115,9 @@ impl From<io::Error> for Error {
 impl From<lagwise_core::Error> for Error {
     fn from(error: lagwise_core::Error) -> Self {
         let kind = match error {
-            lagwise_core::Error::Setting { .. } => ErrorKind::Setting,
+            lagwise_core::Error::Setting { .. } | lagwise_core::Error::Config(_) => {
+                ErrorKind::Setting
+            }
             lagwise_core::Error::Limit { .. } => ErrorKind::Limit,
             lagwise_core::Error::OffClock { .. } => ErrorKind::Clock,
             _ => ErrorKind::Value,
@@ -126,7 +128,14 @@ impl From<lagwise_core::Error> for Error {
 
 impl From<Error> for lagwise_core::Error {
     fn from(error: Error) -> Self {
-        Self::other(error)
+        let line = error.place.map(|(Place::Line(number) | Place::Row(number))| number);
+        match error.kind {
+            ErrorKind::Setting => Self::Config(error.to_string()),
+            kind => {
+                let system = if let ErrorKind::Io(kind) = kind { Some(kind) } else { None };
+                Self::File { message: error.to_string(), line, system }
+            }
+        }
     }
 }
 

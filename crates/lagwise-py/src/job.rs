@@ -2,13 +2,14 @@
 
 use lagwise::eval::Evaluation;
 use lagwise::io::Reader;
-use lagwise::workflow::{self, Dataset, ModelSpec, Request, backtest_rows, score_rows};
-use lagwise::{Error, Result};
+use lagwise::Error;
+use lagwise::workflow::internal::{self, Interface, backtest_rows, score_rows};
+use lagwise::workflow::{Dataset, ModelSpec, Request};
 use pyo3::prelude::*;
 
 use crate::arrow::{Source, Table};
 use crate::model::Model;
-use crate::options::{Options, longest, parse};
+use crate::options::{Options, parse};
 use crate::run::{Stop, exception, run};
 
 /// A table that has been read, and what to do with it.
@@ -24,10 +25,8 @@ impl Job {
     #[new]
     fn new(py: Python<'_>, options: &str, table: Source) -> PyResult<Self> {
         let options: Options = parse(options)?;
-        let specs = options.specs().map_err(exception)?;
+        let specs = options.job.specs().map_err(exception)?;
         let data = run(py, options.threads, |_| {
-            // A slip in the settings should cost no time.
-            specs.iter().try_for_each(|spec| spec.forecaster().map(drop))?;
             let data = options.read(table)?;
             // Seasons are found once, and here that is on this job's threads.
             data.panel.seasons();
@@ -38,7 +37,7 @@ impl Job {
 
     /// What was understood of the table.
     fn __str__(&self) -> String {
-        self.data.to_string()
+        Interface::Python.spell(&self.data)
     }
 
     /// Whether there are events that no model reads.
@@ -66,12 +65,9 @@ impl Job {
     fn backtest(&self, py: Python<'_>) -> PyResult<(Table, Table)> {
         run(py, self.options.threads, |stop| {
             let (panel, task) = (&self.data.panel, self.options.task(stop));
-            let models: Vec<_> =
-                self.specs.iter().map(ModelSpec::forecaster).collect::<Result<_>>()?;
-            let backtest = self.options.backtest(longest(panel), &task);
-            let comparison = backtest.compare(&models, panel, &task)?;
+            let comparison = self.options.job.backtest(panel, &task)?;
             let all = comparison.models();
-            let asked_for = all.iter().take(models.len()).flat_map(Evaluation::folds);
+            let asked_for = all.iter().take(self.specs.len()).flat_map(Evaluation::folds);
             let notes = asked_for.flat_map(|fold| fold.forecast().notes());
             let rows = Table::new(backtest_rows(all, panel.clock())?, [])?;
             Ok((Table::new(score_rows(all)?, notes)?, rows))
@@ -84,7 +80,7 @@ impl Job {
 pub(crate) fn read_events(py: Python<'_>, reader: &str, table: Source) -> PyResult<String> {
     let reader: Reader = parse(reader)?;
     run(py, Some(1), |_| {
-        let events = workflow::read_events(&reader, table.into_input()?)?;
+        let events = internal::read_events(&reader, table.into_input()?)?;
         serde_json::to_string(&events).map_err(Error::other)
     })
 }

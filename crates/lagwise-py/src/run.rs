@@ -8,8 +8,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{io, mem, process};
 
-use lagwise::io::ErrorKind;
-use lagwise::workflow::{FileError, FileFault};
+use lagwise::workflow::internal::Interface;
 use lagwise::{Error, Result};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -94,17 +93,9 @@ pub(crate) fn run<T: Send>(
 
 /// An `OSError` if the system failed, and else a `ValueError`.
 pub(crate) fn exception(error: Error) -> PyErr {
-    match system_fault(&error) {
-        Some(kind) => io::Error::new(kind, error.to_string()).into(),
-        None => PyValueError::new_err(error.to_string()),
-    }
-}
-
-fn system_fault(error: &Error) -> Option<io::ErrorKind> {
-    let Error::Other(cause) = error else { return None };
-    match (cause.downcast_ref(), cause.downcast_ref()) {
-        (Some(lagwise::io::Error { kind: ErrorKind::Io(kind), .. }), _) => Some(*kind),
-        (_, Some(FileError { fault: FileFault::Io(error), .. })) => Some(error.kind()),
-        _ => None,
+    let message = Interface::Python.spell(&error);
+    match error {
+        Error::File { system: Some(kind), .. } => io::Error::new(kind, message).into(),
+        _ => PyValueError::new_err(message),
     }
 }

@@ -1,8 +1,8 @@
 //! Reconciliation as a forecaster that wraps another.
 
 use lagwise_core::{
-    Alignment, AnyModel, Error, Explanation, Forecast, Forecaster, Model, Note, Panel, Ragged,
-    Result, Task,
+    Alignment, AnyModel, Bounds, Error, Explanation, Forecast, Forecaster, Model, Note, NoteKind,
+    Panel, Ragged, Result, Series, Task,
 };
 use lagwise_eval::Backtest;
 use ndarray::Array2;
@@ -120,14 +120,20 @@ impl ReconciledModel {
         let errors = self.hierarchy.find(id).filter(|&node| node < self.errors.len());
         let has_errors =
             errors.is_some_and(|node| self.errors[node].iter().any(|error| !error.is_nan()));
-        let message = if coherent.get(id).is_none() {
-            "not reconciled, since it or its leaves end before the other series"
+        let (kind, message) = if coherent.get(id).is_none() {
+            (
+                NoteKind::Fallback,
+                "not reconciled, since it or its leaves end before the other series",
+            )
         } else if self.reconciler.method.needs_residuals() && !has_errors {
-            "too short to backtest, so it is weighted by its number of leaves"
+            (
+                NoteKind::NoBacktest,
+                "too short to backtest, so it is weighted by its number of leaves",
+            )
         } else {
             return None;
         };
-        Some(Note { id: id.to_owned(), message: message.into() })
+        Some(Note::new(kind, id, message))
     }
 }
 
@@ -166,6 +172,10 @@ impl Model for ReconciledModel {
 
     fn known_covariates(&self) -> Vec<String> {
         self.model.known_covariates()
+    }
+
+    fn bounds(&self, series: Series<'_>, steps: &mut [Bounds]) {
+        self.model.bounds(series, steps);
     }
 
     fn explain(&self) -> Explanation {

@@ -20,6 +20,14 @@ pub trait Regressor: Send + Sync + 'static {
         Ok(Prepared::new(move |targets| self.fit(table, targets)))
     }
 
+    /// Writes its settings as a struct, for a forecaster's description. By default it has none.
+    fn settings<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error>
+    where
+        Self: Sized,
+    {
+        serializer.serialize_none()
+    }
+
     /// Whether [`fit`](Self::fit) accepts several targets a row.
     fn is_multi_output(&self) -> bool {
         false

@@ -1,8 +1,9 @@
 //! The features and scaling that a forecaster uses unless told otherwise.
 
-use lagwise_core::{Clock, Role, Unit};
+use lagwise_core::{Role, Unit};
 use lagwise_window::features::*;
-use lagwise_window::{Calendar, Encoding, Feature, Scale, Stat, Survey};
+use lagwise_window::internal::{Survey, steps_a_year};
+use lagwise_window::{Calendar, Encoding, Feature, Scale, Stat};
 
 /// With more numeric covariates than this, each gets fewer columns.
 const FEW_COVARIATES: usize = 8;
@@ -11,7 +12,7 @@ const MANY_COVARIATES: usize = 32;
 
 /// The scaling for a panel: by a long mean for sparse counts and for a learner that needs targets
 /// of zero or more, and otherwise by the last season's level and the size of recent changes.
-pub fn default_scale(survey: &Survey, keeps_sign: bool) -> Scale {
+pub(crate) fn default_scale(survey: &Survey, keeps_sign: bool) -> Scale {
     let (short, long) = (survey.season(), survey.longest_season());
     if keeps_sign || survey.is_intermittent() {
         Scale::RecentMean((8 * long).max(56))
@@ -25,9 +26,9 @@ pub fn default_scale(survey: &Survey, keeps_sign: bool) -> Scale {
 /// The features for a panel: recent values, statistics over several lengths, the target's own phase
 /// of each season and of the year, the calendar, and every covariate as its role allows.
 ///
-/// Unless the target is sparse or must keep its sign, a seasonal panel also gets a [baseline](Feature::baseline).
+/// Unless the target is sparse or must keep its sign, a seasonal panel also gets a baseline.
 /// A series' age and id are left out: with them, trees memorise what happened when.
-pub fn default_features(survey: &Survey, keeps_sign: bool) -> Vec<Feature> {
+pub(crate) fn default_features(survey: &Survey, keeps_sign: bool) -> Vec<Feature> {
     let (season, length) = (survey.season(), survey.typical_length());
     let span = season.max(3);
     let mut features = Vec::new();
@@ -131,18 +132,4 @@ fn of_covariates(survey: &Survey) -> Vec<Feature> {
         }
     }
     features
-}
-
-/// The steps in 52 weeks, or in 12 months; for bare step numbers, what their seasons imply.
-pub(crate) fn steps_a_year(clock: &Clock, seasons: &[usize]) -> Option<usize> {
-    let ticks = match (clock.unit(), seasons) {
-        (Unit::Step, [7, ..]) => return Some(364),
-        (Unit::Step, &[day, week, ..]) if week / 7 == day => return day.checked_mul(364),
-        (Unit::Step, _) => return None,
-        (Unit::Microsecond, _) => 364 * 86_400_000_000,
-        (Unit::Day, _) => 364,
-        (Unit::BusinessDay, _) => 260,
-        (Unit::Month { .. }, _) => 12,
-    };
-    (ticks % clock.stride() == 0).then(|| (ticks / clock.stride()) as usize)
 }

@@ -1,15 +1,19 @@
-//! Weighted averages of forecasters.
+//! Weighted averages of forecasters: the one blend, under `Ensemble` and under the default forecaster.
 
 use lagwise_core::{
-    AnyForecaster, AnyModel, Error, Explanation, Forecast, Forecaster, Member, Model, Panel,
-    Result, Task,
+    AnyForecaster, AnyModel, Bounds, Description, Error, Explanation, Forecast, Forecaster, Member,
+    Model, Note, NoteKind, Panel, Result, Series, Task,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::pooled_importance;
+use crate::importance::pooled_shares;
 
 /// A weighted average of forecasters. If they all give quantiles, those are averaged too.
+///
+/// A member that cannot forecast one series, as a logarithm cannot after a first negative value, is
+/// left out for that series alone, with a note.
 #[derive(Debug, Clone, Default)]
+#[must_use]
 pub struct Ensemble {
     members: Vec<(f64, AnyForecaster)>,
 }
@@ -33,6 +37,14 @@ impl Forecaster for Ensemble {
         self.members.iter().all(|(_, member)| member.gives_quantiles())
     }
 
+    fn describe(&self, history: &Panel, task: &Task) -> Result<Description> {
+        let members = self
+            .members
+            .iter()
+            .map(|(weight, member)| member.describe(history, task)?.with("weight", weight));
+        Description::of("ensemble").with("members", members.collect::<Result<Vec<_>>>()?)
+    }
+
     fn learn(&self, history: &Panel, task: &Task) -> Result<EnsembleModel> {
         Error::require(!self.members.is_empty(), "members", "empty", "at least one forecaster")?;
         for (weight, _) in &self.members {
@@ -46,11 +58,8 @@ impl Forecaster for Ensemble {
         let total: f64 = self.members.iter().map(|(weight, _)| weight).sum();
         let members = task.in_batches("members", self.members.len(), |index| {
             let (weight, member) = &self.members[index];
-            Ok(Weighted {
-                name: member.name(),
-                weight: weight / total,
-                model: member.learn(history, task)?,
-            })
+            let model = Some(member.learn(history, task)?);
+            Ok(Weighted { name: member.name(), weight: weight / total, score: None, model })
         })?;
         Ok(EnsembleModel { members })
     }
@@ -59,57 +68,139 @@ impl Forecaster for Ensemble {
 /// The fitted members of an [`Ensemble`].
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct EnsembleModel {
-    members: Vec<Weighted>,
+    #[doc(hidden)]
+    pub members: Vec<Weighted>,
 }
 
+/// One member of a blend, as in [`Member`]. One that earned no weight was not fitted.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-struct Weighted {
-    name: String,
-    weight: f64,
-    model: AnyModel,
+#[expect(missing_docs, reason = "the fields are those of `Member`")]
+pub struct Weighted {
+    pub name: String,
+    pub weight: f64,
+    pub score: Option<f64>,
+    pub model: Option<AnyModel>,
+}
+
+impl EnsembleModel {
+    fn fitted(&self) -> impl Iterator<Item = (&Weighted, &AnyModel)> {
+        self.members.iter().filter_map(|member| Some((member, member.model.as_ref()?)))
+    }
+}
+
+/// Adds a model's forecasts of all the series that it can forecast, and why it cannot the others.
+fn forecast_each(
+    model: &AnyModel,
+    history: &Panel,
+    task: &Task,
+    (forecasts, failures): (&mut Vec<Forecast>, &mut Vec<(String, String)>),
+) -> Result<()> {
+    let mut pending = vec![history.clone()];
+    while let Some(part) = pending.pop() {
+        match model
+            .forecast(&part, task)
+            .and_then(|forecast| forecast.check(&part, task).map(|()| forecast))
+        {
+            Err(Error::Series { id, cause }) if part.get(&id).is_some() => {
+                // Halving keeps the cost near that of one pass, however many series fail.
+                let middle = if model.is_separable() { part.len() / 2 } else { 0 };
+                let half = |is_first| {
+                    part.filter(|series| series.id() != id && (series.index() < middle) == is_first)
+                };
+                pending
+                    .extend([half(true), half(false)].into_iter().filter(|half| !half.is_empty()));
+                failures.push((id, cause));
+            }
+            forecast => forecasts.push(forecast?),
+        }
+    }
+    Ok(())
 }
 
 impl Model for EnsembleModel {
     fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast> {
         task.check(history.len())?;
-        let mut points = vec![0.0; history.len() * task.horizon];
-        let mut quantiles = vec![0.0; points.len() * task.levels.len()];
-        let mut notes = Vec::new();
-        for member in &self.members {
-            let forecast = member.model.forecast(history, task)?;
-            forecast.check(history, task)?;
-            let totals = points.iter_mut().chain(&mut quantiles);
-            totals
-                .zip(forecast.points().iter().chain(forecast.quantiles()))
-                .for_each(|(total, value)| *total += member.weight * value);
-            notes.extend_from_slice(forecast.notes());
+        let (steps, cells) = (task.horizon, task.horizon * task.levels.len());
+        let (mut points, mut quantiles) =
+            (vec![0.0; history.len() * steps], vec![0.0; history.len() * cells]);
+        let (mut weights, mut notes) = (vec![0.0; history.len()], Vec::new());
+        for (member, model) in self.fitted() {
+            let (mut forecasts, mut failures) = (Vec::new(), Vec::new());
+            forecast_each(model, history, task, (&mut forecasts, &mut failures))?;
+            for rows in forecasts.iter().flat_map(Forecast::iter) {
+                let index = history.get(rows.id).map_or(0, |series| series.index());
+                let totals = points[index * steps..][..steps]
+                    .iter_mut()
+                    .chain(&mut quantiles[index * cells..]);
+                let values = rows.point.iter().chain(rows.quantiles);
+                totals.zip(values).for_each(|(total, value)| *total += member.weight * value);
+                weights[index] += member.weight;
+            }
+            notes.extend(forecasts.iter().flat_map(Forecast::notes).cloned().map(|mut note| {
+                note.message = format!("{}: {}", member.name, note.message);
+                note
+            }));
+            notes.extend(failures.iter().map(|(id, cause)| {
+                Note::new(
+                    NoteKind::Fallback,
+                    id,
+                    format!("{} was left out of the blend: {cause}", member.name),
+                )
+            }));
         }
-        Ok(Forecast::from_points(history, task.horizon, points)?
-            .with_quantiles(&task.levels, quantiles)?
-            .with_notes(notes))
+        if let Some(series) = history.iter().find(|series| weights[series.index()] == 0.0) {
+            let causes = notes
+                .iter()
+                .filter(|note| note.id == series.id())
+                .map(|note| note.message.as_str());
+            return Err(Error::series(series.id(), causes.collect::<Vec<_>>().join("; ")));
+        }
+        let totals = Forecast::from_points(history, steps, points)?
+            .with_quantiles(&task.levels, quantiles)?;
+        Ok(totals.map(|series, _, total| total / weights[series]).with_notes(notes))
     }
 
     fn known_covariates(&self) -> Vec<String> {
-        self.members.iter().flat_map(|member| member.model.known_covariates()).collect()
+        self.fitted().flat_map(|(_, model)| model.known_covariates()).collect()
     }
 
     fn is_separable(&self) -> bool {
-        self.members.iter().all(|member| member.model.is_separable())
+        self.fitted().all(|(_, model)| model.is_separable())
+    }
+
+    /// The widest of the members' bounds.
+    fn bounds(&self, series: Series<'_>, steps: &mut [Bounds]) {
+        let of_member = |(_, model): (_, &AnyModel)| {
+            let mut steps = steps.to_vec();
+            model.bounds(series, &mut steps);
+            steps
+        };
+        let members: Vec<_> = self.fitted().map(of_member).collect();
+        for (step, bounds) in steps.iter_mut().enumerate() {
+            let widen = |all: Bounds, one: Bounds| Bounds {
+                min: all.min.min(one.min),
+                max: all.max.max(one.max),
+            };
+            *bounds = members.iter().map(|member| member[step]).reduce(widen).unwrap_or(*bounds);
+        }
     }
 
     fn explain(&self) -> Explanation {
-        let weighted = self.members.iter().map(|member| (member.weight, &member.model));
+        let member = |Weighted { name, weight, score, .. }: &Weighted| Member {
+            name: name.clone(),
+            weight: *weight,
+            score: *score,
+        };
+        let shares = self.fitted().flat_map(|(member, model)| {
+            model
+                .explain()
+                .importance
+                .into_iter()
+                .map(|(name, share)| (name, share * member.weight))
+        });
         Explanation {
-            members: self
-                .members
-                .iter()
-                .map(|member| Member {
-                    name: member.name.clone(),
-                    weight: member.weight,
-                    score: None,
-                })
-                .collect(),
-            importance: pooled_importance(weighted),
+            members: self.members.iter().map(member).collect(),
+            importance: pooled_shares(shares),
         }
     }
 }

@@ -2,19 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use lagwise_core::{AnyModel, Error, Model, Panel, Point, Result, Task};
-use lagwise_window::{Survey, Transform};
+use lagwise_core::{Error, Panel, Point, Result, Task};
+use lagwise_prepare::Stages;
+use lagwise_regress::hash::mix;
+use lagwise_window::internal::Survey;
 use ndarray::ArrayView2;
 
-use crate::guard::masked;
-use crate::rows::Block;
-use crate::sample::mix;
 use crate::train::Head;
-use crate::{Rows, Tabular, TabularModel};
+use crate::training_set::Block;
+use crate::{Tabular, TrainingSet};
 
 /// Permutation importance: how much a model's error grows, on a later block of time than it was
 /// fitted to, when a feature's values are shuffled between rows.
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct Importance {
     share: f64,
     repeats: u64,
@@ -48,9 +49,9 @@ impl Importance {
 
     /// Each feature or group with the share by which it raises the error, largest first. The error
     /// is that of the scaled target: squared for a mean, and absolute for a median.
-    pub fn run(
+    pub fn run<P>(
         &self,
-        forecaster: &Tabular,
+        forecaster: &Tabular<P>,
         panel: &Panel,
         task: &Task,
     ) -> Result<Vec<(String, f64)>> {
@@ -61,14 +62,14 @@ impl Importance {
             "between 0 and 1",
         )?;
         Error::require(self.repeats > 0, "repeats", 0, "at least 1")?;
-        let panel = masked(&forecaster.recipe.masks, panel)?;
+        let panel = panel.settled();
         let steps = (self.share * Survey::of(&panel).typical_length() as f64).ceil() as usize;
-        let transform =
-            |panel: Panel, transform: &Transform| transform.apply(&panel.cut(steps), &panel);
-        let later = forecaster.split_transforms().0.iter().try_fold(panel.clone(), transform)?;
-        let model = TabularModel::learn(forecaster, &later.cut(steps), task)?;
+        let no_model = |_: &Panel| Err(Error::too_short("no model is fitted"));
+        let (stages, _) = forecaster.recipe.chain().learn(&panel.cut(steps), task, &no_model)?;
+        let later = stages.prepare(&panel, task)?.history;
+        let model = forecaster.learn_tables(Stages::default(), &later.cut(steps), task)?;
 
-        let (plan, starts) = (&model.plan, panel.lengths_before(steps));
+        let (plan, starts) = (&model.plan, later.lengths_before(steps));
         let labels = self.labels(plan.layout.names())?;
         let binding = plan.layout.bind(&later)?;
         let (mut base, mut shuffled) = (0.0, BTreeMap::<&str, f64>::new());
@@ -76,7 +77,8 @@ impl Importance {
             for (job, head) in
                 plan.jobs().into_iter().zip(model.heads.get(&name).into_iter().flatten())
             {
-                let rows = Rows::build(plan, job, &binding, &series, Block::HeldOut(&starts))?;
+                let rows =
+                    TrainingSet::build(plan, job, &binding, &series, Block::HeldOut(&starts))?;
                 let (inputs, columns) = (rows.inputs()?, job.columns(&plan.layout));
                 base += loss(head, inputs, &rows, task.point)?;
                 let mut changed = inputs.to_owned();
@@ -130,21 +132,12 @@ impl Importance {
     }
 }
 
-fn loss(head: &Head, inputs: ArrayView2<'_, f32>, rows: &Rows, point: Point) -> Result<f64> {
+fn loss(head: &Head, inputs: ArrayView2<'_, f32>, rows: &TrainingSet, point: Point) -> Result<f64> {
     let actual = rows.outputs()?;
     let errors = head.predict(inputs, actual.ncols())? - actual;
     let size = |error: f64| if point == Point::Median { error.abs() } else { error * error };
     let weighted = errors.indexed_iter().map(|((row, _), &error)| rows.weights[row] * size(error));
     Ok(weighted.filter(|loss| loss.is_finite()).sum())
-}
-
-/// The features' shares of the importance that a weighted blend of models reports, largest first.
-pub fn pooled_importance<'a>(
-    models: impl Iterator<Item = (f64, &'a AnyModel)>,
-) -> Vec<(String, f64)> {
-    pooled_shares(models.flat_map(|(weight, model)| {
-        model.explain().importance.into_iter().map(move |(name, share)| (name, share * weight))
-    }))
 }
 
 /// Adds up the amounts of each name, as shares of their total, largest first.

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use lagwise_window::{Frame, Layout, Row, Walker};
+use lagwise_window::internal::{Layout, RowId, Scaling, Walker};
 
 use crate::Strategy;
 
@@ -27,7 +27,7 @@ impl Job {
             Strategy::DirRec => (1..=horizon).map(Self::Chain).collect(),
             Strategy::Direct if layout.depends_on_step() => (1..=horizon).map(Self::Step).collect(),
             // Where every step has the same inputs, one table is built and prepared for them all.
-            Strategy::Direct | Strategy::MultiOutput => vec![Self::Wide(horizon)],
+            _ => vec![Self::Wide(horizon)],
         }
     }
 
@@ -60,44 +60,48 @@ impl Job {
         from_layout.chain(std::iter::repeat(None)).take(self.width(layout)).collect()
     }
 
-    /// Writes the inputs of `rows`, and one frame for each of their outputs. `earlier` gives the
+    /// Writes the inputs of `rows`, and one scaling for each of their outputs. `earlier` gives the
     /// actual or forecast value at a position after the origin.
     pub(crate) fn fill(
         self,
         layout: &Layout,
         walker: &mut Walker<'_>,
-        rows: &[Row],
+        rows: &[RowId],
         earlier: impl Fn(usize) -> f64,
         cells: &mut [f32],
-        frames: &mut [Frame],
+        scalings: &mut [Scaling],
     ) {
         let width = self.width(layout);
         match self {
-            Self::Step(_) | Self::Pooled(_) => walker.fill(rows, cells, width, frames),
+            Self::Step(_) | Self::Pooled(_) => walker.fill(rows, cells, width, scalings),
             Self::Chain(_) => {
-                walker.fill(rows, cells, width, frames);
-                for ((row, cells), frame) in rows.iter().zip(cells.chunks_mut(width)).zip(frames) {
+                walker.fill(rows, cells, width, scalings);
+                for ((row, cells), scaling) in
+                    rows.iter().zip(cells.chunks_mut(width)).zip(scalings)
+                {
                     let inputs = cells[layout.width()..].iter_mut().zip(row.seen..);
-                    inputs
-                        .for_each(|(cell, position)| *cell = frame.apply(earlier(position)) as f32);
+                    inputs.for_each(|(cell, position)| {
+                        *cell = scaling.apply(earlier(position)) as f32
+                    });
                 }
             }
             Self::Wide(horizon) if width == layout.width() && !layout.has_baseline() => {
-                let mut shared = vec![Frame::IDENTITY; rows.len()];
+                let mut shared = vec![Scaling::IDENTITY; rows.len()];
                 walker.fill(rows, cells, width, &mut shared);
-                frames
+                scalings
                     .chunks_mut(horizon)
                     .zip(shared)
-                    .for_each(|(frames, frame)| frames.fill(frame));
+                    .for_each(|(scalings, scaling)| scalings.fill(scaling));
             }
             Self::Wide(horizon) => {
                 let (foresight, narrow) = (layout.foresight(), layout.width());
                 let mut by_step = vec![0.0; horizon * narrow];
-                for ((row, cells), frames) in
-                    rows.iter().zip(cells.chunks_mut(width)).zip(frames.chunks_mut(horizon))
+                for ((row, cells), scalings) in
+                    rows.iter().zip(cells.chunks_mut(width)).zip(scalings.chunks_mut(horizon))
                 {
-                    let steps: Vec<Row> = (1..=horizon).map(|step| Row { step, ..*row }).collect();
-                    walker.fill(&steps, &mut by_step, narrow, frames);
+                    let steps: Vec<RowId> =
+                        (1..=horizon).map(|step| RowId { step, ..*row }).collect();
+                    walker.fill(&steps, &mut by_step, narrow, scalings);
                     let later = by_step
                         .chunks(narrow)
                         .skip(1)

@@ -4,13 +4,14 @@ use std::any::{Any, type_name};
 use std::fmt;
 use std::sync::Arc;
 
-use lagwise_core::Registry;
+use lagwise_core::Description;
+use lagwise_core::internal::{Codec, Registry};
 use lagwise_regress::{Matrix, Predictor, Prepared, Regressor, Result, Table, Targets};
 use ndarray::Array2;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-static PREDICTORS: Registry<dyn Predictor> = Registry::new("register_predictor");
+static PREDICTORS: Registry<Codec<dyn Predictor>> = Registry::new("register_predictor");
 
 /// Lets forecasters built on the fitted learner `P` be saved and loaded, under a name that stays
 /// the same between versions.
@@ -23,21 +24,34 @@ pub fn register_predictor<P: Predictor + Serialize + DeserializeOwned>(name: &st
 
 /// Any [`Regressor`]. Cloning shares it.
 #[derive(Clone)]
-pub struct AnyRegressor(pub(crate) Arc<dyn Regressor<Model = AnyPredictor>>);
+pub(crate) struct AnyRegressor {
+    pub(crate) regressor: Arc<dyn Regressor<Model = AnyPredictor>>,
+    /// Starts a description with its name and settings.
+    pub(crate) describe: Arc<dyn Fn() -> lagwise_core::Result<Description> + Send + Sync>,
+}
 
-impl<R: Regressor> From<R> for AnyRegressor {
-    fn from(learner: R) -> Self {
-        Self(Arc::new(Erasing(learner)))
+impl AnyRegressor {
+    pub(crate) fn new(learner: impl Regressor) -> Self {
+        let learner = Arc::new(Erasing(learner));
+        let regressor = learner.clone();
+        let describe = move || Description::of(&learner.name()).with("learner", &*learner);
+        Self { regressor, describe: Arc::new(describe) }
     }
 }
 
 impl fmt::Debug for AnyRegressor {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0.name())
+        formatter.write_str(&self.regressor.name())
     }
 }
 
 struct Erasing<R>(R);
+
+impl<R: Regressor> Serialize for Erasing<R> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.settings(serializer)
+    }
+}
 
 impl<R: Regressor> Regressor for Erasing<R> {
     type Model = AnyPredictor;
@@ -78,7 +92,7 @@ impl AnyPredictor {
 
     /// The fitted learner, if it is a `P`.
     pub fn downcast_ref<P: Predictor>(&self) -> Option<&P> {
-        (&*self.predictor as &dyn Any).downcast_ref()
+        (self as &dyn Any).downcast_ref().or((&*self.predictor as &dyn Any).downcast_ref())
     }
 }
 
@@ -111,9 +125,14 @@ impl<'de> Deserialize<'de> for AnyPredictor {
 }
 
 /// A learner's error as a forecaster's.
-pub(crate) fn lift(error: lagwise_regress::Error) -> lagwise_core::Error {
+pub fn lift(error: lagwise_regress::Error) -> lagwise_core::Error {
+    use lagwise_core::Error as Lifted;
+    use lagwise_regress::Error;
     match error {
-        lagwise_regress::Error::Cancelled => lagwise_core::Error::Cancelled,
-        other => lagwise_core::Error::other(other),
+        Error::Cancelled => Lifted::Cancelled,
+        Error::NoRows => Lifted::too_short(error),
+        Error::Setting { name, value, rule } => Lifted::Setting { name, value, rule },
+        Error::Value { .. } | Error::Shape { .. } => Lifted::Data(error.to_string()),
+        other => Lifted::other(other),
     }
 }

@@ -17,44 +17,47 @@
 //! # Ok::<(), lagwise_core::Error>(())
 //! ```
 
-mod cleaning;
-mod cold_start;
 mod defaults;
-mod determined;
 mod ensemble;
-mod guard;
 mod importance;
 mod job;
 mod learner;
 mod model;
-
+mod partitioned;
 mod plan;
 mod recipe;
 mod rows;
 mod sample;
+mod tables;
 mod tabular;
 mod train;
+mod training_set;
 
-pub use cleaning::{cleaned, with_shifts_closed, without_outliers};
-pub use cold_start::with_borrowed_history;
-pub use defaults::{default_features, default_scale, rows_for_width};
-pub use determined::{NetOfKnown, NetOfKnownModel};
 pub use ensemble::{Ensemble, EnsembleModel};
-pub use guard::floored;
-pub use importance::{Importance, pooled_importance};
-pub use learner::{AnyPredictor, AnyRegressor, register_predictor};
+pub use importance::Importance;
+use internal::{Plan, TrainingSet};
+pub use lagwise_prepare::Mask;
+pub use learner::{AnyPredictor, register_predictor};
 pub use model::TabularModel;
-pub use plan::Plan;
-pub use recipe::{Mask, Recipe, Scope, Strategy};
+pub use recipe::{Scope, Strategy};
 pub use rows::Rows;
 pub use tabular::{DirRec, Direct, MultiOutput, Pooled, Recursive, Tabular};
 
-/// Registers this crate's models and the linear learner for model files.
+/// What lagwise's other crates share. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::defaults::rows_for_width;
+    pub use crate::ensemble::Weighted;
+    pub use crate::learner::lift;
+    pub use crate::plan::Plan;
+    pub use crate::recipe::Recipe;
+    pub use crate::training_set::TrainingSet;
+}
+
+/// Registers this crate's models, stages around any model, and the linear learner for model files.
 pub fn register_models() {
     lagwise_core::register_model::<TabularModel>("tabular");
-    lagwise_core::register_model::<guard::Guarded>("guarded");
-    lagwise_core::register_model::<NetOfKnownModel>("net-of-known");
     lagwise_core::register_model::<EnsembleModel>("ensemble");
-    lagwise_core::register_model::<lagwise_window::TransformedModel>("transformed");
+    lagwise_core::register_model::<lagwise_prepare::StagedModel>("staged");
     register_predictor::<lagwise_regress::LinearModel>("linear");
 }

@@ -1,21 +1,30 @@
 //! What is settled about a fit before any row is made.
 
-use lagwise_core::{Panel, Result, Task};
-use lagwise_window::{Layout, Survey, features};
+use lagwise_core::{Panel, Point, Result, Task, limits};
+use lagwise_prepare::Stages;
+use lagwise_window::internal::{Layout, Survey};
+use lagwise_window::{Scale, features};
 use serde::{Deserialize, Serialize};
 
-use crate::guard::Cleaning;
+use crate::defaults::{default_features, default_scale, rows_for_width};
 use crate::job::Job;
-use crate::rows::Block;
+use crate::recipe::Recipe;
 use crate::sample::Sampler;
-use crate::{Rows, Strategy, Tabular, default_features, default_scale, rows_for_width};
+use crate::training_set::{Block, TrainingSet};
+use crate::{Rows, Strategy};
 
-/// A forecaster's columns, sampling and weighting, settled for one panel and task.
+/// The most values times steps for which [`Strategy::DirectOrRecursive`] is direct.
+const MOST_DIRECT_ROWS: usize = 1_000_000;
+/// So many covariates make a row cost as much again.
+const COVARIATES_A_ROW: usize = 32;
+
+/// A forecaster's stages, columns, sampling and weighting, settled for one panel and task.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Plan {
+    #[serde(default)]
+    pub(crate) stages: Stages,
     pub(crate) strategy: Strategy,
     pub(crate) horizon: usize,
-    pub(crate) seasons: Vec<usize>,
     pub(crate) layout: Layout,
     pub(crate) sampler: Sampler,
     pub(crate) min_history: usize,
@@ -24,76 +33,98 @@ pub struct Plan {
     pub(crate) weigh_by_scale: Option<f64>,
     /// The tick from which ages count, if not each series' own end.
     pub(crate) end: Option<i64>,
-    /// Whether a row whose spread is unusually small for its series counts for less.
-    pub(crate) tempers_rows: bool,
-    cleaning: Cleaning,
+    /// With whatever does not apply to this scale and task switched off.
+    #[serde(default)]
+    pub(crate) rows: Rows,
+}
+
+impl Recipe {
+    /// The same with every default written out for a panel, and the columns that it gives.
+    pub(crate) fn resolve(
+        &self,
+        keeps_sign: bool,
+        survey: &Survey,
+        task: &Task,
+    ) -> Result<(Self, Layout)> {
+        self.check()?;
+        task.check(0)?;
+        let mut recipe = self.clone();
+        if self.strategy == Strategy::DirectOrRecursive {
+            let values: usize = survey.lengths.iter().map(|(length, count)| length * count).sum();
+            let rows = values * (1 + survey.variables.len() / COVARIATES_A_ROW);
+            let is_costly =
+                self.features.is_none() && rows.saturating_mul(task.horizon) > MOST_DIRECT_ROWS;
+            recipe.strategy = if is_costly { Strategy::Recursive } else { Strategy::Direct };
+        }
+        let (transforms, scale) = self.split_transforms();
+        let scale = scale.unwrap_or_else(|| default_scale(survey, keeps_sign));
+        recipe.transforms = [transforms, &[scale.into()]].concat();
+
+        let mut chosen = recipe.features.take().unwrap_or_else(|| {
+            let mut survey = survey.clone();
+            survey.variables.retain(|name, _| !self.reserves(name));
+            default_features(&survey, keeps_sign)
+        });
+        chosen.append(&mut recipe.extra_features);
+        recipe.features = Some(chosen.clone());
+        chosen.extend((recipe.strategy == Strategy::Pooled).then(features::step));
+        let layout = Layout::new(chosen, scale, recipe.reach(task.horizon), survey)?;
+
+        let has_one_fit = matches!(recipe.strategy, Strategy::Pooled | Strategy::Recursive);
+        recipe
+            .rows
+            .max
+            .get_or_insert(rows_for_width(survey, if has_one_fit { 150_000 } else { 50_000 }));
+        recipe
+            .rows
+            .min_history
+            .get_or_insert(layout.reach(1).min(survey.typical_length() / 4).max(1));
+        Ok((recipe, layout))
+    }
 }
 
 impl Plan {
-    pub(crate) fn new(forecaster: &Tabular, survey: &Survey, task: &Task) -> Result<Self> {
-        let Tabular { recipe, learner } = forecaster;
-        recipe.check()?;
-        task.check(0)?;
-        let reach = if recipe.strategy == Strategy::Recursive { 1 } else { task.horizon };
-        let keeps_sign = learner.0.needs_non_negative_targets();
-        let scale =
-            forecaster.split_transforms().1.unwrap_or_else(|| default_scale(survey, keeps_sign));
-        let mut chosen = recipe.features.clone().unwrap_or_else(|| {
-            let mut survey = survey.clone();
-            survey.variables.retain(|name, _| !recipe.reserves(name));
-            default_features(&survey, keeps_sign)
-        });
-        chosen.extend(recipe.extra_features.iter().cloned());
-        if recipe.strategy == Strategy::Pooled {
-            chosen.push(features::step());
-        }
-        let layout = Layout::new(chosen, scale, reach, survey)?;
-
-        let min_history = recipe
-            .min_history
-            .unwrap_or_else(|| layout.reach(1).min(survey.typical_length() / 4))
-            .max(1);
-        let (steps, budget) = match recipe.strategy {
-            Strategy::Pooled => (task.horizon, 150_000),
-            Strategy::Recursive => (1, 150_000),
-            Strategy::Direct | Strategy::MultiOutput | Strategy::DirRec => (1, 50_000),
-        };
+    /// `stages` have learned, and `survey` is of the history that they left.
+    pub(crate) fn new(
+        recipe: &Recipe,
+        keeps_sign: bool,
+        stages: Stages,
+        survey: &Survey,
+        task: &Task,
+    ) -> Result<Self> {
+        let (Recipe { strategy, weights, half_life, weigh_by_scale, mut rows, .. }, layout) =
+            recipe.resolve(keeps_sign, survey, task)?;
+        let is_scaled = layout.scale() != Scale::None;
+        rows.clip_predictions &= is_scaled;
+        rows.clip_targets &= is_scaled && task.point == Point::Mean;
+        rows.downweight_calm &= is_scaled && task.point == Point::Mean;
+        let min_history = rows.min_history.unwrap_or_default().clamp(1, limits::CELLS);
+        let steps = if strategy == Strategy::Pooled { task.horizon } else { 1 };
         let half_age = (16 * task.horizon).max(survey.longest_season().saturating_mul(8)) as f64;
-        let budget = recipe.max_rows.unwrap_or_else(|| rows_for_width(survey, budget));
+        let budget = rows.max.unwrap_or_default();
+        let sampler =
+            Sampler::new(&survey.lengths, min_history, steps, half_age, budget, task.seed);
+        let (horizon, end) = (task.horizon, survey.end);
         Ok(Self {
-            strategy: recipe.strategy,
-            horizon: task.horizon,
-            seasons: survey.seasons.clone(),
-            sampler: Sampler::new(
-                &survey.lengths,
-                min_history.min(lagwise_core::limits::CELLS),
-                steps,
-                half_age,
-                budget,
-                task.seed,
-            ),
+            stages,
+            strategy,
+            horizon,
             layout,
+            sampler,
             min_history,
-            weights: recipe.weights.clone(),
-            half_life: recipe.half_life,
-            weigh_by_scale: recipe.weigh_by_scale,
-            end: survey.end,
-            cleaning: forecaster.cleaning(),
-            tempers_rows: task.point == lagwise_core::Point::Mean
-                && scale != lagwise_window::Scale::None,
+            weights,
+            half_life,
+            weigh_by_scale,
+            end,
+            rows,
         })
     }
 
-    /// The second stage of a fit across machines: the training rows of some of the panel's series.
-    pub fn rows(&self, part: &Panel) -> Result<Rows> {
-        let part = &self.cleaning.apply(part);
-        Rows::build(
-            self,
-            self.jobs()[0],
-            &self.layout.bind(part)?,
-            &part.iter().collect::<Vec<_>>(),
-            Block::All,
-        )
+    /// The second pass of a fit across machines: the training rows of some of the panel's series.
+    pub fn rows(&self, part: &Panel, task: &Task) -> Result<TrainingSet> {
+        let part = &self.stages.prepare(part, task)?.history;
+        let series: Vec<_> = part.iter().collect();
+        TrainingSet::build(self, self.jobs()[0], &self.layout.bind(part)?, &series, Block::All)
     }
 
     /// Whether each series' rows depend on that series alone. If not, a part must hold whole groups.

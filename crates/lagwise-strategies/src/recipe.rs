@@ -2,14 +2,19 @@
 
 use std::fmt;
 
-use lagwise_core::jiff::civil::Date;
 use lagwise_core::{Error, Panel, Result, Role, Series};
-use lagwise_window::{Feature, Transform};
+use lagwise_prepare::{
+    AnyStage, ColdStart, Floor, Mask, NetOfKnown, Shifts, Spikes, Stages, Transform,
+};
+use lagwise_window::{Feature, Scale};
 use serde::{Deserialize, Serialize};
+
+use crate::Rows;
 
 /// How a learner of one value is made to forecast many steps.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Strategy {
     /// One model of the next step, fed its own forecasts.
     Recursive,
@@ -18,12 +23,14 @@ pub enum Strategy {
     /// One model for all steps, with the step as a feature.
     #[default]
     Pooled,
-
     /// One model with an output for each step.
     MultiOutput,
     /// One model for each step, fed the forecasts of the steps before it.
     #[serde(rename = "dirrec")]
     DirRec,
+    /// Direct, which suits a linear learner, unless the features are the default ones and values
+    /// times steps exceed a million: then recursive, which has one table and not one a step.
+    DirectOrRecursive,
 }
 
 impl fmt::Display for Strategy {
@@ -32,9 +39,9 @@ impl fmt::Display for Strategy {
             Self::Recursive => "recursive",
             Self::Direct => "direct",
             Self::Pooled => "pooled",
-
             Self::MultiOutput => "multi-output",
             Self::DirRec => "dirrec",
+            Self::DirectOrRecursive => "direct-or-recursive",
         })
     }
 }
@@ -42,6 +49,7 @@ impl fmt::Display for Strategy {
 /// Which series share a model.
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Scope {
     /// All of them.
     #[default]
@@ -80,106 +88,45 @@ impl Scope {
     }
 }
 
-/// Times whose values say nothing about the series, such as stock-outs. They count as missing,
-/// both as targets and as inputs.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case", deny_unknown_fields)]
-pub enum Mask {
-    /// Wherever this numeric covariate is not zero.
-    Column(String),
-    /// These days, in every series.
-    Days {
-        /// The first day.
-        from: Date,
-        /// The last day.
-        to: Date,
-    },
-}
-
-impl Mask {
-    pub(crate) fn apply(&self, panel: &Panel) -> Result<Panel> {
-        match self {
-            Self::Column(name) => {
-                let column = stepwise_numbers(panel, "mask", name)?;
-                Ok(panel.map_target(|series, values| {
-                    let flagged = values
-                        .iter_mut()
-                        .zip(series.covariate(column))
-                        .filter(|(_, flag)| flag.abs() > 0.0);
-                    flagged.for_each(|(value, _)| *value = f64::NAN);
-                }))
-            }
-            Self::Days { from, to } => {
-                Error::require(
-                    panel.clock().wall(0).is_some(),
-                    "mask",
-                    "a range of days",
-                    "a column where times are step numbers",
-                )?;
-                Ok(panel.map_target(|series, values| {
-                    let is_masked = |position| {
-                        panel
-                            .clock()
-                            .wall(series.tick(position))
-                            .is_some_and(|wall| (from..=to).contains(&&wall.date()))
-                    };
-                    values
-                        .iter_mut()
-                        .enumerate()
-                        .filter(|(position, _)| is_masked(*position))
-                        .for_each(|(_, value)| *value = f64::NAN);
-                }))
-            }
-        }
-    }
-}
-
-fn stepwise_numbers<'a>(
-    panel: &'a Panel,
-    setting: &'static str,
-    name: &str,
-) -> Result<&'a lagwise_core::Covariate> {
-    let column = panel.covariate(name)?;
-    let is_usable =
-        column.levels().is_none() && matches!(column.role(), Role::Known | Role::Observed);
-    Error::require(is_usable, setting, name, "a known or observed numeric covariate")
-        .map(|()| column)
-}
-
-/// Every setting of a [`Tabular`](crate::Tabular) forecaster but its learner, as a file can hold them.
+/// Every setting of a [`Tabular`](crate::Tabular) forecaster but its learner, as a file holds them.
 /// That type's methods describe each one.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Recipe {
-    /// How many steps are reached.
-    pub strategy: Strategy,
-    /// The features; if absent, [`default_features`](crate::default_features).
+    pub(crate) strategy: Strategy,
+    pub(crate) stages: Stages,
+    pub(crate) transforms: Vec<Transform>,
+    pub(crate) scope: Scope,
+    pub(crate) weights: Option<String>,
+    pub(crate) half_life: Option<f64>,
+    pub(crate) weigh_by_scale: Option<f64>,
+    pub(crate) early_stopping: Option<f64>,
+    pub(crate) rows: Rows,
+    /// The features, unless they are the default ones.
     pub features: Option<Vec<Feature>>,
     /// Features on top of those.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub extra_features: Vec<Feature>,
-    /// The target's transforms in order; if there are none, [`default_scale`](crate::default_scale).
-    pub transforms: Vec<Transform>,
-    /// Which series share a model.
-    pub scope: Scope,
-    /// The covariate that holds each target's weight.
-    pub weights: Option<String>,
-    /// The age in steps at which a target's weight is halved.
-    pub half_life: Option<f64>,
-    /// The power of its origin's scale by which each row is weighed.
-    pub weigh_by_scale: Option<f64>,
-    /// Times to treat as missing.
-    pub masks: Vec<Mask>,
-    /// The share of time that is held out for early stopping.
-    pub early_stopping: Option<f64>,
-    /// About how many rows a table may have.
-    pub max_rows: Option<usize>,
-    /// The least history that a training row has.
-    pub min_history: Option<usize>,
-    /// Whether a series that was never negative may get a negative forecast.
-    pub allow_negative: bool,
-    /// Whether wild values and level shifts stay in the history.
-    pub keep_extremes: bool,
+}
+
+impl Default for Recipe {
+    fn default() -> Self {
+        let stages =
+            [Spikes.into(), Shifts.into(), ColdStart.into(), Floor.into(), NetOfKnown.into()];
+        Self {
+            strategy: Strategy::default(),
+            stages: stages.into_iter().collect(),
+            transforms: Vec::new(),
+            scope: Scope::default(),
+            weights: None,
+            half_life: None,
+            weigh_by_scale: None,
+            early_stopping: None,
+            rows: Rows::default(),
+            features: None,
+            extra_features: Vec::new(),
+        }
+    }
 }
 
 impl Recipe {
@@ -190,12 +137,32 @@ impl Recipe {
         Error::require((0.0..=2.0).contains(&power), "weigh-by-scale", power, "from 0 to 2")?;
         let share = self.early_stopping.unwrap_or(0.5);
         Error::require(share > 0.0 && share < 1.0, "early-stopping", share, "between 0 and 1")?;
-        Error::require(self.max_rows != Some(0), "max-rows", 0, "at least 1")
+        Error::require(self.rows.max != Some(0), "max-rows", 0, "at least 1")
     }
 
     /// Whether a covariate steers the fit, and so is no default feature.
     pub(crate) fn reserves(&self, name: &str) -> bool {
+        let mask = Mask::Column(name.to_owned());
         self.weights.as_deref() == Some(name)
-            || self.masks.iter().any(|mask| matches!(mask, Mask::Column(column) if column == name))
+            || self.stages.iter().any(|stage| stage.downcast_ref() == Some(&mask))
+    }
+
+    /// The transforms of whole series, and the scaling at each origin if one was chosen.
+    pub(crate) fn split_transforms(&self) -> (&[Transform], Option<Scale>) {
+        match self.transforms.split_last() {
+            None => (&[], None),
+            Some((Transform::Scale(scale), earlier)) => (earlier, Some(*scale)),
+            Some(_) => (&self.transforms, Some(Scale::None)),
+        }
+    }
+
+    /// The stages, and then the transforms of whole series.
+    pub(crate) fn chain(&self) -> Stages {
+        let transforms = self.split_transforms().0.iter().copied().map(AnyStage::from);
+        self.stages.iter().cloned().chain(transforms).collect()
+    }
+
+    pub(crate) fn reach(&self, horizon: usize) -> usize {
+        if self.strategy == Strategy::Recursive { 1 } else { horizon }
     }
 }

@@ -1,259 +1,103 @@
-//! The training rows of one table.
+//! What is done to the rows of a training table.
 
-use lagwise_core::{Error, Panel, Ragged, Result, Role, Series, limits};
-use lagwise_window::{Binding, Frame, Row, Scale, Stat, Walker};
-use ndarray::ArrayView2;
-use rayon::prelude::*;
+use lagwise_core::Series;
+use lagwise_window::internal::Scaling;
+use lagwise_window::{Scale, Stat};
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::Plan;
-use crate::job::Job;
-
-/// Which stretch of time a table's targets come from. The lists give, by series, the position at
-/// which the held-out block starts.
-#[derive(Clone, Copy)]
-pub(crate) enum Block<'a> {
-    All,
-    Training(&'a [usize]),
-    HeldOut(&'a [usize]),
+/// How a table's rows are sampled, weighed and clipped. Below, `z` is a row's scaled target and `s`
+/// the spread that its [`Scale`] divided by. Without a scale, only the sampling applies.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+pub struct Rows {
+    /// About how many rows a table may have. The default is 150,000, or 50,000 for strategies that
+    /// fit each step, and less with over 32 covariates.
+    pub max: Option<usize>,
+    /// The least history before a training origin. The default fills every window, but is no more
+    /// than a quarter of the typical series.
+    pub min_history: Option<usize>,
+    /// Whether `|z| ≤ max(range of the series, |z| s) / latest s`, under [`Scale::RecentChange`]. A
+    /// jump is huge by the calm before it, and has since raised the spread that forecasts are multiplied by.
+    pub cap_jumps: bool,
+    /// Whether, for a mean, a row weighs `min(1, 2 s / mean s)²`, unsquared under
+    /// [`Scale::RecentMean`]. A spread that is tiny by chance would dominate a squared loss.
+    pub downweight_calm: bool,
+    /// Whether, for a mean, `|z|` is kept within 6 times its 95th percentile; 20 times the 99th
+    /// where a covariate or an event could explain a large value.
+    pub clip_targets: bool,
+    /// Whether a scaled prediction stays within the range of `z`, widened on each side by itself.
+    pub clip_predictions: bool,
 }
 
-/// Scaled inputs, targets and weights, series after series.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Rows {
-    width: usize,
-    outputs: usize,
-    pub(crate) cells: Vec<f32>,
-    /// NaN where one of a row's several targets is missing.
-    pub(crate) targets: Vec<f64>,
-    pub(crate) weights: Vec<f64>,
-    /// Each series that has rows, and how many.
-    owners: Vec<(String, usize)>,
+impl Default for Rows {
+    fn default() -> Self {
+        Self {
+            cap_jumps: true,
+            downweight_calm: true,
+            clip_targets: true,
+            clip_predictions: true,
+            ..Self::PLAIN
+        }
+    }
 }
 
 impl Rows {
-    /// The number of rows.
-    pub fn len(&self) -> usize {
-        self.weights.len()
-    }
-
-    /// Whether there are none.
-    pub fn is_empty(&self) -> bool {
-        self.weights.is_empty()
-    }
-
-    /// Joins the rows of a panel's parts, given in any order, into those of the whole.
-    pub fn merge(parts: &[Self]) -> Result<Self> {
-        let (width, outputs) = parts.first().map_or((0, 0), |part| (part.width, part.outputs));
-        let mut runs = Vec::new();
-        for part in parts {
-            let owned: usize = part.owners.iter().map(|(_, count)| count).sum();
-            if owned != part.len()
-                || part.cells.len() != owned * width
-                || part.targets.len() != owned * outputs
-            {
-                return Err(Error::Data("the parts' rows were not made by one plan".into()));
-            }
-            let mut start = 0;
-            for owner in &part.owners {
-                runs.push((owner, part, start..start + owner.1));
-                start += owner.1;
-            }
-        }
-        runs.sort_by(|left, right| Panel::compare_ids(&left.0.0, &right.0.0));
-        let mut whole = Self { width, outputs, ..Self::default() };
-        for (owner, part, rows) in runs {
-            whole.cells.extend(&part.cells[rows.start * width..rows.end * width]);
-            whole.targets.extend(&part.targets[rows.start * outputs..rows.end * outputs]);
-            whole.weights.extend(&part.weights[rows]);
-            whole.owners.push(owner.clone());
-        }
-        Ok(whole)
-    }
-
-    pub(crate) fn inputs(&self) -> Result<ArrayView2<'_, f32>> {
-        ArrayView2::from_shape((self.len(), self.width), &self.cells).map_err(Error::other)
-    }
-
-    pub(crate) fn outputs(&self) -> Result<ArrayView2<'_, f64>> {
-        ArrayView2::from_shape((self.len(), self.outputs), &self.targets).map_err(Error::other)
-    }
-
-    pub(crate) fn build<'a>(
-        plan: &Plan,
-        job: Job,
-        binding: &Binding<'a>,
-        series: &[Series<'a>],
-        block: Block<'_>,
-    ) -> Result<Self> {
-        let chosen: Vec<Vec<Row>> =
-            series.par_iter().map(|&series| choose(plan, job, series, block)).collect();
-        let runs = series.iter().zip(&chosen).flat_map(|(&series, rows)| {
-            rows.chunks(Walker::run_length(rows.len())).map(move |run| (series, run))
-        });
-        let runs: Vec<(Series<'a>, &[Row])> = runs.collect();
-        let sizes: Vec<usize> = runs.iter().map(|(_, run)| run.len()).collect();
-        let (count, width, outputs) =
-            (sizes.iter().sum::<usize>(), job.width(&plan.layout), job.outputs());
-        limits::check(
-            "the number of cells in the training table",
-            count.saturating_mul(width + outputs),
-            limits::CELLS,
-        )?;
-
-        let lengths = |each: usize| sizes.iter().map(move |size| size * each);
-        let (mut cells, mut targets, mut weights) = (
-            Ragged::blank(lengths(width)),
-            Ragged::blank(lengths(outputs)),
-            Ragged::blank(lengths(1)),
-        );
-        weights.values_mut().fill(1.0);
-        let parts = (&runs, cells.par_iter_mut(), targets.par_iter_mut(), weights.par_iter_mut());
-        let filled =
-            parts.into_par_iter().map(|(&(series, rows), cells, targets, weights)| {
-                let actual =
-                    |position: usize| series.values().get(position).copied().unwrap_or(f64::NAN);
-                let mut frames = vec![Frame::IDENTITY; targets.len()];
-                let mut walker = binding.walker(series);
-                job.fill(&plan.layout, &mut walker, rows, actual, cells, &mut frames);
-                let positions = rows.iter().flat_map(|row| row.target()..row.target() + outputs);
-                targets.iter_mut().zip(&frames).zip(positions).for_each(
-                    |((target, frame), position)| *target = frame.apply(actual(position)),
-                );
-                if let Scale::RecentChange { .. } = plan.layout.scale() {
-                    restrain(series, walker.last_frame().spread, &frames, targets);
-                }
-                if let Some(power) = plan.weigh_by_scale {
-                    for (weight, frame) in weights.iter_mut().zip(frames.iter().step_by(outputs)) {
-                        *weight = frame.spread.powf(power);
-                    }
-                } else if plan.tempers_rows {
-                    temper(plan.layout.scale(), frames.iter().step_by(outputs), weights);
-                }
-                weigh(plan, series, rows, weights)
-            });
-        filled.collect::<Vec<_>>().into_iter().collect::<Result<()>>()?;
-        let owners = series.iter().zip(&chosen).filter(|(_, rows)| !rows.is_empty());
-        let owners = owners.map(|(series, rows)| (series.id().to_owned(), rows.len())).collect();
-        let (cells, targets, weights) =
-            (cells.into_values(), targets.into_values(), weights.into_values());
-        Ok(Self { width, outputs, cells, targets, weights, owners }.without_unusable())
-    }
-
-    /// Drops the rows with no weight or no target, as when their origin had no spread to scale by.
-    fn without_unusable(mut self) -> Self {
-        let (width, outputs) = (self.width, self.outputs);
-        let (mut next, mut kept) = (0, 0);
-        for (_, count) in &mut self.owners {
-            let kept_before = kept;
-            for row in next..next + *count {
-                if self.weights[row] > 0.0
-                    && self.targets[row * outputs..][..outputs]
-                        .iter()
-                        .any(|target| target.is_finite())
-                {
-                    if kept < row {
-                        self.cells.copy_within(row * width..(row + 1) * width, kept * width);
-                        self.targets
-                            .copy_within(row * outputs..(row + 1) * outputs, kept * outputs);
-                        self.weights[kept] = self.weights[row];
-                    }
-                    kept += 1;
-                }
-            }
-            next += std::mem::replace(count, kept - kept_before);
-        }
-        self.cells.truncate(kept * width);
-        self.targets.truncate(kept * outputs);
-        self.weights.truncate(kept);
-        self
-    }
-}
-
-/// The sampled rows of one series whose targets lie in the block, in the order of their origins.
-fn choose(plan: &Plan, job: Job, series: Series<'_>, block: Block<'_>) -> Vec<Row> {
-    let (values, outputs) = (series.values(), job.outputs());
-    let gap = *job.steps().end() + outputs - 2;
-    let targets = match block {
-        Block::All => 0..values.len(),
-        // Every output of a training row must be known at the first held-out row's origin.
-        Block::Training(starts) if starts[series.index()] < values.len() => {
-            0..starts[series.index()].saturating_sub(gap + outputs - 1)
-        }
-        Block::Training(_) => 0..values.len(),
-        Block::HeldOut(starts) => starts[series.index()]..values.len(),
+    /// Sampling alone: no row is reweighed or clipped.
+    pub const PLAIN: Self = Self {
+        max: None,
+        min_history: None,
+        cap_jumps: false,
+        downweight_calm: false,
+        clip_targets: false,
+        clip_predictions: false,
     };
-    let key = plan.sampler.key(series.id());
-    let mut rows = Vec::new();
-    for seen in plan.min_history..targets.end {
-        let age = values.len() - seen;
-        let steps = plan.sampler.draw(
-            key,
-            series.tick(seen),
-            age,
-            *job.steps().start()..=age.min(*job.steps().end()),
-        );
-        let has_target = |row: &Row| {
-            targets.contains(&row.target()) && (outputs > 1 || !values[row.target()].is_nan())
-        };
-        rows.extend(steps.map(|step| Row { seen, step }).filter(has_target));
-    }
-    rows
 }
 
-/// A jump is huge by the calm before it, and has since raised the spread that forecasts are
-/// multiplied by. So no target may stand for more, at today's spread, than it was or the series' range is.
-fn restrain(series: Series<'_>, spread_now: f64, frames: &[Frame], targets: &mut [f64]) {
+pub(crate) fn cap_jumps(
+    series: Series<'_>,
+    latest_spread: f64,
+    scalings: &[Scaling],
+    targets: &mut [f64],
+) {
     let range = Stat::Max.of(series.values()) - Stat::Min.of(series.values());
-    for (target, frame) in targets.iter_mut().zip(frames) {
-        let limit = range.max(target.abs() * frame.spread) / spread_now;
-        if target.abs() > limit && frame.spread < spread_now {
+    for (target, scaling) in targets.iter_mut().zip(scalings) {
+        let limit = range.max(target.abs() * scaling.spread) / latest_spread;
+        if target.abs() > limit && scaling.spread < latest_spread {
             *target = limit.copysign(*target);
         }
     }
 }
 
-/// A row whose spread happens to be tiny has a huge scaled target, which would dominate a squared
-/// loss. Such a row is weighed as if it had been scaled by half of its series' usual spread.
-fn temper<'a>(scale: Scale, frames: impl Iterator<Item = &'a Frame> + Clone, weights: &mut [f64]) {
-    let spreads = || frames.clone().map(|frame| frame.spread).filter(|spread| spread.is_finite());
-    let usual = spreads().sum::<f64>() / spreads().count() as f64;
-    for (weight, frame) in weights.iter_mut().zip(frames.clone()) {
-        let share = (2.0 * frame.spread / usual).min(1.0);
+pub(crate) fn downweight_calm(
+    scale: Scale,
+    spreads: impl Iterator<Item = f64> + Clone,
+    weights: &mut [f64],
+) {
+    let finite = spreads.clone().filter(|spread| spread.is_finite());
+    let usual = finite.clone().sum::<f64>() / finite.count() as f64;
+    for (weight, spread) in weights.iter_mut().zip(spreads) {
+        let share = (2.0 * spread / usual).min(1.0);
         // Ratios to a mean are weighed by that mean, which keeps their own mean unbiased.
         *weight = if matches!(scale, Scale::RecentMean(_)) { share } else { share * share };
     }
 }
 
-/// Applies the user's weights and the decay by age.
-fn weigh(plan: &Plan, series: Series<'_>, rows: &[Row], weights: &mut [f64]) -> Result<()> {
-    if let Some(half_life) = plan.half_life {
-        let length = plan.end.map_or(series.len(), |end| series.steps_until(end));
-        for (weight, row) in weights.iter_mut().zip(rows) {
-            *weight *= (-(length.saturating_sub(row.target() + 1) as f64) / half_life).exp2();
-        }
+pub(crate) fn clip_targets(values: &mut Array2<f64>, may_be_foreseen: bool) {
+    let (percent, times) = if may_be_foreseen { (99, 20.0) } else { (95, 6.0) };
+    let mut sizes: Vec<f64> =
+        values.iter().map(|value| value.abs()).filter(|&size| size > 0.0).collect();
+    if !sizes.is_empty() {
+        let rank = sizes.len() * percent / 100;
+        let bound = times * *sizes.select_nth_unstable_by(rank, f64::total_cmp).1;
+        values.mapv_inplace(|value| value.clamp(-bound, bound));
     }
-    let Some(name) = &plan.weights else { return Ok(()) };
-    let column = series.panel().covariate(name)?;
-    Error::require(
-        column.levels().is_none() && column.role() != Role::Issued,
-        "weights",
-        name,
-        "a numeric covariate",
-    )?;
-    for (weight, row) in
-        weights.iter_mut().zip(rows).filter(|(_, row)| !series.values()[row.target()].is_nan())
-    {
-        let given =
-            series.covariate(column)[if column.role() == Role::Static { 0 } else { row.target() }];
-        if given.is_nan() || given < 0.0 {
-            let time = series.panel().clock().label(series.tick(row.target()));
-            return Err(Error::series(
-                series.id(),
-                format!("its weight {name:?} at {time} is {given}, but must be 0 or more"),
-            ));
-        }
-        *weight *= given;
-    }
-    Ok(())
+}
+
+/// The range of the finite values, widened on each side by itself.
+pub(crate) fn widened_range(values: &[f64]) -> (f64, f64) {
+    let finite = || values.iter().copied().filter(|value| value.is_finite());
+    let (lowest, highest) =
+        (finite().fold(f64::INFINITY, f64::min), finite().fold(f64::NEG_INFINITY, f64::max));
+    (lowest - (highest - lowest), highest + (highest - lowest))
 }

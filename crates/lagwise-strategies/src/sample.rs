@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use lagwise_regress::hash::{self, mix};
 use serde::{Deserialize, Serialize};
 
 /// Picks (origin, step) rows by a hash of the seed, the id and the origin, so that a series' rows
@@ -61,12 +62,9 @@ impl Sampler {
         (self.density * self.half_age / (self.half_age + age as f64)).min(steps as f64)
     }
 
-    /// The key from which a series' rows are drawn: its id's FNV-1a hash, mixed with the seed.
+    /// The key from which a series' rows are drawn.
     pub(crate) fn key(&self, id: &str) -> u64 {
-        let hash = id.bytes().fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| {
-            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-        });
-        mix(hash ^ mix(self.seed))
+        hash::of_text(id, self.seed)
     }
 
     /// The steps drawn for one origin, evenly spread over `steps` from a random start.
@@ -87,13 +85,4 @@ impl Sampler {
             first + ((drawn as f64 + offset) * choices as f64 / count as f64) as usize
         })
     }
-}
-
-/// SplitMix64's output function.
-#[inline]
-pub(crate) fn mix(state: u64) -> u64 {
-    let state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
-    let state = (state ^ (state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let state = (state ^ (state >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    state ^ (state >> 31)
 }

@@ -1,13 +1,18 @@
 //! The table-based forecaster.
 
-use lagwise_core::{AnyModel, Forecaster, Panel, Result, Task};
-use lagwise_window::{Feature, Scale, Survey, Transform, Transformed};
+use std::marker::PhantomData;
 
-use crate::guard::{Cleaning, Guard};
-use crate::{
-    AnyRegressor, Mask, NetOfKnown, NetOfKnownModel, Plan, Recipe, Rows, Scope, Strategy,
-    TabularModel,
-};
+use lagwise_core::{AnyForecaster, AnyModel, Description, Forecaster, Panel, Result, Task};
+use lagwise_prepare::{AnyStage, Floor, Mask, Shifts, Spikes, Stage, Stages, Transform};
+use lagwise_regress::{Predictor, Regressor};
+use lagwise_window::Feature;
+use lagwise_window::internal::Survey;
+
+use crate::learner::AnyRegressor;
+use crate::plan::Plan;
+use crate::recipe::Recipe;
+use crate::tables::Tables;
+use crate::{AnyPredictor, Rows, Scope, Strategy, TabularModel};
 
 macro_rules! strategies {
     ($($name:ident),*) => {$(
@@ -18,7 +23,7 @@ macro_rules! strategies {
         impl $name {
             /// The forecaster around `learner`, with default settings.
             #[expect(clippy::new_ret_no_self, reason = "every strategy has the same settings")]
-            pub fn new(learner: impl Into<AnyRegressor>) -> Tabular {
+            pub fn new<R: Regressor>(learner: R) -> Tabular<R::Model> {
                 Tabular::new(Strategy::$name, learner)
             }
         }
@@ -26,25 +31,62 @@ macro_rules! strategies {
 }
 strategies!(Recursive, Direct, Pooled, MultiOutput, DirRec);
 
-/// A regressor as a forecaster: a strategy, features, transforms and a learner.
-#[derive(Debug, Clone)]
-pub struct Tabular {
+/// A regressor as a forecaster: stages, a strategy, features and a learner whose fitted type is `P`.
+#[derive(Debug)]
+#[must_use]
+pub struct Tabular<P = AnyPredictor> {
     pub(crate) learner: AnyRegressor,
     pub(crate) recipe: Recipe,
+    predictor: PhantomData<fn() -> P>,
 }
 
-impl Tabular {
+impl<P> Clone for Tabular<P> {
+    fn clone(&self) -> Self {
+        self.with_recipe(self.recipe.clone())
+    }
+}
+
+impl<P> Tabular<P> {
     /// A forecaster with default settings.
-    pub fn new(strategy: Strategy, learner: impl Into<AnyRegressor>) -> Self {
-        Self::from_recipe(Recipe { strategy, ..Recipe::default() }, learner)
+    pub fn new(strategy: Strategy, learner: impl Regressor<Model = P>) -> Self {
+        Self::from_recipe(Recipe::default(), strategy, learner)
     }
 
-    /// A forecaster with these settings.
-    pub fn from_recipe(recipe: Recipe, learner: impl Into<AnyRegressor>) -> Self {
-        Self { learner: learner.into(), recipe }
+    /// A forecaster with the settings of a file.
+    #[doc(hidden)]
+    pub fn from_recipe(
+        recipe: Recipe,
+        strategy: Strategy,
+        learner: impl Regressor<Model = P>,
+    ) -> Self {
+        let recipe = Recipe { strategy, ..recipe };
+        Self { learner: AnyRegressor::new(learner), recipe, predictor: PhantomData }
     }
 
-    /// Uses exactly these features, in place of the [default ones](crate::default_features).
+    /// Hides the learner's type, so that forecasters with different learners fit in one list.
+    pub fn untyped(&self) -> Tabular {
+        self.with_recipe(self.recipe.clone())
+    }
+
+    /// Uses exactly these stages, the first outermost, in place of the default ones.
+    pub fn stages(mut self, stages: impl IntoIterator<Item = AnyStage>) -> Self {
+        self.recipe.stages = stages.into_iter().collect();
+        self
+    }
+
+    /// Adds a stage, as [`Stages::with`] does.
+    pub fn with(mut self, stage: impl Into<AnyStage>) -> Self {
+        self.recipe.stages = self.recipe.stages.with(stage);
+        self
+    }
+
+    /// Removes a stage.
+    pub fn without<S: Stage>(mut self) -> Self {
+        self.recipe.stages = self.recipe.stages.without::<S>();
+        self
+    }
+
+    /// Uses exactly these features, in place of the default ones.
     pub fn features(mut self, features: impl IntoIterator<Item = Feature>) -> Self {
         self.recipe.features = Some(features.into_iter().collect());
         self
@@ -56,8 +98,8 @@ impl Tabular {
         self
     }
 
-    /// Adds a transform of the target. The first one replaces the [default scaling](crate::default_scale);
-    /// [`Scale::None`] leaves the target raw.
+    /// Adds a transform of the target. The first one replaces the default scaling;
+    /// `Scale::None` leaves the target raw.
     pub fn transform(mut self, transform: impl Into<Transform>) -> Self {
         self.recipe.transforms.push(transform.into());
         self
@@ -81,7 +123,7 @@ impl Tabular {
         self
     }
 
-    /// Weighs each row by this power, from 0 to 2, of the spread that its [`Scale`] divides by.
+    /// Weighs each row by this power, from 0 to 2, of the spread that its scale divides by.
     ///
     /// Scaling makes all series count alike. A power of 1 minimises absolute or pinball loss in
     /// the target's own units instead, and 2 does so for squared loss.
@@ -91,9 +133,8 @@ impl Tabular {
     }
 
     /// Treats some times as missing.
-    pub fn mask(mut self, mask: Mask) -> Self {
-        self.recipe.masks.push(mask);
-        self
+    pub fn mask(self, mask: Mask) -> Self {
+        self.with(mask)
     }
 
     /// Holds out the last `share` of time for the learner to stop on. Training targets end at the
@@ -103,136 +144,89 @@ impl Tabular {
         self
     }
 
-    /// Samples each table down to about this many rows, leaning to recent origins. The default is
-    /// 150,000, or 50,000 for strategies that fit each step, and less with over 32 covariates.
+    /// Sets how the table's rows are sampled, weighed and clipped.
+    pub fn rows(mut self, rows: Rows) -> Self {
+        self.recipe.rows = rows;
+        self
+    }
+
+    /// Sets [`Rows::max`].
     pub fn max_rows(mut self, rows: usize) -> Self {
-        self.recipe.max_rows = Some(rows);
+        self.recipe.rows.max = Some(rows);
         self
     }
 
-    /// Trains only on origins with this many steps of history. The default is enough to fill every
-    /// window, but no more than a quarter of the typical series.
+    /// Sets [`Rows::min_history`].
     pub fn min_history(mut self, steps: usize) -> Self {
-        self.recipe.min_history = Some(steps);
+        self.recipe.rows.min_history = Some(steps);
         self
     }
 
-    /// Lets a series that was never negative get a negative forecast.
-    pub fn allow_negative(mut self) -> Self {
-        self.recipe.allow_negative = true;
-        self
+    /// Removes the [`Floor`], so that a series that was never negative may get a negative forecast.
+    pub fn allow_negative(self) -> Self {
+        self.without::<Floor>()
     }
 
-    /// Leaves [wild values](crate::without_outliers) and [level shifts](crate::with_shifts_closed)
-    /// in the history, even with the default features.
-    pub fn keep_extremes(mut self) -> Self {
-        self.recipe.keep_extremes = true;
-        self
+    /// Leaves extreme values as they are: removes [`Spikes`] and [`Shifts`], and clips no target.
+    pub fn keep_extremes(self) -> Self {
+        let rows = Rows { cap_jumps: false, clip_targets: false, ..self.recipe.rows };
+        self.rows(rows).without::<Spikes>().without::<Shifts>()
     }
 
-    /// The survey of some of a panel's series, as this forecaster's table sees them.
-    pub fn survey(&self, part: &Panel) -> Survey {
-        Survey::of(&self.cleaning().apply(part))
+    /// The same with every default written out for this history.
+    #[doc(hidden)]
+    pub fn resolve(&self, history: &Panel, task: &Task) -> Result<Self> {
+        let survey = Survey::of(&self.recipe.chain().training_history(history, task)?);
+        Ok(self.with_recipe(self.recipe.resolve(self.keeps_sign(), &survey, task)?.0))
     }
 
-    /// The first stage of a fit across machines: settles features and sampling from the merged
-    /// [surveys](Self::survey) of a panel's parts. Each part then gives its [`Plan::rows`].
-    ///
-    /// This is for global pooled and recursive models with no mask, no early stopping and no
-    /// transform other than a [`Scale`].
-    pub fn plan(&self, survey: &Survey, task: &Task) -> Result<Plan> {
-        let Recipe { strategy, scope, masks, early_stopping, .. } = &self.recipe;
-        let has_one_table =
-            matches!(strategy, Strategy::Pooled | Strategy::Recursive) && *scope == Scope::Global;
-        if !has_one_table
-            || !masks.is_empty()
-            || early_stopping.is_some()
-            || !self.split_transforms().0.is_empty()
-        {
-            let message = "a fit in stages needs a global pooled or recursive model with no mask, early stopping or series transform";
-            return Err(lagwise_core::Error::Data(message.into()));
-        }
-        Plan::new(self, survey, task)
+    pub(crate) fn plan_with(&self, stages: Stages, survey: &Survey, task: &Task) -> Result<Plan> {
+        Plan::new(&self.recipe, self.keeps_sign(), stages, survey, task)
     }
 
-    /// The last stage of a fit across machines: the model that [`Forecaster::learn`] would give.
-    pub fn learn_from_rows(&self, plan: Plan, rows: &Rows, task: &Task) -> Result<AnyModel> {
-        let guard = self.guard(&plan.seasons);
-        let model = AnyModel::new(TabularModel::from_rows(self, plan, rows, task)?);
-        Ok(guard.around(if self.cleaning().nets_known {
-            AnyModel::new(NetOfKnownModel(model))
-        } else {
-            model
-        }))
+    /// Fits the tables to a history that `stages` have prepared.
+    pub(crate) fn learn_tables(
+        &self,
+        stages: Stages,
+        prepared: &Panel,
+        task: &Task,
+    ) -> Result<Tables> {
+        let survey = Survey::of(prepared);
+        let plan = self.plan_with(stages, &survey, task)?;
+        Tables::learn(&self.learner, &self.recipe, plan, prepared, survey.typical_length(), task)
     }
 
-    /// The transforms of whole series, and the scaling at each origin if one was chosen.
-    pub(crate) fn split_transforms(&self) -> (&[Transform], Option<Scale>) {
-        match self.recipe.transforms.split_last() {
-            None => (&[], None),
-            Some((Transform::Scale(scale), earlier)) => (earlier, Some(*scale)),
-            Some(_) => (&self.recipe.transforms, Some(Scale::None)),
-        }
+    fn keeps_sign(&self) -> bool {
+        self.learner.regressor.needs_non_negative_targets()
     }
 
-    /// Whether the features are the default ones, of the target in its own units.
-    fn is_default(&self) -> bool {
-        let Recipe { features, weights, masks, .. } = &self.recipe;
-        features.is_none()
-            && weights.is_none()
-            && masks.is_empty()
-            && self.split_transforms().0.is_empty()
-    }
-
-    /// What is done to the history by default before any row is made.
-    pub(crate) fn cleaning(&self) -> Cleaning {
-        Cleaning {
-            cleans: self.is_default()
-                && self.recipe.extra_features.is_empty()
-                && !self.recipe.keep_extremes,
-            nets_known: self.is_default() && !self.learner.0.needs_non_negative_targets(),
-        }
-    }
-
-    fn guard(&self, seasons: &[usize]) -> Guard {
-        Guard {
-            seasons: seasons.to_vec(),
-            masks: self.recipe.masks.clone(),
-            cleans: self.cleaning().cleans,
-            allow_negative: self.recipe.allow_negative,
-        }
+    fn with_recipe<Q>(&self, recipe: Recipe) -> Tabular<Q> {
+        Tabular { learner: self.learner.clone(), recipe, predictor: PhantomData }
     }
 }
 
-impl Forecaster for Tabular {
-    type Model = AnyModel;
+impl<P: Predictor> Forecaster for Tabular<P> {
+    type Model = TabularModel<P>;
 
     fn name(&self) -> String {
-        format!("{} {}", self.recipe.strategy, self.learner.0.name())
+        format!("{} {}", self.recipe.strategy, self.learner.regressor.name())
     }
 
-    fn learn(&self, history: &Panel, task: &Task) -> Result<AnyModel> {
-        let wrap = |inner, &transform| Transformed::new(transform, inner).boxed();
-        let inner =
-            self.split_transforms().0.iter().rev().fold(Untransformed(self.clone()).boxed(), wrap);
-        let inner = if self.cleaning().nets_known { NetOfKnown::new(inner).boxed() } else { inner };
-        let guard = self.guard(history.seasons());
-        let model = inner.learn(&guard.clean(history)?.0, task)?;
-        Ok(guard.around(model))
-    }
-}
-
-/// The forecaster of a target that is already masked and transformed.
-struct Untransformed(Tabular);
-
-impl Forecaster for Untransformed {
-    type Model = TabularModel;
-
-    fn name(&self) -> String {
-        self.0.name()
+    fn describe(&self, history: &Panel, task: &Task) -> Result<Description> {
+        (self.learner.describe)()?.with_all(self.resolve(&history.settled(), task)?.recipe)
     }
 
-    fn learn(&self, history: &Panel, task: &Task) -> Result<TabularModel> {
-        TabularModel::learn(&self.0, history, task)
+    fn resolved(&self, history: &Panel, task: &Task) -> Result<Option<AnyForecaster>> {
+        Ok(Some(self.resolve(history, task)?.untyped().boxed()))
+    }
+
+    fn learn(&self, history: &Panel, task: &Task) -> Result<Self::Model> {
+        let trial = |earlier: &Panel| {
+            let tables =
+                self.resolve(history, task)?.learn_tables(Stages::default(), earlier, task)?;
+            Ok(AnyModel::new(<TabularModel>::new(tables)))
+        };
+        let (stages, prepared) = self.recipe.chain().learn(history, task, &trial)?;
+        self.learn_tables(stages, &prepared, task).map(TabularModel::new)
     }
 }

@@ -4,13 +4,13 @@ use std::ops::ControlFlow;
 
 use lagwise_core::{Error, Point, Result, Task};
 use lagwise_regress::{Goal, Predictor, Table, Targets, Validation};
-use lagwise_window::Scale;
 use ndarray::{Array2, ArrayView2, Axis, Slice};
 use serde::{Deserialize, Serialize};
 
 use crate::job::Job;
-use crate::learner::lift;
-use crate::{AnyPredictor, AnyRegressor, Plan, Rows, Strategy};
+use crate::learner::{AnyRegressor, lift};
+use crate::rows::{clip_targets, widened_range};
+use crate::{AnyPredictor, Plan, Strategy, TrainingSet};
 
 /// The fitted learners of one table: one for all its outputs, or one for each. An output that had
 /// no rows has none.
@@ -59,11 +59,16 @@ pub(crate) struct Trainer<'a> {
 }
 
 impl Trainer<'_> {
-    pub(crate) fn fit(&self, job: Job, rows: &Rows, held_out: Option<&Rows>) -> Result<Head> {
+    pub(crate) fn fit(
+        &self,
+        job: Job,
+        rows: &TrainingSet,
+        held_out: Option<&TrainingSet>,
+    ) -> Result<Head> {
         if rows.is_empty() {
             return Ok(Head::default());
         }
-        let (layout, learner) = (&self.plan.layout, &self.learner.0);
+        let (layout, learner) = (&self.plan.layout, &self.learner.regressor);
         let columns = job.columns(layout);
         let categorical: Vec<usize> = (0..columns.len())
             .filter(|&at| columns[at].is_some_and(|column| layout.levels(column).is_some()))
@@ -76,7 +81,7 @@ impl Trainer<'_> {
                 .map_or(ControlFlow::Break(()), ControlFlow::Continue)
         };
 
-        let bounds = (layout.scale() != Scale::None).then(|| widened_range(&rows.targets));
+        let bounds = self.plan.rows.clip_predictions.then(|| widened_range(&rows.targets));
         let fit = |outputs: Slice| {
             let Some(training) = self.select(rows, outputs)? else { return Ok(None) };
             let stopping = held_out
@@ -111,7 +116,7 @@ impl Trainer<'_> {
     }
 
     /// Some outputs of the rows; nothing if no row has them all.
-    fn select(&self, rows: &Rows, outputs: Slice) -> Result<Option<Selection>> {
+    fn select(&self, rows: &TrainingSet, outputs: Slice) -> Result<Option<Selection>> {
         let mut values = rows.outputs()?.slice_axis(Axis(1), outputs).to_owned();
         let mut weights = rows.weights.clone();
         for (mut row, weight) in values.outer_iter_mut().zip(&mut weights) {
@@ -120,8 +125,8 @@ impl Trainer<'_> {
                 *weight = 0.0;
             }
         }
-        if self.plan.tempers_rows {
-            clip_wild(&mut values, self.plan.layout.foresees_events());
+        if self.plan.rows.clip_targets {
+            clip_targets(&mut values, self.plan.layout.foresees_events());
         }
         let (is_weighted, has_rows) = (
             weights.iter().any(|&weight| weight != 1.0),
@@ -134,26 +139,4 @@ impl Trainer<'_> {
 struct Selection {
     values: Array2<f64>,
     weights: Option<Vec<f64>>,
-}
-
-/// One spike or level shift must not steer the mean forecast, so scaled targets are kept within
-/// 6 times the size that 95% of the non-zero ones stay under. Where the table could tell why a
-/// rare value is large, the bound is 20 times that of 99%.
-fn clip_wild(values: &mut Array2<f64>, may_be_foreseen: bool) {
-    let (percent, times) = if may_be_foreseen { (99, 20.0) } else { (95, 6.0) };
-    let mut sizes: Vec<f64> =
-        values.iter().map(|value| value.abs()).filter(|&size| size > 0.0).collect();
-    if !sizes.is_empty() {
-        let rank = sizes.len() * percent / 100;
-        let bound = times * *sizes.select_nth_unstable_by(rank, f64::total_cmp).1;
-        values.mapv_inplace(|value| value.clamp(-bound, bound));
-    }
-}
-
-/// The range of the finite values, widened on each side by itself.
-fn widened_range(values: &[f64]) -> (f64, f64) {
-    let finite = || values.iter().copied().filter(|value| value.is_finite());
-    let (lowest, highest) =
-        (finite().fold(f64::INFINITY, f64::min), finite().fold(f64::NEG_INFINITY, f64::max));
-    (lowest - (highest - lowest), highest + (highest - lowest))
 }

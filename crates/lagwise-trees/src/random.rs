@@ -1,12 +1,12 @@
 //! Random numbers that can be had by position, so that threads need not share a generator.
 
+use lagwise_regress::hash::{STEP, mix};
+
 /// A SplitMix64 stream.
 #[derive(Clone, Copy)]
 pub(crate) struct Random(u64);
 
 impl Random {
-    const STEP: u64 = 0x9e37_79b9_7f4a_7c15;
-
     pub(crate) fn new(seed: u64) -> Self {
         Self(seed)
     }
@@ -14,10 +14,7 @@ impl Random {
     /// The number at `position` in the stream.
     #[inline(always)]
     pub(crate) fn at(self, position: u64) -> u64 {
-        let mut bits = self.0.wrapping_add(position.wrapping_add(1).wrapping_mul(Self::STEP));
-        bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        bits ^ bits >> 31
+        mix(self.0.wrapping_add(position.wrapping_mul(STEP)))
     }
 
     /// An unrelated stream for each `label`.
@@ -27,7 +24,7 @@ impl Random {
 
     pub(crate) fn bits(&mut self) -> u64 {
         let bits = self.at(0);
-        self.0 = self.0.wrapping_add(Self::STEP);
+        self.0 = self.0.wrapping_add(STEP);
         bits
     }
 

@@ -25,14 +25,20 @@ mod layout;
 mod scale;
 mod survey;
 mod table;
-mod transform;
 
 pub use feature::{
     Calendar, Encoding, Event, Feature, History, Pool, Stat, features, register_feature,
 };
 pub use keys::{RowKey, RowKeys};
-pub use layout::{Binding, Cell, Layout, Row, Walker};
-pub use scale::{Frame, Scale};
-pub use survey::{Survey, Variable};
+pub use scale::Scale;
 pub use table::LagTable;
-pub use transform::{Transform, Transformed, TransformedModel};
+
+pub(crate) use internal::*;
+
+/// What the strategies build their tables with. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::layout::{Binding, Cell, Layout, RowId, Walker};
+    pub use crate::scale::Scaling;
+    pub use crate::survey::{Survey, Variable, steps_a_year};
+}

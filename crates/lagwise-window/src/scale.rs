@@ -10,6 +10,7 @@ use crate::kernel::{EXPANDING, Latest, Slider, Summary, Total};
 /// This is what lets trees follow a trend, and one model serve series of very different sizes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
+#[non_exhaustive]
 pub enum Scale {
     /// Leaves values as they are.
     None,
@@ -53,24 +54,24 @@ impl Scale {
 
 /// The centre and spread that a [`Scale`] found at one origin.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Frame {
+pub struct Scaling {
     /// What is subtracted.
     pub centre: f64,
     /// What the rest is divided by; NaN if the history is too short or never moved.
     pub spread: f64,
 }
 
-impl Frame {
-    /// The frame that changes nothing.
+impl Scaling {
+    /// The scaling that changes nothing.
     pub const IDENTITY: Self = Self { centre: 0.0, spread: 1.0 };
 
-    /// A value in this frame.
+    /// A value in this scaling.
     #[inline]
     pub fn apply(self, value: f64) -> f64 {
         (value - self.centre) / self.spread
     }
 
-    /// A value of this frame in the original units.
+    /// A value of this scaling in the original units.
     #[inline]
     pub fn invert(self, scaled: f64) -> f64 {
         scaled * self.spread + self.centre
@@ -86,7 +87,7 @@ pub(crate) enum Reference {
 }
 
 /// Follows one reference along one series.
-pub(crate) struct Framer {
+pub(crate) struct Scaler {
     reference: Reference,
     centre: Slider<Total>,
     latest: Slider<Latest>,
@@ -96,7 +97,7 @@ pub(crate) struct Framer {
     lifetime: Slider<Total>,
 }
 
-impl Framer {
+impl Scaler {
     pub(crate) fn new(reference: Reference) -> Self {
         let (centre, window) = match reference {
             Reference::Scale(Scale::None) => (0, 0),
@@ -114,20 +115,20 @@ impl Framer {
         }
     }
 
-    /// The frame at the end of `history`, whose first `actual` values are not forecasts.
-    pub(crate) fn at(&mut self, history: &[f64], actual: usize) -> Frame {
+    /// The scaling at the end of `history`, whose first `actual` values are not forecasts.
+    pub(crate) fn at(&mut self, history: &[f64], actual: usize) -> Scaling {
         match self.reference {
-            Reference::Scale(Scale::None) => Frame::IDENTITY,
+            Reference::Scale(Scale::None) => Scaling::IDENTITY,
             Reference::Scale(Scale::RecentMean(_)) => {
-                Frame { centre: 0.0, spread: self.size(history) }
+                Scaling { centre: 0.0, spread: self.size(history) }
             }
             Reference::Relative(_) => {
-                Frame { centre: self.centre(history), spread: self.size(history) }
+                Scaling { centre: self.centre(history), spread: self.size(history) }
             }
             Reference::Scale(Scale::RecentChange { lag, window, .. }) => {
                 // Forecasts are smoother than data, so they would shrink the spread step by step.
                 let spread = self.change(&history[..history.len().min(actual)], lag, window);
-                Frame { centre: self.centre(history), spread }
+                Scaling { centre: self.centre(history), spread }
             }
         }
     }

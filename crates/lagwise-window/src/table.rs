@@ -6,7 +6,7 @@ use lagwise_core::{Error, Panel, Ragged, Result, Series, Task, limits};
 use ndarray::{Array2, ArrayView1};
 use rayon::prelude::*;
 
-use crate::{Feature, Frame, Layout, Row, RowKey, RowKeys, Scale, Survey, Walker};
+use crate::{Feature, Layout, RowId, RowKey, RowKeys, Scale, Scaling, Survey, Walker};
 
 /// The cells that are computed at a time on their way into columns, so that they stay in the cache.
 const TILE: usize = 8192;
@@ -43,7 +43,7 @@ impl LagTable {
                 &rows,
                 cells,
                 width,
-                &mut vec![Frame::IDENTITY; rows.len()],
+                &mut vec![Scaling::IDENTITY; rows.len()],
             );
         });
         let values = Array2::from_shape_vec((outline.rows(), width), cells.into_values());
@@ -69,14 +69,14 @@ impl LagTable {
         let groups: Vec<_> = groups.map(|runs| (runs, take(size(runs)))).collect();
         groups.into_par_iter().for_each(|(runs, mut columns)| {
             let height = TILE.div_ceil(width);
-            let (mut cells, mut frames) =
-                (vec![0.0; height * width], vec![Frame::IDENTITY; height]);
+            let (mut cells, mut scalings) =
+                (vec![0.0; height * width], vec![Scaling::IDENTITY; height]);
             let mut first = 0;
             for run in runs {
                 let mut walker = binding.walker(run.series);
                 for rows in run.rows(horizon).chunks(height) {
                     let cells = &mut cells[..rows.len() * width];
-                    walker.fill(rows, cells, width, &mut frames[..rows.len()]);
+                    walker.fill(rows, cells, width, &mut scalings[..rows.len()]);
                     for (index, column) in columns.iter_mut().enumerate() {
                         let pairs = column[first..].iter_mut().zip(cells.chunks_exact(width));
                         pairs.for_each(|(cell, row)| *cell = row[index]);
@@ -170,10 +170,10 @@ impl<'a> Run<'a> {
         self.positions.clone().filter(|&position| !values[position].is_nan())
     }
 
-    fn rows(&self, horizon: usize) -> Vec<Row> {
+    fn rows(&self, horizon: usize) -> Vec<RowId> {
         let mut rows = Vec::with_capacity(self.len);
         rows.extend(
-            self.present().map(|position| Row { seen: position + 1 - horizon, step: horizon }),
+            self.present().map(|position| RowId { seen: position + 1 - horizon, step: horizon }),
         );
         rows
     }

@@ -55,6 +55,9 @@ pub use lagwise_eval as eval;
 #[cfg(feature = "io")]
 #[doc(inline)]
 pub use lagwise_io as io;
+#[cfg(feature = "prepare")]
+#[doc(inline)]
+pub use lagwise_prepare as prepare;
 #[cfg(feature = "reconcile")]
 #[doc(inline)]
 pub use lagwise_reconcile as reconcile;
@@ -80,4 +83,6 @@ pub mod window {
 
     #[cfg(feature = "audit")]
     pub use crate::audit;
+    #[cfg(feature = "prepare")]
+    pub use crate::prepare::{Transform, Transformed};
 }

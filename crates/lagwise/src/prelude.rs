@@ -11,6 +11,8 @@ pub use crate::classical::{
 pub use crate::eval::{Backtest, Conformal, Evaluation, Metric, Tuned};
 #[cfg(feature = "io")]
 pub use crate::io::{Frame, Reader, read_frame, read_panel, write_forecast};
+#[cfg(feature = "prepare")]
+pub use crate::prepare::{Transform, WithStage};
 #[cfg(feature = "reconcile")]
 pub use crate::reconcile::{Hierarchy, Reconciled, Reconciler};
 #[cfg(feature = "regress")]
@@ -24,9 +26,7 @@ pub use crate::strategies::{
 #[cfg(feature = "trees")]
 pub use crate::trees::{ExtraTrees, Gbm, Loss, Objective, RandomForest};
 #[cfg(feature = "window")]
-pub use crate::window::{
-    Feature, History, LagTable, Scale, Stat, Transform, features::*, register_feature,
-};
+pub use crate::window::{Feature, History, LagTable, Scale, Stat, features::*, register_feature};
 #[cfg(feature = "workflow")]
 pub use crate::workflow::{Load, Save};
 pub use crate::{

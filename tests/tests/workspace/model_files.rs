@@ -118,7 +118,9 @@ fn your_own_parts_are_saved_only_once_they_have_names() -> Result<()> {
         Ok(())
     };
     let with_feature = Direct::new(Linear::default()).features([length.clone()]);
-    check(with_feature.fit(&panel, &task)?, "register_feature", &|| register_feature(&length))?;
+    check(with_feature.fit(&panel, &task)?.boxed(), "register_feature", &|| {
+        register_feature(&length)
+    })?;
     check(Always(3.0).fit(&panel, &task)?.boxed(), "register_model", &|| {
         register_model::<Always>("always")
     })

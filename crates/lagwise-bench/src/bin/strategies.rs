@@ -8,10 +8,11 @@ use std::error::Error;
 use lagwise_bench::timed;
 use lagwise_core::{Forecaster, Task};
 use lagwise_eval::{Backtest, Evaluation, Metric};
+use lagwise_prepare::Transform;
 use lagwise_strategies::{Strategy, Tabular};
 use lagwise_trees::Gbm;
 use lagwise_window::features::{lookback, phase, rolling, rolling_mean};
-use lagwise_window::{LagTable, Stat, Transform};
+use lagwise_window::{LagTable, Stat};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();

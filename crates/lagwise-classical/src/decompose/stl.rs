@@ -72,7 +72,7 @@ impl Stl {
             "one or more periods of at least 2",
         )?;
         if let Some(&period) = periods.iter().find(|&&period| len / 2 < period) {
-            return Err(Error::Data(format!(
+            return Err(Error::too_short(format!(
                 "a season of {period} needs two whole cycles, but the series has {len} steps"
             )));
         }

@@ -1,15 +1,16 @@
 //! `lagwise backtest`
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
-use lagwise::eval::Backtest as Folds;
-use lagwise::workflow::{ModelName, backtest_rows};
-use lagwise::{Alignment, Forecaster, Model, Panel, Result};
+use lagwise::workflow::ModelName;
+use lagwise::workflow::internal::backtest_rows;
+use lagwise::{Alignment, Forecaster, Model, Result};
 
 use crate::files;
-use crate::options::{ModelOptions, PanelOptions, count, one_of, set_if};
-use crate::session::{Session, Stage, tell_notes};
+use crate::options::{ModelOptions, PanelOptions, count, one_of, positive};
+use crate::session::{Session, Stage, show_progress, tell_notes};
 
 /// Score models on forecasts from earlier origins, beside naive and seasonal naive
 #[derive(Args)]
@@ -22,20 +23,20 @@ pub(crate) struct Backtest {
     #[arg(long, value_name = "H", value_parser = count)]
     horizon: usize,
     /// The number of origins [default: 3, or as many as leave half of the history to fit on]
-    #[arg(long, value_name = "N", value_parser = count)]
-    windows: Option<usize>,
+    #[arg(long, value_name = "N", value_parser = positive)]
+    windows: Option<NonZeroUsize>,
     /// The steps between origins [default: the horizon]
-    #[arg(long, value_name = "N", value_parser = count)]
-    step: Option<usize>,
+    #[arg(long, value_name = "N", value_parser = positive)]
+    step: Option<NonZeroUsize>,
     /// Leave this many steps unscored after each origin, as when data arrives late
     #[arg(long, value_name = "N", default_value_t = 0)]
     gap: usize,
     /// Fit on only this many last steps before each origin [default: all]
-    #[arg(long, value_name = "N", value_parser = count)]
-    sliding: Option<usize>,
-    /// Refit at every Nth origin, and only update the model at those between
-    #[arg(long, value_name = "N", value_parser = count, default_value_t = 1)]
-    refit_every: usize,
+    #[arg(long, value_name = "N", value_parser = positive)]
+    sliding: Option<NonZeroUsize>,
+    /// Refit at every Nth origin, and only update the model at those between [default: 1]
+    #[arg(long, value_name = "N", value_parser = positive)]
+    refit_every: Option<NonZeroUsize>,
     /// Cut all series at one time, or count back from each one's end [default: shared, unless step numbers end apart]
     #[arg(long, value_name = "HOW", value_parser = one_of::<Alignment>(&["shared", "from-end"]))]
     origins: Option<Alignment>,
@@ -64,27 +65,22 @@ impl Backtest {
             &self.options.config.inputs(&[Some(&self.data)]),
             &[Some(&self.output), self.forecasts.as_ref(), self.report.as_ref()],
         )?;
-        let spec = self.options.spec(&self.model, &self.panel.format)?;
-        let names = if self.model.is_empty() { &[spec.name()][..] } else { &self.model };
-        let models = spec.forecasters(names)?;
-        let mut data = self.panel.read(&self.data, session)?;
-        data.panel = set_if(data.panel, self.origins, Panel::with_alignment);
-        let (panel, task) = (&data.panel, self.options.task(self.horizon, session.seed));
-
-        let folds = self.windows.map_or_else(Folds::default, Folds::rolling);
-        let folds = set_if(folds, self.step, Folds::step).gap(self.gap);
-        let folds = set_if(folds, self.sliding, Folds::sliding).refit_every(self.refit_every);
-        let folds = if self.windows.is_none() { folds.shortened_for(panel, &task) } else { folds };
-        let scores = session.time(Stage::Fit, || folds.compare(&models, panel, &task))?;
-        let asked_for = scores.models().iter().take(models.len()).flat_map(|model| model.folds());
+        let mut job = self.options.job(&self.model, &self.panel, session)?;
+        (job.windows, job.step, job.gap) = (self.windows, self.step, self.gap);
+        (job.sliding, job.refit_every, job.origins) =
+            (self.sliding, self.refit_every, self.origins);
+        let (specs, data) = (job.specs()?, self.panel.read_for(&job, &self.data, session)?);
+        let (panel, task) = (&data.panel, job.task(self.horizon).monitor(show_progress));
+        let scores = session.time(Stage::Fit, || job.backtest(panel, &task))?;
+        let asked_for = scores.models().iter().take(specs.len()).flat_map(|model| model.folds());
         tell_notes(asked_for.flat_map(|fold| fold.forecast().notes()));
 
         if let Some(path) = &self.report {
             // Importance and blend weights belong to a fitted model, which a backtest does not keep.
-            let learn = || models[0].learn(panel, &task.point_only());
-            let explanation = session.time(Stage::Fit, learn)?.explain();
+            let learn = || specs[0].forecaster()?.fit(panel, &task.point_only());
+            let fitted = session.time(Stage::Fit, learn)?;
             let report = super::forecast::report(&data).backtest(&scores);
-            let report = report.model(models[0].name(), explanation);
+            let report = report.model(fitted.name(), fitted.model().explain());
             session.time(Stage::Write, || files::write_text(path, report))?;
         }
         session.time(Stage::Write, || {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use lagwise::Result;
-use lagwise::workflow::FeatureSpec;
+use lagwise::workflow::internal::FeatureSpec;
 
 use crate::options::{Config, Output, PanelOptions, count};
 use crate::session::{Session, Stage};

@@ -7,7 +7,7 @@ use lagwise::Result;
 use lagwise::workflow::Save;
 
 use crate::options::{OneModel, PanelOptions, count};
-use crate::session::{Session, Stage};
+use crate::session::{Session, Stage, show_progress};
 
 /// Fit a model and save it, with its history, for `predict`
 #[derive(Args)]
@@ -33,9 +33,9 @@ impl Fit {
         let config = &self.model.options.config;
         let inputs = config.inputs(&[Some(&self.data)]);
         self.panel.check_files(&inputs, &[Some(&self.output)])?;
-        let spec = self.model.spec(&self.panel.format)?;
-        let data = self.panel.read(&self.data, session)?;
-        let task = self.model.options.task(self.horizon, session.seed);
+        let (job, spec) = self.model.job(&self.panel, session)?;
+        let data = self.panel.read_for(&job, &self.data, session)?;
+        let task = job.task(self.horizon).monitor(show_progress);
         let pipeline = session.time(Stage::Fit, || spec.fit(&data, &task))?;
         session.time(Stage::Write, || pipeline.save(&self.output))
     }

@@ -2,6 +2,7 @@
 
 mod audit;
 mod backtest;
+mod describe;
 mod features;
 mod fit;
 mod forecast;
@@ -23,6 +24,7 @@ const DATA_HELP: &str = "A table with one row a series and time: CSV (also .gz, 
 pub(crate) enum Command {
     Forecast(forecast::Forecast),
     Backtest(backtest::Backtest),
+    Describe(describe::Describe),
     Fit(fit::Fit),
     Predict(predict::Predict),
     Score(score::Score),
@@ -44,6 +46,7 @@ impl Command {
         match self {
             Self::Forecast(command) => command.run(session),
             Self::Backtest(command) => command.run(session),
+            Self::Describe(command) => command.run(session),
             Self::Fit(command) => command.run(session),
             Self::Predict(command) => command.run(session),
             Self::Score(command) => command.run(session),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use lagwise::io::write_forecast;
 use lagwise::reconcile::{Method, Proportions, Reconciler};
-use lagwise::workflow::{Residuals, read_hierarchy};
+use lagwise::workflow::internal::{Residuals, read_hierarchy};
 use lagwise::{Error, Result};
 
 use crate::options::{Output, PanelOptions, one_of, set_if};

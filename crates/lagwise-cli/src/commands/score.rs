@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use lagwise::eval::{Evaluation, Metric, Table};
+use lagwise::eval::{Evaluation, Metric, ScoreTable};
 use lagwise::{Panel, Result};
 
 use crate::files;
@@ -63,7 +63,7 @@ fn tell_unmatched(evaluation: &Evaluation, actual: &Panel, history: &Panel) {
 }
 
 /// One line a metric, each of three words, with the scaled ones first.
-fn table(evaluation: &Evaluation) -> Table {
+fn table(evaluation: &Evaluation) -> ScoreTable {
     let mut metrics = Metric::all(evaluation.levels());
     let first = [Metric::Mase, Metric::Rmsse, Metric::Smape];
     metrics.retain(|metric| !first.contains(metric));
@@ -76,5 +76,9 @@ fn table(evaluation: &Evaluation) -> Table {
         vec![metric.key(), value, score.undefined.to_string()]
     };
     let header = ["metric", "value", "undefined"].map(String::from).into();
-    Table { header, rows: first.into_iter().chain(metrics).map(row).collect(), notes: Vec::new() }
+    ScoreTable {
+        header,
+        rows: first.into_iter().chain(metrics).map(row).collect(),
+        notes: Vec::new(),
+    }
 }

@@ -85,7 +85,7 @@ pub(crate) struct Fit {
 impl Fit {
     fn run(&self, session: &mut Session) -> Result<()> {
         files::check(&[Some(&self.data), self.config.as_ref()], &[Some(&self.output)])?;
-        let spec = self.spec(session.seed)?;
+        let spec = self.spec(session.seed.unwrap_or_default())?;
         let table = session.time(Stage::Read, || spec.read(&self.format.reader(), &self.data))?;
         let monitor = |done, total| show_progress(Progress { stage: "trees", done, total });
         let model = session.time(Stage::Fit, || spec.fit(&table, &monitor))?;

@@ -2,13 +2,16 @@
 
 mod model;
 mod reading;
+mod request;
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 pub(crate) use model::{Config, ModelOptions, OneModel};
 pub(crate) use reading::{Columns, Format, PanelOptions};
+pub(crate) use request::Ahead;
 use serde::de::DeserializeOwned;
 use serde::de::value::{Error, StrDeserializer};
 
@@ -22,7 +25,12 @@ pub(crate) fn one_of<T: DeserializeOwned + Clone + Send + Sync + 'static>(
 
 /// Parses a whole number of at least 1.
 pub(crate) fn count(text: &str) -> Result<usize, &'static str> {
-    text.trim().parse().ok().filter(|&count| count > 0).ok_or("it must be a whole number from 1 up")
+    positive(text).map(NonZeroUsize::get)
+}
+
+/// The same, for a job's settings.
+pub(crate) fn positive(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.trim().parse().map_err(|_| "it must be a whole number from 1 up")
 }
 
 /// The names in a list of columns. It may be empty, so that a script can always pass one.

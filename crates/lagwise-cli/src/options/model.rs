@@ -5,19 +5,20 @@ use std::path::PathBuf;
 use clap::Args;
 use lagwise::auto::Effort;
 use lagwise::strategies::Strategy;
-use lagwise::workflow::{ModelName, ModelSpec, read_events};
-use lagwise::{Point, Result, Task};
+use lagwise::workflow::internal::read_events;
+use lagwise::workflow::{Job, ModelName, ModelSpec};
+use lagwise::{Point, Result};
 
-use super::{Format, one_of};
+use super::{Format, PanelOptions, one_of};
 use crate::files;
-use crate::session::{show_progress, tell};
+use crate::session::{Session, tell};
 
 #[derive(Args)]
 pub(crate) struct Config {
     /// Dated holidays and events: a table of date,name
     #[arg(long, value_name = "FILE")]
     events: Option<PathBuf>,
-    /// A whole model in TOML: features, transforms, learner settings, weights and masks
+    /// A whole model in TOML, as `describe` prints it: stages, members, features and learner settings
     #[arg(long = "config", value_name = "FILE")]
     file: Option<PathBuf>,
 }
@@ -51,10 +52,10 @@ pub(crate) struct ModelOptions {
     /// Forecast these quantiles too, such as 0.1,0.5,0.9
     #[arg(long, value_name = "LEVELS", value_delimiter = ',')]
     quantiles: Vec<f64>,
-    /// What the forecast column estimates
-    #[arg(long, value_name = "KIND", default_value = "mean")]
+    /// What the forecast column estimates [default: mean]
+    #[arg(long, value_name = "KIND")]
     #[arg(value_parser = one_of::<Point>(&["mean", "median"]))]
-    point: Point,
+    point: Option<Point>,
     /// Let a series that was never negative get a negative forecast
     #[arg(long)]
     allow_negative: bool,
@@ -65,26 +66,32 @@ pub(crate) struct ModelOptions {
 impl ModelOptions {
     /// The configuration file with these options laid over it, checked for the models `chosen`, or
     /// for its own if none is. This is before any data is read, so that a slip costs no time.
-    pub(crate) fn spec(&self, chosen: &[ModelName], format: &Format) -> Result<ModelSpec> {
-        self.task(1, 0).check(0)?;
-        let mut spec = self.config.spec(format)?;
+    pub(crate) fn job(
+        &self,
+        chosen: &[ModelName],
+        panel: &PanelOptions,
+        session: &Session,
+    ) -> Result<Job> {
+        let mut job = Job::default();
+        (job.model, job.config) = (chosen.to_vec(), self.config.spec(&panel.format)?);
+        let spec = &mut job.config;
         spec.strategy = self.strategy.or(spec.strategy);
         spec.effort = self.effort.or(spec.effort);
+        spec.point = self.point.or(spec.point);
+        spec.seed = session.seed.or(spec.seed);
+        spec.season = panel.season().or(spec.season.take());
         spec.allow_negative |= self.allow_negative;
-        let names = if chosen.is_empty() { &[spec.name()] } else { chosen };
-        spec.forecasters(names).map_err(|cause| match &self.config.file {
+        if !self.quantiles.is_empty() {
+            spec.quantiles.clone_from(&self.quantiles);
+        }
+        let specs = job.specs().map_err(|cause| match &self.config.file {
             Some(path) => files::in_file(path, cause),
             None => cause,
         })?;
-        if !spec.events.is_empty() && !names.iter().any(|name| name.reads_events()) {
+        if !job.config.events.is_empty() && !specs.iter().any(|spec| spec.name().reads_events()) {
             tell("note: events are not used: only auto, linear, gbm and extra-trees read them");
         }
-        Ok(spec)
-    }
-
-    pub(crate) fn task(&self, horizon: usize, seed: u64) -> Task {
-        let task = Task::horizon(horizon).quantiles(self.quantiles.iter().copied());
-        task.point(self.point).seed(seed).monitor(show_progress)
+        Ok(job)
     }
 }
 
@@ -99,9 +106,10 @@ pub(crate) struct OneModel {
 }
 
 impl OneModel {
-    pub(crate) fn spec(&self, format: &Format) -> Result<ModelSpec> {
-        let mut spec = self.options.spec(self.model.as_slice(), format)?;
-        spec.model = self.model.or(spec.model);
-        Ok(spec)
+    /// The job, and its one model.
+    pub(crate) fn job(&self, panel: &PanelOptions, session: &Session) -> Result<(Job, ModelSpec)> {
+        let job = self.options.job(self.model.as_slice(), panel, session)?;
+        let spec = job.specs()?.remove(0);
+        Ok((job, spec))
     }
 }

@@ -1,11 +1,12 @@
 //! How tables are read.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use lagwise::Result;
 use lagwise::io::{Aggregate, DateOrder, Decimal, Every, Gaps, Reader};
-use lagwise::workflow::Dataset;
+use lagwise::workflow::{Dataset, Job};
 
 use super::{count, named, one_of, set_if};
 use crate::files;
@@ -157,6 +158,21 @@ impl PanelOptions {
         self.read_with(&self.reader(), path, session)
     }
 
+    /// Reads the panel of a job, whose configuration may declare its seasons.
+    pub(crate) fn read_for(
+        &self,
+        job: &Job,
+        path: &Path,
+        session: &mut Session,
+    ) -> Result<Dataset> {
+        let data = session.time(Stage::Read, || Dataset::read(&self.reader(), path))?;
+        Ok(told(Dataset { panel: job.declare(data.panel), ..data }, session))
+    }
+
+    pub(crate) fn season(&self) -> Option<Vec<NonZeroUsize>> {
+        Some(self.timing.season.as_ref()?.iter().copied().filter_map(NonZeroUsize::new).collect())
+    }
+
     /// Reads a panel whose covariates play no part.
     pub(crate) fn read_targets(&self, path: &Path, session: &mut Session) -> Result<Dataset> {
         self.read_with(&self.reader().only_declared(true), path, session)
@@ -170,8 +186,12 @@ impl PanelOptions {
     ) -> Result<Dataset> {
         let mut data = session.time(Stage::Read, || Dataset::read(reader, path))?;
         data.panel = set_if(data.panel, self.timing.season.clone(), lagwise::Panel::with_seasons);
-        // Describing the panel finds its seasons, which is work for the model.
-        session.time(Stage::Fit, || tell(&data));
-        Ok(data)
+        Ok(told(data, session))
     }
+}
+
+/// Describing the panel finds its seasons, which is work for the model.
+fn told(data: Dataset, session: &mut Session) -> Dataset {
+    session.time(Stage::Fit, || tell(&data));
+    data
 }

@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Miss;
+use super::Residual;
 
 /// The fewest and the most cycles on which a phase is judged.
 const FEWEST_CYCLES: usize = 3;
@@ -22,14 +22,14 @@ const TELLING: (f64, f64) = (0.75, 0.25);
 
 /// What speaks for a row's being zero.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Omen {
+pub(super) enum ZeroCue {
     Nothing,
     Forecast,
     Schedule,
     Both,
 }
 
-impl Omen {
+impl ZeroCue {
     /// `share` is the forecast as a share of the series' level.
     pub(super) fn new(is_closed: bool, has_zeros: bool, share: f64) -> Self {
         match (is_closed, share.abs() < LOW) {
@@ -49,23 +49,24 @@ pub(super) struct Closures {
 }
 
 impl Closures {
-    pub(super) fn learn(misses: &[Miss]) -> Self {
-        let share = |omen: Omen| {
-            let alike = misses.iter().filter(|miss| miss.omen == omen);
-            alike.clone().filter(|miss| miss.is_zero).count() as f64 / (alike.count() + 1) as f64
+    pub(super) fn learn(residuals: &[Residual]) -> Self {
+        let share = |cue: ZeroCue| {
+            let alike = residuals.iter().filter(|residual| residual.cue == cue);
+            alike.clone().filter(|residual| residual.is_zero).count() as f64
+                / (alike.count() + 1) as f64
         };
-        let low = share(Omen::Forecast);
-        let is_telling = low >= TELLING.0 && share(Omen::Nothing) <= TELLING.1;
-        Self { forecast: if is_telling { low } else { 0.0 }, schedule: share(Omen::Schedule) }
+        let low = share(ZeroCue::Forecast);
+        let is_telling = low >= TELLING.0 && share(ZeroCue::Nothing) <= TELLING.1;
+        Self { forecast: if is_telling { low } else { 0.0 }, schedule: share(ZeroCue::Schedule) }
     }
 
     /// The chance that a row is a foreseen zero.
-    pub(super) fn chance(&self, omen: Omen) -> f64 {
-        match omen {
-            Omen::Nothing => 0.0,
-            Omen::Forecast => self.forecast,
-            Omen::Schedule => self.schedule,
-            Omen::Both => 1.0,
+    pub(super) fn chance(&self, cue: ZeroCue) -> f64 {
+        match cue {
+            ZeroCue::Nothing => 0.0,
+            ZeroCue::Forecast => self.forecast,
+            ZeroCue::Schedule => self.schedule,
+            ZeroCue::Both => 1.0,
         }
     }
 }

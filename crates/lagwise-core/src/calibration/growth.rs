@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Miss;
+use super::Residual;
 
 /// How many independent errors at one step weigh as much as the smooth curve through all steps.
 const SMOOTHING: f64 = 100.0;
@@ -17,16 +17,16 @@ pub(super) struct Growth {
 }
 
 impl Growth {
-    /// `evidence` is the number of independent errors that `misses` are worth.
-    pub(super) fn learn(misses: &[Miss], evidence: f64, is_total: bool) -> Self {
-        let reach = misses.iter().map(|miss| miss.step + 1).max().unwrap_or(0);
+    /// `evidence` is the number of independent errors that `residuals` are worth.
+    pub(super) fn learn(residuals: &[Residual], evidence: f64, is_total: bool) -> Self {
+        let reach = residuals.iter().map(|residual| residual.step + 1).max().unwrap_or(0);
         // Means of square roots, which neither an outlier nor a majority of zeros can sway.
         let mut roots = vec![(0.0, 0.0); reach];
-        for miss in misses {
-            roots[miss.step].0 += miss.error.abs().sqrt();
-            roots[miss.step].1 += 1.0;
+        for residual in residuals {
+            roots[residual.step].0 += residual.error.abs().sqrt();
+            roots[residual.step].1 += 1.0;
         }
-        let worth = evidence / misses.len() as f64;
+        let worth = evidence / residuals.len() as f64;
         let sizes: Vec<Weighted> = roots
             .iter()
             .map(|&(sum, count)| match sum {

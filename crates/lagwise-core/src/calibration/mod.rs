@@ -5,8 +5,8 @@
 
 mod closure;
 mod growth;
+mod holdout;
 mod noise;
-mod rehearsal;
 mod shape;
 
 use std::cell::LazyCell;
@@ -14,12 +14,12 @@ use std::cell::LazyCell;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use rehearsal::Rehearsal;
+pub use holdout::Holdout;
 
-use crate::{Error, Forecast, Note, Panel, Result, Series};
-use closure::{Closures, Omen};
+use crate::{Bounds, Error, Forecast, Model, Note, NoteKind, Panel, Result, Series};
+use closure::{Closures, ZeroCue};
 use growth::Growth;
-use noise::{Gauge, Row};
+use noise::{NoiseScale, Step};
 use shape::Shape;
 
 /// What turns a model's point forecasts into quantiles.
@@ -29,7 +29,8 @@ use shape::Shape;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Calibration {
     levels: Vec<f64>,
-    gauge: Gauge,
+    #[serde(rename = "gauge")]
+    scale: NoiseScale,
     closures: Closures,
     growth: Growth,
     /// By rising signal.
@@ -39,14 +40,14 @@ pub struct Calibration {
 
 /// One backtest forecast whose outcome is known.
 #[derive(Debug, Clone, Copy)]
-struct Miss {
+struct Residual {
     step: usize,
     /// Actual less forecast, in units of noise.
     error: f64,
     /// The size of the values, in units of noise.
     signal: f64,
     is_zero: bool,
-    omen: Omen,
+    cue: ZeroCue,
 }
 
 impl Calibration {
@@ -59,19 +60,33 @@ impl Calibration {
 
     /// As [`new`](Self::new), for running totals: what [`apply`](Self::apply) then gives at step
     /// `k` is about the sum of the first `k` steps.
+    #[doc(hidden)]
     pub fn of_totals(history: &Panel, backtests: &[Forecast], levels: &[f64]) -> Self {
         Self::learn(history, backtests, levels, true)
-    }
-
-    /// Lets a series that was never negative get negative quantiles.
-    pub fn allow_negative(mut self) -> Self {
-        self.gauge.allows_negative = true;
-        self
     }
 
     /// Adds the quantiles to a point forecast of the steps after each origin of `history`. A series
     /// that was never negative gets no negative quantile, unless the point forecast is negative.
     pub fn apply(&self, history: &Panel, forecast: Forecast) -> Result<Forecast> {
+        self.within(&Bounds::keep_sign, history, forecast)
+    }
+
+    /// The same for a forecast of `model`, whose [bounds](Model::bounds) the quantiles keep to.
+    pub fn apply_to(
+        &self,
+        model: &dyn Model,
+        history: &Panel,
+        forecast: Forecast,
+    ) -> Result<Forecast> {
+        self.within(&|series, steps| model.bounds(series, steps), history, forecast)
+    }
+
+    fn within(
+        &self,
+        narrow: &(dyn Fn(Series<'_>, &mut [Bounds]) + Sync),
+        history: &Panel,
+        forecast: Forecast,
+    ) -> Result<Forecast> {
         let is_whole = |shape: &Shape| shape.levels() == self.levels.len();
         if self.shapes.is_empty() || !self.shapes.iter().all(is_whole) {
             return Err(Error::Data("the saved calibration is damaged".into()));
@@ -79,25 +94,35 @@ impl Calibration {
         if forecast.ids() != history.ids() {
             return Err(Error::Data("the forecast is not of the history's series".into()));
         }
-        let forecast = self.gauge.accumulate(forecast);
+        let forecast = self.scale.accumulate(forecast);
         let quantiles = history.par_iter().flat_map_iter(|series| {
-            let recent = self.gauge.recent(series.values());
-            let rows = self.gauge.rows(&recent, forecast.series(series.index()).point).enumerate();
-            rows.flat_map(|(step, row)| self.quantiles(step, row)).collect::<Vec<_>>()
+            let recent = self.scale.recent(series.values());
+            let points = forecast.series(series.index()).point;
+            let mut bounds = vec![Bounds::NONE; points.len()];
+            narrow(series, &mut bounds);
+            let mins = self.scale.outcomes(bounds.iter().map(|bounds| bounds.min));
+            let maxes = self.scale.outcomes(bounds.iter().map(|bounds| bounds.max));
+            let rows = self.scale.rows(&recent, points).zip(mins.zip(maxes)).enumerate();
+            rows.flat_map(|(step, (row, (min, max)))| {
+                let min = if row.point < min { f64::NEG_INFINITY } else { min };
+                let row = Step { floor: row.floor.min(min), ..row };
+                self.quantiles(step, row).map(move |quantile| Bounds { min, max }.clamp(quantile))
+            })
+            .collect::<Vec<_>>()
         });
         let quantiles = quantiles.collect();
-        let untested = history.ids().iter().filter(|_| !self.is_tested).map(|id| Note {
-            id: id.clone(),
-            message: "too short to backtest, so its intervals are those of a random walk".into(),
+        let untested = history.ids().iter().filter(|_| !self.is_tested).map(|id| {
+            let message = "too short to backtest, so its intervals are those of a random walk";
+            Note::new(NoteKind::NoBacktest, id, message)
         });
         Ok(forecast.with_quantiles(&self.levels, quantiles)?.with_notes(untested))
     }
 
-    fn quantiles(&self, step: usize, row: Row) -> impl Iterator<Item = f64> {
+    fn quantiles(&self, step: usize, row: Step) -> impl Iterator<Item = f64> {
         let growth = self.growth.at(step);
         let shape = Shape::find(&self.shapes, row.signal / growth);
-        let row = Row { noise: row.noise * growth, ..row };
-        let closed = self.closures.chance(row.omen);
+        let row = Step { noise: row.noise * growth, ..row };
+        let closed = self.closures.chance(row.cue);
         self.levels.iter().enumerate().map(move |(index, &level)| {
             if level < closed {
                 return 0.0;
@@ -110,27 +135,28 @@ impl Calibration {
 
     fn learn(history: &Panel, backtests: &[Forecast], levels: &[f64], is_total: bool) -> Self {
         let steps = backtests.iter().flat_map(Forecast::iter).map(|rows| rows.point.len()).max();
-        let gauge = Gauge::new(history, steps.unwrap_or(1), is_total);
+        let scale = NoiseScale::new(history, steps.unwrap_or(1), is_total);
         let backtests: Vec<Forecast> =
-            backtests.iter().map(|forecast| gauge.accumulate(forecast.clone())).collect();
-        let (misses, outcomes): (Vec<Vec<Miss>>, Vec<usize>) =
-            history.par_iter().map(|series| misses(&gauge, series, &backtests)).unzip();
-        let mut misses = misses.concat();
-        let (closures, all) = (Closures::learn(&misses), misses.len().max(1));
-        misses.retain(|miss| !miss.is_zero || closures.chance(miss.omen) == 0.0);
-        let outcomes = outcomes.iter().sum::<usize>() as f64 * (misses.len() as f64 / all as f64);
+            backtests.iter().map(|forecast| scale.accumulate(forecast.clone())).collect();
+        let (residuals, outcomes): (Vec<Vec<Residual>>, Vec<usize>) =
+            history.par_iter().map(|series| residuals(&scale, series, &backtests)).unzip();
+        let mut residuals = residuals.concat();
+        let (closures, all) = (Closures::learn(&residuals), residuals.len().max(1));
+        residuals.retain(|residual| !residual.is_zero || closures.chance(residual.cue) == 0.0);
+        let outcomes =
+            outcomes.iter().sum::<usize>() as f64 * (residuals.len() as f64 / all as f64);
         // The errors of one forecast move together, so they count for less than their number.
-        let reach = misses.iter().map(|miss| miss.step + 1).max().unwrap_or(1);
+        let reach = residuals.iter().map(|residual| residual.step + 1).max().unwrap_or(1);
         let evidence = outcomes / (reach as f64).sqrt();
-        let growth = Growth::learn(&misses, evidence, is_total);
-        for miss in &mut misses {
-            let growth = growth.at(miss.step);
-            (miss.error, miss.signal) = (miss.error / growth, miss.signal / growth);
+        let growth = Growth::learn(&residuals, evidence, is_total);
+        for residual in &mut residuals {
+            let growth = growth.at(residual.step);
+            (residual.error, residual.signal) = (residual.error / growth, residual.signal / growth);
         }
-        let shapes = Shape::learn(&mut misses, evidence, levels);
+        let shapes = Shape::learn(&mut residuals, evidence, levels);
         Self {
             levels: levels.to_vec(),
-            gauge,
+            scale,
             closures,
             growth,
             shapes,
@@ -140,9 +166,13 @@ impl Calibration {
 }
 
 /// One series' errors, and the number of different times that they are about.
-fn misses(gauge: &Gauge, series: Series<'_>, backtests: &[Forecast]) -> (Vec<Miss>, usize) {
-    let (mut misses, mut positions) = (Vec::new(), Vec::new());
-    let latest = LazyCell::new(|| gauge.recent(series.values()));
+fn residuals(
+    scale: &NoiseScale,
+    series: Series<'_>,
+    backtests: &[Forecast],
+) -> (Vec<Residual>, usize) {
+    let (mut residuals, mut positions) = (Vec::new(), Vec::new());
+    let latest = LazyCell::new(|| scale.recent(series.values()));
     for forecast in backtests.iter().filter_map(|forecast| forecast.get(series.id())) {
         let start = forecast.ticks.first().and_then(|&tick| series.position(tick));
         let Some((past, future)) = start.and_then(|at| series.values().split_at_checked(at)) else {
@@ -152,19 +182,21 @@ fn misses(gauge: &Gauge, series: Series<'_>, backtests: &[Forecast]) -> (Vec<Mis
         if !past.iter().any(|value| value.abs() > 0.0) {
             continue;
         }
-        let then = gauge.recent(past);
-        let rows = gauge.rows(&then, forecast.point).zip(gauge.rows(&latest, forecast.point));
-        for (step, ((row, now), actual)) in rows.zip(gauge.outcomes(future)).enumerate() {
+        let then = scale.recent(past);
+        let rows = scale.rows(&then, forecast.point).zip(scale.rows(&latest, forecast.point));
+        for (step, ((row, now), actual)) in
+            rows.zip(scale.outcomes(future.iter().copied())).enumerate()
+        {
             // A shock that has since more than tripled the series' noise must not count twice.
             let error = (actual - row.point) / row.noise.max(now.noise - 2.0 * row.noise);
             if error.is_finite() {
-                let Row { signal, omen, .. } = row;
-                misses.push(Miss { step, error, signal, is_zero: actual == 0.0, omen });
+                let Step { signal, cue, .. } = row;
+                residuals.push(Residual { step, error, signal, is_zero: actual == 0.0, cue });
                 positions.push(past.len() + step);
             }
         }
     }
     positions.sort_unstable();
     positions.dedup();
-    (misses, positions.len())
+    (residuals, positions.len())
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::closure::{Omen, Schedule};
+use super::closure::{Schedule, ZeroCue};
 use crate::{Forecast, Panel};
 
 /// The noise, as a share of the level, that is assumed where no series of the panel shows any.
@@ -13,7 +13,7 @@ const DEFAULT_ROUGHNESS: f64 = 0.2;
 
 /// Measures every series of a panel in the same way.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Gauge {
+pub(super) struct NoiseScale {
     /// The lags of the differences: 1 and the seasons.
     lags: Vec<usize>,
     /// The age in steps at which a value counts half.
@@ -21,20 +21,18 @@ pub(super) struct Gauge {
     /// The panel's usual noise as a share of the level, which short series borrow.
     roughness: f64,
     is_total: bool,
-    /// Whether even a series that was never negative may have negative quantiles.
-    pub(super) allows_negative: bool,
 }
 
 /// One step of a forecast, with what the history says about its error.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Row {
+pub(super) struct Step {
     pub(super) point: f64,
     pub(super) noise: f64,
     /// The size of the values, in units of noise. It is low for intermittent counts.
     pub(super) signal: f64,
     /// The share of zeros among recent values, closed phases aside.
     pub(super) zero_share: f64,
-    pub(super) omen: Omen,
+    pub(super) cue: ZeroCue,
     /// Zero for a series that was never negative.
     pub(super) floor: f64,
 }
@@ -53,16 +51,15 @@ pub(super) struct Recent {
     was_negative: bool,
 }
 
-impl Gauge {
+impl NoiseScale {
     pub(super) fn new(history: &Panel, horizon: usize, is_total: bool) -> Self {
         let lags: Vec<usize> = [1].iter().chain(history.seasons()).copied().collect();
         let memory = lags[lags.len() - 1].max(horizon).max(6).saturating_mul(4);
-        let gauge =
-            Self { lags, memory, roughness: DEFAULT_ROUGHNESS, is_total, allows_negative: false };
-        let found = history.par_iter().map(|series| gauge.recent(series.values()).roughness);
+        let scale = Self { lags, memory, roughness: DEFAULT_ROUGHNESS, is_total };
+        let found = history.par_iter().map(|series| scale.recent(series.values()).roughness);
         let mut found: Vec<f64> = found.filter(|&roughness| roughness > 0.0).collect();
         found.sort_unstable_by(f64::total_cmp);
-        Self { roughness: found.get(found.len() / 2).copied().unwrap_or(gauge.roughness), ..gauge }
+        Self { roughness: found.get(found.len() / 2).copied().unwrap_or(scale.roughness), ..scale }
     }
 
     /// The forecast of what is calibrated: each step, or the running total.
@@ -70,21 +67,23 @@ impl Gauge {
         if !self.is_total {
             return forecast;
         }
-        let totals: Vec<Vec<f64>> =
-            forecast.iter().map(|rows| self.outcomes(rows.point).collect()).collect();
+        let totals: Vec<Vec<f64>> = forecast
+            .iter()
+            .map(|rows| self.outcomes(rows.point.iter().copied()).collect())
+            .collect();
         forecast.map(|series, step, _| totals[series][step])
     }
 
     /// What is calibrated, given the value of each step.
-    pub(super) fn outcomes(&self, values: &[f64]) -> impl Iterator<Item = f64> {
-        values.iter().scan(0.0, |total, &value| {
+    pub(super) fn outcomes(&self, values: impl Iterator<Item = f64>) -> impl Iterator<Item = f64> {
+        values.scan(0.0, |total, value| {
             *total = if self.is_total { *total + value } else { value };
             Some(*total)
         })
     }
 
     /// The rows of a forecast that follows a history.
-    pub(super) fn rows(&self, recent: &Recent, points: &[f64]) -> impl Iterator<Item = Row> {
+    pub(super) fn rows(&self, recent: &Recent, points: &[f64]) -> impl Iterator<Item = Step> {
         let Recent { level, roughness, differences, zero_share, ref schedule, was_negative } =
             *recent;
         let borrowed = 1.0 / (1 + differences) as f64;
@@ -106,9 +105,8 @@ impl Gauge {
             };
             let rise = if level == 0.0 { 1.0 } else { (size / level).sqrt() };
             let signal = steps * rise / roughness;
-            let floor = if self.allows_negative || point < 0.0 { f64::NEG_INFINITY } else { floor };
-            let omen = Omen::new(is_closed, zero_share > 0.0, point / steps / level);
-            Row { point, noise: roughness * size / rise, signal, zero_share, omen, floor }
+            let cue = ZeroCue::new(is_closed, zero_share > 0.0, point / steps / level);
+            Step { point, noise: roughness * size / rise, signal, zero_share, cue, floor }
         })
     }
 

@@ -8,8 +8,8 @@ use std::f64::consts::LN_2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Miss;
-use super::noise::Row;
+use super::Residual;
+use super::noise::Step;
 
 /// The number of independent errors that a shape needs before another is begun.
 const EVIDENCE_PER_SHAPE: f64 = 150.0;
@@ -34,15 +34,15 @@ fn band(signal: f64) -> i32 {
 }
 
 impl Shape {
-    /// At least one shape. `evidence` is the number of independent errors that `misses` are worth.
-    pub(super) fn learn(misses: &mut [Miss], evidence: f64, levels: &[f64]) -> Vec<Self> {
-        misses.par_sort_unstable_by(|left, right| left.signal.total_cmp(&right.signal));
-        let worth = evidence / misses.len().max(1) as f64;
+    /// At least one shape. `evidence` is the number of independent errors that `residuals` are worth.
+    pub(super) fn learn(residuals: &mut [Residual], evidence: f64, levels: &[f64]) -> Vec<Self> {
+        residuals.par_sort_unstable_by(|left, right| left.signal.total_cmp(&right.signal));
+        let worth = evidence / residuals.len().max(1) as f64;
         let enough = ((EVIDENCE_PER_SHAPE / worth) as usize).max(1);
-        let (mut shapes, mut rest) = (Vec::new(), &*misses);
+        let (mut shapes, mut rest) = (Vec::new(), &*residuals);
         loop {
-            let last = rest.get(enough - 1).map_or(i32::MAX, |miss| band(miss.signal));
-            let count = rest.partition_point(|miss| band(miss.signal) <= last);
+            let last = rest.get(enough - 1).map_or(i32::MAX, |residual| band(residual.signal));
+            let count = rest.partition_point(|residual| band(residual.signal) <= last);
             let count = if rest.len() - count < enough { rest.len() } else { count };
             shapes.push(Self::of(&rest[..count], worth * count as f64, levels));
             rest = &rest[count..];
@@ -52,15 +52,17 @@ impl Shape {
         }
     }
 
-    fn of(misses: &[Miss], evidence: f64, levels: &[f64]) -> Self {
+    fn of(residuals: &[Residual], evidence: f64, levels: &[f64]) -> Self {
         let sorted = |change: fn(f64) -> f64| {
-            let mut errors: Vec<f64> = misses.iter().map(|miss| change(miss.error)).collect();
+            let mut errors: Vec<f64> =
+                residuals.iter().map(|residual| change(residual.error)).collect();
             errors.par_sort_unstable_by(f64::total_cmp);
             errors
         };
         let (signed, absolute) = (sorted(identity), sorted(f64::abs));
-        let count = misses.len().max(1) as f64;
-        let zero_share = misses.iter().filter(|miss| miss.is_zero).count() as f64 / count;
+        let count = residuals.len().max(1) as f64;
+        let zero_share =
+            residuals.iter().filter(|residual| residual.is_zero).count() as f64 / count;
         // The skew of counts that meet zero is lasting.
         let symmetry = SYMMETRY * (1.0 - 10.0 * zero_share).max(0.0);
         let outlier = order_statistic(&absolute, 0.98);
@@ -79,7 +81,7 @@ impl Shape {
             doubt * (trust * observed + (1.0 - trust) * logistic)
         });
         Self {
-            first_band: misses.first().map_or(0, |miss| band(miss.signal)),
+            first_band: residuals.first().map_or(0, |residual| band(residual.signal)),
             errors: errors.collect(),
             zero_share,
         }
@@ -95,12 +97,11 @@ impl Shape {
     }
 
     /// A row's quantile at `level`, which is the calibration's `index`th.
-    pub(super) fn quantile(&self, index: usize, level: f64, row: Row) -> f64 {
+    pub(super) fn quantile(&self, index: usize, level: f64, row: Step) -> f64 {
         if row.floor == 0.0 && level < self.zero_share.min(2.0 * row.zero_share) {
             return 0.0;
         }
-        let quantile = row.point + row.noise * self.errors[index];
-        if quantile < row.floor { row.floor } else { quantile }
+        row.point + row.noise * self.errors[index]
     }
 }
 

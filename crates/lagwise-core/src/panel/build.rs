@@ -26,6 +26,7 @@ const MAX_TICK: i64 = 1 << 61;
 /// # Ok::<(), lagwise_core::Error>(())
 /// ```
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct NewSeries {
     id: String,
     start: Time,

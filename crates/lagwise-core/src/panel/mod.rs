@@ -51,6 +51,12 @@ impl Panel {
         self.ids.is_empty()
     }
 
+    /// The length of the longest history.
+    #[doc(hidden)]
+    pub fn longest(&self) -> usize {
+        self.iter().map(|series| series.len()).max().unwrap_or(0)
+    }
+
     /// The clock.
     pub fn clock(&self) -> &Clock {
         &self.clock
@@ -121,6 +127,13 @@ impl Panel {
         periods.sort_unstable();
         periods.dedup();
         Self { seasons: Some(periods), ..self }
+    }
+
+    /// A copy whose seasons and alignment are fixed as they are now, so that every cut or cleaned
+    /// version of it is read alike. A fit does this once, to the history that it is given.
+    #[doc(hidden)]
+    pub fn settled(&self) -> Self {
+        self.clone().with_seasons(self.seasons().to_vec()).with_alignment(self.alignment())
     }
 
     /// A copy whose histories `change` has rewritten in place, in parallel.

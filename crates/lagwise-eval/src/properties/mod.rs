@@ -44,6 +44,7 @@ pub fn check(forecaster: &impl Forecaster) -> Result<(), Failure> {
 
 /// One of the seven properties.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Property {
     /// Nothing after an origin, other than known covariates, changes a forecast made at it.
     NoLeak,
@@ -95,6 +96,7 @@ pub struct Failure {
 /// constant, an intermittent and an all-zero series. Its covariates are `group` (static categories),
 /// `size` (static), `price` (known), `promo` (known categories), `weather` (observed) and `outlook` (issued).
 #[derive(Debug, Clone)]
+#[must_use]
 pub struct Properties {
     task: Task,
     panel: Option<Panel>,

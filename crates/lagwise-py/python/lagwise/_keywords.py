@@ -61,7 +61,7 @@ class BacktestKeywords(Keywords, total=False):
 
 _LISTS = ("model", "id", "known", "observed", "static", "categorical", "ignore", "season", "quantiles")
 _FORMAT = ("encoding", "decimal", "date_order")
-_OVER_CONFIG = ("strategy", "effort")
+_OVER_CONFIG = ("strategy", "effort", "season", "quantiles", "point", "seed")
 
 
 def listed(value: Any) -> list[Any]:
@@ -98,7 +98,8 @@ def encode(keywords: Mapping[str, Any], allowed: type, horizon: int | None, mode
         file_format = to_json({name: reader[name] for name in _FORMAT if name in reader})
         events = json.loads(_native.read_events(file_format, exported(options.pop("events"))))
         config["events"] = [*config.get("events", []), *events]
-    return to_json({**options, "reader": reader, "config": config})
+    outer = {name: options.pop(name) for name in ("horizon", "threads") if name in options}
+    return to_json({**outer, "reader": reader, "job": {**options, "config": config}})
 
 
 def _config(config: str | PathLike[str] | Mapping[str, Any]) -> dict[str, Any]:

@@ -1,15 +1,16 @@
-//! The stages of a job on a frame that is split into buckets of whole series.
+//! The passes of a job on a frame that is split into buckets of whole series.
 //!
-//! Stages run in different processes, so what passes between them is CBOR. A list of surveys,
+//! Passes run in different processes, so what passes between them is CBOR. A list of surveys,
 //! plans, rows or learned models has an entry for each origin and, within that, each global model.
 
 mod outline;
 mod refusals;
-mod stages;
+mod passes;
 
 use lagwise::io::{Column, Frame, Times, quantile_name};
-use lagwise::window::Survey;
-use lagwise::workflow::{backtest_rows, register_models};
+use lagwise::window::internal::Survey;
+use lagwise::workflow::internal::backtest_rows;
+use lagwise::workflow::register_models;
 use lagwise::{Error, Result};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -17,7 +18,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use self::outline::Outline;
-use self::stages::Stages;
+use self::passes::Passes;
 use crate::arrow::{Source, Table};
 use crate::options::{Options, parse};
 use crate::run::{exception, run};
@@ -48,12 +49,12 @@ pub(crate) struct Buckets {
 }
 
 impl Buckets {
-    fn stage<T: Send>(
+    fn pass<T: Send>(
         &self,
         py: Python<'_>,
-        work: impl FnOnce(&Stages<'_>) -> Result<T> + Send,
+        work: impl FnOnce(&Passes<'_>) -> Result<T> + Send,
     ) -> PyResult<T> {
-        run(py, self.threads, |stop| work(&Stages::new(self, stop)?))
+        run(py, self.threads, |stop| work(&Passes::new(self, stop)?))
     }
 }
 
@@ -67,7 +68,7 @@ impl Buckets {
             let (sample, task) = (options.read(sample)?, options.task(stop));
             task.check(0)?;
             refusals::check_options(&options, &sample.panel)?;
-            for spec in options.specs()? {
+            for spec in options.job.specs()? {
                 refusals::check_model(&spec, &sample.panel, &task)?;
             }
             encode(&Outline::of_sample(&sample))
@@ -99,11 +100,11 @@ impl Buckets {
 
     /// Whether a model must be fitted on rows from all buckets.
     fn is_global(&self, py: Python<'_>) -> PyResult<bool> {
-        self.stage(py, |stages| Ok(stages.is_global()))
+        self.pass(py, |passes| Ok(passes.is_global()))
     }
 
     fn survey(&self, py: Python<'_>, bucket: Source) -> PyResult<Vec<u8>> {
-        self.stage(py, |stages| encode(&stages.survey(&stages.read(bucket)?)))
+        self.pass(py, |passes| encode(&passes.survey(&passes.read(bucket)?)?))
     }
 
     fn merge_surveys(&self, py: Python<'_>, parts: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
@@ -115,26 +116,26 @@ impl Buckets {
     }
 
     fn plan(&self, py: Python<'_>, surveys: &[u8]) -> PyResult<Vec<u8>> {
-        self.stage(py, |stages| encode(&stages.plan(&decode::<Vec<_>>(surveys)?)?))
+        self.pass(py, |passes| encode(&passes.plan(&decode::<Vec<_>>(surveys)?)?))
     }
 
     fn rows(&self, py: Python<'_>, bucket: Source, plans: &[u8]) -> PyResult<Vec<u8>> {
-        self.stage(py, |stages| {
-            encode(&stages.rows(&stages.read(bucket)?, &decode::<Vec<_>>(plans)?)?)
+        self.pass(py, |passes| {
+            encode(&passes.rows(&passes.read(bucket)?, &decode::<Vec<_>>(plans)?)?)
         })
     }
 
     fn learn(&self, py: Python<'_>, plans: &[u8], rows: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
-        self.stage(py, |stages| {
+        self.pass(py, |passes| {
             let rows = rows.iter().map(|part| decode(part)).collect::<Result<_>>()?;
-            encode(&stages.learn(decode(plans)?, rows)?)
+            encode(&passes.learn(decode(plans)?, rows)?)
         })
     }
 
     fn forecast(&self, py: Python<'_>, bucket: Source, learned: Option<&[u8]>) -> PyResult<Table> {
-        self.stage(py, |stages| {
+        self.pass(py, |passes| {
             let learned = learned.map(decode).transpose()?.unwrap_or_default();
-            Table::of_forecast(&stages.forecast(&stages.read(bucket)?, learned)?)
+            Table::of_forecast(&passes.forecast(&passes.read(bucket)?, learned)?)
         })
     }
 
@@ -145,25 +146,25 @@ impl Buckets {
         bucket: Source,
         learned: Option<&[u8]>,
     ) -> PyResult<(Table, Vec<u8>)> {
-        self.stage(py, |stages| {
+        self.pass(py, |passes| {
             let learned = learned.map(decode).transpose()?.unwrap_or_default();
-            let (folds, tallies) = stages.backtest(&stages.read(bucket)?, learned)?;
+            let (folds, tallies) = passes.backtest(&passes.read(bucket)?, learned)?;
             Ok((Table::new(backtest_rows(&folds, &self.whole.clock)?, [])?, encode(&tallies)?))
         })
     }
 
     fn scores(&self, py: Python<'_>, tallies: Vec<PyBackedBytes>) -> PyResult<Table> {
-        self.stage(py, |stages| {
+        self.pass(py, |passes| {
             let tallies = tallies.iter().map(|part| decode(part)).collect::<Result<Vec<_>>>()?;
-            Table::new(stages.scores(&tallies)?, [])
+            Table::new(passes.scores(&tallies)?, [])
         })
     }
 
     /// A row with the columns `time` and one for each quantile, from which Spark gets their types.
     fn example(&self, py: Python<'_>) -> PyResult<Table> {
-        self.stage(py, |stages| {
+        self.pass(py, |passes| {
             let time = Times::from_ticks(&self.whole.clock, [self.whole.last_end])?;
-            let levels = stages.task.levels.iter();
+            let levels = passes.task.levels.iter();
             let quantiles = levels.map(|&level| (quantile_name(level), Column::from(vec![level])));
             let time = ("time".to_owned(), Column::from(time));
             Table::new(Frame::new([time].into_iter().chain(quantiles))?, [])

@@ -7,8 +7,6 @@ use lagwise::workflow::Dataset;
 use lagwise::{Clock, Covariate, Panel, Ragged, Result, Role};
 use serde::{Deserialize, Serialize};
 
-use crate::options::longest;
-
 /// How a frame is read, and how far it reaches. Those of its buckets merge to that of the whole.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Outline {
@@ -63,7 +61,7 @@ impl Outline {
             columns: covariates.covariates().iter().map(column).collect(),
             first_end: ends().fold(i64::MAX, i64::min),
             last_end: ends().fold(i64::MIN, i64::max),
-            longest: longest(targets),
+            longest: targets.longest(),
         }
     }
 

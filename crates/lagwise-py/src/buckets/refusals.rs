@@ -1,6 +1,6 @@
 //! What would depend on how the series fall into buckets, and what to use in its place.
 
-use lagwise::window::Survey;
+use lagwise::window::internal::Survey;
 use lagwise::workflow::{ModelName, ModelSpec};
 use lagwise::{Error, Forecaster, Panel, Result, Task};
 
@@ -8,17 +8,17 @@ use super::outline::Outline;
 use crate::options::Options;
 
 fn refuse_if(is_inexact: bool, cause: &str) -> Result<()> {
-    if is_inexact { Err(Error::Data(format!("on Spark, {cause}"))) } else { Ok(()) }
+    if is_inexact { Err(Error::Config(format!("on Spark, {cause}"))) } else { Ok(()) }
 }
 
 /// Checks the keywords, given a sample of the series.
 pub(super) fn check_options(options: &Options, sample: &Panel) -> Result<()> {
     refuse_if(
-        options.season.is_none() && sample.clock().seasons().is_none(),
+        options.job.config.season.is_none() && sample.clock().seasons().is_none(),
         "step numbers need `season`, since each bucket would find its own; 1 means none",
     )?;
     refuse_if(
-        options.refit_every.is_some_and(|folds| folds.get() > 1),
+        options.job.refit_every.is_some_and(|folds| folds.get() > 1),
         "a backtest refits at every origin; leave out `refit_every`",
     )
 }
@@ -53,7 +53,7 @@ pub(super) fn check_model(spec: &ModelSpec, sample: &Panel, task: &Task) -> Resu
 pub(super) fn check_origins(options: &Options, whole: &Outline, held_out: usize) -> Result<()> {
     let has_dates = whole.clock.seasons().is_some();
     refuse_if(
-        options.origins.is_none() && !has_dates && whole.first_end != whole.last_end,
+        options.job.origins.is_none() && !has_dates && whole.first_end != whole.last_end,
         "step numbers that end apart need `origins`: \"shared\" or \"from-end\"",
     )?;
     let rule = format!("fewer than the longest series has, {}", whole.longest);

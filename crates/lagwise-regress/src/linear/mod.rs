@@ -79,6 +79,10 @@ impl Regressor for Linear {
         "linear".into()
     }
 
+    fn settings<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serde::Serialize::serialize(self, serializer)
+    }
+
     fn fit(&self, table: Table<'_>, targets: &Targets<'_>) -> Result<LinearModel> {
         self.prepare(table)?.fit(targets)
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use lagwise_core::Panel;
-use lagwise_eval::{Comparison, Evaluation, Metric, Table};
+use lagwise_eval::{Comparison, Evaluation, Metric, ScoreTable};
 
 use super::html::Page;
 use crate::Plot;
@@ -63,7 +63,7 @@ fn coverage(page: &mut Page<'_, '_>, comparison: &Comparison) -> fmt::Result {
         [model.name().to_owned()].into_iter().chain(covered).collect()
     };
     let names = sizes.iter().map(|&size| format!("{}% interval", percentage(size)));
-    page.table(&Table {
+    page.table(&ScoreTable {
         header: ["model".into()].into_iter().chain(names).collect(),
         rows: comparison.models().iter().map(row).collect(),
         notes: Vec::new(),
@@ -100,7 +100,7 @@ pub(super) fn worst_series(
         [id.to_owned(), rounded(score)].into_iter().chain(others).collect()
     };
     let theirs = format!("{metric} of {}", benchmark.name());
-    page.table(&Table {
+    page.table(&ScoreTable {
         header: vec!["series".into(), metric.to_string(), theirs, "MAE".into(), "bias".into()],
         rows: ranked.iter().take(WORST_LISTED).map(row).collect(),
         notes: Vec::new(),

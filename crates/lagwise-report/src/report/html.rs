@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Formatter};
 
-use lagwise_eval::Table;
+use lagwise_eval::ScoreTable;
 
 use crate::Plot;
 use crate::text::escaped;
@@ -60,7 +60,7 @@ impl<'a, 'b> Page<'a, 'b> {
         writeln!(self.0, "</ul>")
     }
 
-    pub(super) fn table(&mut self, table: &Table) -> fmt::Result {
+    pub(super) fn table(&mut self, table: &ScoreTable) -> fmt::Result {
         writeln!(self.0, r#"<div class="card scroll"><table>"#)?;
         let rows = table.rows.iter().map(|row| ("td", row));
         for (tag, cells) in [("th", &table.header)].into_iter().chain(rows) {

@@ -7,7 +7,7 @@ mod notes;
 use std::fmt;
 
 use lagwise_core::{Explanation, Forecast, Member, Panel, Series};
-use lagwise_eval::{Comparison, Table};
+use lagwise_eval::{Comparison, ScoreTable};
 
 use crate::Plot;
 use crate::text::{count, percent, rounded};
@@ -148,7 +148,7 @@ fn model_section(page: &mut Page<'_, '_>, explanation: &Explanation) -> fmt::Res
             let score = member.score.map_or("-".into(), rounded);
             vec![member.name.clone(), percent(member.weight), score]
         };
-        page.table(&Table {
+        page.table(&ScoreTable {
             header: ["member", "weight", "error"].map(String::from).into(),
             rows: explanation.members.iter().map(row).collect(),
             notes: vec![

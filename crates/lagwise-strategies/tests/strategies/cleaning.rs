@@ -1,6 +1,7 @@
-use lagwise_core::{Clock, NewSeries, Panel, Role};
+use lagwise_core::{Clock, Forecast, NewSeries, Note, Panel, Role, Task};
+use lagwise_prepare::{Shifts, Stage};
 use lagwise_regress::Linear;
-use lagwise_strategies::{Tabular, with_shifts_closed};
+use lagwise_strategies::Tabular;
 use lagwise_trees::Gbm;
 
 use crate::{STRATEGIES, assert_near, noise, points};
@@ -15,6 +16,12 @@ fn weekly(values: &[f64]) -> Panel {
     Panel::from_values(values).unwrap().with_seasons([7])
 }
 
+fn with_shifts_closed(panel: &Panel) -> (Panel, Vec<Note>) {
+    let prepared = Shifts.prepare(panel, &Task::horizon(1)).unwrap();
+    let forecast = prepared.restore(Forecast::from_points(panel, 1, vec![0.0]).unwrap()).unwrap();
+    (prepared.history, forecast.notes().to_vec())
+}
+
 #[test]
 fn every_strategy_forecasts_the_new_level_after_a_shift() {
     for (old, new) in [(10.0, 50.0), (50.0, 10.0), (-20.0, 30.0)] {
@@ -24,7 +31,7 @@ fn every_strategy_forecasts_the_new_level_after_a_shift() {
         let panel = Panel::from_values(values).unwrap().with_seasons([12]);
         for strategy in STRATEGIES {
             let trees = Tabular::new(strategy, Gbm::default().trees(30));
-            for model in [trees, Tabular::new(strategy, Linear::default())] {
+            for model in [trees.untyped(), Tabular::new(strategy, Linear::default()).untyped()] {
                 assert_near(&points(&model, &panel, 6), &[new; 6], 4.0);
             }
         }

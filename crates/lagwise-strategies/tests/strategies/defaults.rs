@@ -120,7 +120,10 @@ fn a_trend_of_under_three_seasons_goes_on_from_where_it_was() {
         let panel = Panel::from_values(values).unwrap().with_seasons([7]);
         for strategy in STRATEGIES {
             let trees = Tabular::new(strategy, Gbm::default().trees(10));
-            for model in [trees, Tabular::new(strategy, lagwise_regress::Linear::default())] {
+            for model in [
+                trees.untyped(),
+                Tabular::new(strategy, lagwise_regress::Linear::default()).untyped(),
+            ] {
                 assert_near(
                     &points(&model, &panel, 2),
                     &[1, 2].map(|step| f64::from(length + step)),

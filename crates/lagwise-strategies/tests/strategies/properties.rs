@@ -1,10 +1,11 @@
 use lagwise_core::Forecaster;
 use lagwise_eval::properties::Properties;
+use lagwise_prepare::Transform;
 use lagwise_regress::Linear;
 use lagwise_strategies::{Direct, Ensemble, Pooled, Recursive, Scope, Tabular, register_predictor};
 use lagwise_trees::{Gbm, GbmModel, Loss};
 use lagwise_window::features::*;
-use lagwise_window::{Pool, Scale, Stat, Transform, register_feature};
+use lagwise_window::{Pool, Scale, Stat, register_feature};
 
 use crate::STRATEGIES;
 

@@ -4,13 +4,15 @@ use lagwise_classical::{Drift, Naive};
 use lagwise_core::jiff::civil::date;
 use lagwise_core::{Clock, Error, Forecaster, Model, NewSeries, Panel, Role, Task};
 use lagwise_regress::Linear;
-use lagwise_strategies::{Direct, Ensemble, Importance, Mask, Pooled, Recursive, Rows, Scope};
+use lagwise_strategies::internal::TrainingSet;
+use lagwise_strategies::{Direct, Ensemble, Importance, Mask, Pooled, Recursive, Scope};
+use lagwise_window::Scale;
 use lagwise_window::features::*;
-use lagwise_window::{Scale, Survey};
+use lagwise_window::internal::Survey;
 
 use crate::{Spy, assert_near, noise, points};
 
-fn raw(spy: &Spy) -> lagwise_strategies::Tabular {
+fn raw(spy: &Spy) -> lagwise_strategies::Tabular<Spy> {
     Recursive::new(spy.clone()).features([lookback(1)]).transform(Scale::None)
 }
 
@@ -97,13 +99,13 @@ fn sampling_keeps_to_its_budget_and_leans_to_recent_origins() {
 #[test]
 fn a_fit_in_stages_equals_one_in_one_piece() {
     let (panel, task, model) =
-        (walks(9, 80), Task::horizon(3), Pooled::new(Linear::default()).max_rows(900));
+        (walks(9, 80), Task::horizon(3), Pooled::new(Linear::default()).max_rows(900).untyped());
     let parts = [2, 0, 1].map(|part| panel.filter(|series| series.index() % 3 == part));
     let mut survey = Survey::of(&parts[0]);
     parts[1..].iter().for_each(|part| survey.merge(Survey::of(part)));
     assert_eq!(survey, Survey::of(&panel));
     let plan = model.plan(&survey, &task).unwrap();
-    let rows = Rows::merge(&parts.map(|part| plan.rows(&part).unwrap())).unwrap();
+    let rows = TrainingSet::merge(&parts.map(|part| plan.rows(&part, &task).unwrap())).unwrap();
     let staged = model.learn_from_rows(plan, &rows, &task).unwrap();
     assert_eq!(staged.forecast(&panel, &task).unwrap().points(), points(&model, &panel, 3));
 }

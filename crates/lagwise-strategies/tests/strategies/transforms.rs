@@ -1,12 +1,13 @@
 use lagwise_classical::Naive;
 use lagwise_core::{Clock, Forecaster, NewSeries, Panel, Point, Task};
+use lagwise_prepare::{Transform, Transformed};
 use lagwise_strategies::Recursive;
+use lagwise_window::Scale;
 use lagwise_window::features::lookback;
-use lagwise_window::{Scale, Transform, Transformed};
 
 use crate::{Spy, assert_near, noise, points};
 
-fn constant(value: f64, transforms: &[Transform]) -> lagwise_strategies::Tabular {
+fn constant(value: f64, transforms: &[Transform]) -> lagwise_strategies::Tabular<Spy> {
     transforms.iter().fold(
         Recursive::new(Spy::predicting(value)).features([lookback(1)]),
         |model, &transform| model.transform(transform),

@@ -108,6 +108,10 @@ impl Regressor for ExtraTrees {
         "extra-trees".to_owned()
     }
 
+    fn settings<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serde::Serialize::serialize(self, serializer)
+    }
+
     fn fit(&self, table: Table<'_>, targets: &Targets<'_>) -> Result<ForestModel> {
         let plan = self.plan()?;
         targets.check(&table)?;

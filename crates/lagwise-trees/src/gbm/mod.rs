@@ -155,6 +155,10 @@ impl Regressor for Gbm {
         "gbm".to_owned()
     }
 
+    fn settings<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serde::Serialize::serialize(self, serializer)
+    }
+
     fn fit(&self, table: Table<'_>, targets: &Targets<'_>) -> Result<GbmModel> {
         targets.check(&table)?;
         boost::fit(self, table.matrix, &self.bin(table, targets.weights)?, targets)

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 /// A part of a wall-clock time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Calendar {
     /// 0 to 23.
     Hour,
@@ -66,6 +67,7 @@ impl Calendar {
 /// How a part of the calendar becomes columns.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Encoding {
     /// One column with its number, which suits trees.
     #[default]

@@ -1,22 +1,23 @@
 //! Features that users write themselves.
 
-use std::collections::BTreeMap;
+use std::any::{Any, TypeId};
 use std::fmt;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 
+use lagwise_core::internal::Registry;
 use lagwise_core::jiff::civil::DateTime;
 use lagwise_core::{Role, Series};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Feature, Kind};
-use crate::Row;
+use crate::RowId;
 
 /// All that a [`custom`](super::features::custom) feature can see: nothing after its row's origin,
 /// other than known covariates.
 pub struct History<'a> {
     pub(crate) values: &'a [f64],
     pub(crate) series: Series<'a>,
-    pub(crate) row: Row,
+    pub(crate) row: RowId,
 }
 
 impl<'a> History<'a> {
@@ -64,32 +65,26 @@ impl<'a> History<'a> {
 
 type Compute = Arc<dyn Fn(&History<'_>) -> f64 + Send + Sync>;
 
-static REGISTERED: RwLock<BTreeMap<String, Compute>> = RwLock::new(BTreeMap::new());
+static REGISTERED: Registry<Custom> = Registry::new("register_feature");
 
 /// Lets models that use this [`custom`](super::features::custom) feature be saved and loaded. A model
 /// file holds only its name, so a program calls this before either. Other features need no name.
 ///
 /// The file cannot tell if the function has changed since the fit, so give a changed one a new name.
+///
+/// # Panics
+/// If another closure has this name.
 pub fn register_feature(feature: &Feature) {
     if let Kind::Custom { name: custom } = &feature.kind {
-        REGISTERED
-            .write()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(custom.name.clone(), custom.compute.clone());
+        REGISTERED.insert(&custom.name, custom.closure, custom.clone());
     }
-}
-
-fn registered(name: &str) -> Result<Compute, String> {
-    let found = REGISTERED.read().unwrap_or_else(PoisonError::into_inner).get(name).cloned();
-    found.ok_or_else(|| {
-        format!("the feature {name:?} is not registered: pass it to `register_feature` first")
-    })
 }
 
 #[derive(Clone)]
 pub(crate) struct Custom {
     pub(crate) name: String,
     pub(crate) compute: Compute,
+    closure: TypeId,
 }
 
 impl Custom {
@@ -97,7 +92,7 @@ impl Custom {
         name: &str,
         compute: impl Fn(&History<'_>) -> f64 + Send + Sync + 'static,
     ) -> Self {
-        Self { name: name.to_owned(), compute: Arc::new(compute) }
+        Self { name: name.to_owned(), closure: compute.type_id(), compute: Arc::new(compute) }
     }
 }
 
@@ -109,7 +104,7 @@ impl fmt::Debug for Custom {
 
 impl Serialize for Custom {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        registered(&self.name).map_err(serde::ser::Error::custom)?;
+        REGISTERED.get(&self.name).map_err(serde::ser::Error::custom)?;
         self.name.serialize(serializer)
     }
 }
@@ -117,6 +112,6 @@ impl Serialize for Custom {
 impl<'de> Deserialize<'de> for Custom {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let name = String::deserialize(deserializer)?;
-        Ok(Self { compute: registered(&name).map_err(serde::de::Error::custom)?, name })
+        REGISTERED.get(&name).map(|custom| Self::clone(&custom)).map_err(serde::de::Error::custom)
     }
 }

@@ -16,6 +16,7 @@ pub use custom::{History, register_feature};
 ///
 /// A feature reads the target unless [`of`](Self::of) or [`over`](Self::over) says otherwise.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[must_use]
 pub struct Feature {
     #[serde(flatten)]
     pub(crate) kind: Kind,
@@ -25,9 +26,9 @@ pub struct Feature {
     pub(crate) over: Option<Group>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) relative: Option<usize>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) scaled: bool,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) baseline: bool,
 }
 
@@ -76,6 +77,7 @@ impl From<Kind> for Feature {
 /// A statistic of the values in a window. Missing values are left out.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Stat {
     /// The mean.
     Mean,
@@ -113,6 +115,7 @@ impl fmt::Display for Stat {
 /// How the series of a group are combined at each time.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Pool {
     /// The sum of those that have a value.
     Sum,

@@ -27,10 +27,6 @@ impl Total {
         Self { sum: f64::from(value == 0.0), ..Self::of(value) }
     }
 
-    pub(crate) fn over(values: impl IntoIterator<Item = f64>) -> Self {
-        values.into_iter().map(Self::of).fold(Self::EMPTY, Self::then)
-    }
-
     #[inline]
     pub(crate) fn mean(self) -> f64 {
         self.sum / self.count
@@ -105,11 +101,6 @@ impl Pairs {
 
     pub(crate) fn slope(self) -> f64 {
         self.xy / self.xx
-    }
-
-    /// The value at x = 0 of the line with this slope through the means.
-    pub(crate) fn intercept(self, slope: f64) -> f64 {
-        self.mean_y - slope * self.mean_x
     }
 
     pub(crate) fn correlation(self) -> f64 {

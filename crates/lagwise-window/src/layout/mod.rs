@@ -25,14 +25,14 @@ use crate::{Feature, Scale, Survey, Variable};
 
 /// A row of a table, within its series.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Row {
+pub struct RowId {
     /// The steps of history that are known at its origin.
     pub seen: usize,
     /// The steps from the origin to its target, from 1.
     pub step: usize,
 }
 
-impl Row {
+impl RowId {
     /// The position of its target in the series.
     #[inline]
     pub fn target(self) -> usize {

@@ -7,7 +7,7 @@ use std::slice::IterMut;
 use lagwise_core::jiff::civil::DateTime;
 use lagwise_core::{Role, Series};
 
-use super::Row;
+use super::RowId;
 use super::columns::Column;
 use super::operation::{EventPart, Operation};
 use super::seasonal::{SeasonalState, SharedMeans};
@@ -18,7 +18,7 @@ use crate::{Calendar, History, Stat};
 /// The rows to compute.
 pub(super) struct Batch<'a> {
     pub(super) series: Series<'a>,
-    pub(super) rows: &'a [Row],
+    pub(super) rows: &'a [RowId],
     /// Each row's target time, if any column needs it.
     pub(super) walls: &'a [Option<DateTime>],
 }
@@ -99,7 +99,7 @@ impl Pass<'_> {
             each(walls, out, |wall| wall.map_or(f64::NAN, compute))
         };
         let wall_steps =
-            |row: Row| clock.wall_tick(series.tick(row.target())).div_euclid(clock.stride());
+            |row: RowId| clock.wall_tick(series.tick(row.target())).div_euclid(clock.stride());
         match column.operation {
             Operation::Last(back) => each(rows, out, |row| from_end(track.visible(row), back)),
             Operation::Lag(lag) => each(rows, out, |row| track.lagged(row, lag)),
@@ -172,7 +172,7 @@ impl Memory {
             let mut by_target = std::mem::take(&mut self.by_target);
             let (done, needed) =
                 (by_target.len(), batch.rows.iter().map(|row| row.target() + 1).max().unwrap_or(0));
-            let rows: Vec<Row> = (done..needed).map(|seen| Row { seen, step: 1 }).collect();
+            let rows: Vec<RowId> = (done..needed).map(|seen| RowId { seen, step: 1 }).collect();
             by_target.resize(done + rows.len(), 0.0);
             self.slide_in_order(column, track, means, batch.series, &rows, &mut by_target[done..]);
             each(batch.rows, out, |row| by_target[row.target()]);
@@ -189,7 +189,7 @@ impl Memory {
         track: &mut Track<'_>,
         means: &mut SharedMeans,
         series: Series<'_>,
-        rows: &[Row],
+        rows: &[RowId],
         out: &mut [f64],
     ) {
         match column.operation {
@@ -239,7 +239,7 @@ impl Memory {
         stat: Stat,
         window: usize,
         track: &Track<'_>,
-        rows: &[Row],
+        rows: &[RowId],
         out: &mut [f64],
     ) {
         let kernel = self.kernel.get_or_insert_with(|| Kernel::new(stat, window));
@@ -253,7 +253,7 @@ impl Memory {
     }
 
     /// The mean of `history` at the times when `by` had the value that it has for this row.
-    fn encoding(&mut self, history: &[f64], by: &Track<'_>, row: Row) -> f64 {
+    fn encoding(&mut self, history: &[f64], by: &Track<'_>, row: RowId) -> f64 {
         let categories = by.past(row);
         let totals = self.by_category.at(history.len().min(categories.len()), |totals, at| {
             let total = totals.entry(categories[at].to_bits()).or_insert(Total::EMPTY);

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use lagwise_core::{Clock, Role, Series, Unit, Version};
 
-use super::Row;
+use super::RowId;
 
 const DAY: i64 = 86_400_000_000;
 
@@ -36,13 +36,13 @@ impl<'a> Track<'a> {
     }
 
     #[inline]
-    pub(super) fn visible(&self, row: Row) -> &[f64] {
+    pub(super) fn visible(&self, row: RowId) -> &[f64] {
         row.visible(&self.values, self.role)
     }
 
     /// The values up to the origin, even of a known covariate.
     #[inline]
-    pub(super) fn past(&self, row: Row) -> &[f64] {
+    pub(super) fn past(&self, row: RowId) -> &[f64] {
         row.visible(&self.values, Role::Observed)
     }
 
@@ -53,7 +53,7 @@ impl<'a> Track<'a> {
     /// The value `lag` steps before the target. In a recursion, an observed covariate has no
     /// values past the real origin, and its last one stands for them.
     #[inline]
-    pub(super) fn lagged(&self, row: Row, lag: usize) -> f64 {
+    pub(super) fn lagged(&self, row: RowId, lag: usize) -> f64 {
         let visible = self.visible(row);
         let held = || visible.last().filter(|_| self.role == Role::Observed);
         row.target()
@@ -64,7 +64,7 @@ impl<'a> Track<'a> {
     }
 
     /// The latest version of the value at the target time that was issued by the origin.
-    pub(super) fn issued(&self, series: Series<'_>, row: Row) -> f64 {
+    pub(super) fn issued(&self, series: Series<'_>, row: RowId) -> f64 {
         let (target, origin) =
             (series.tick(row.target()), series.tick(row.seen) - series.panel().clock().stride());
         let known = self
@@ -77,7 +77,7 @@ impl<'a> Track<'a> {
     }
 
     /// The visible values before the target and the target's position, both by the wall clock.
-    pub(super) fn on_wall_clock(&mut self, series: Series<'_>, row: Row) -> (&[f64], usize) {
+    pub(super) fn on_wall_clock(&mut self, series: Series<'_>, row: RowId) -> (&[f64], usize) {
         let count = self.visible(row).len();
         for position in self.wall_lengths.len()..count {
             let length = self.by_wall_clock.len().max(series.wall_position(position) + 1);

@@ -5,9 +5,9 @@ use lagwise_core::jiff::civil::DateTime;
 
 use super::state::{Batch, States};
 use super::track::Track;
-use super::{Layout, Row};
-use crate::scale::Framer;
-use crate::{Frame, Scale};
+use super::{Layout, RowId};
+use crate::scale::Scaler;
+use crate::{Scale, Scaling};
 
 /// Rows are computed a column at a time, in batches whose cells stay in the cache.
 const BATCH: usize = 128;
@@ -39,21 +39,21 @@ pub struct Walker<'a> {
     series: Series<'a>,
     tracks: Vec<Track<'a>>,
     states: States,
-    framers: Vec<Framer>,
-    frames: Vec<Frame>,
+    scalers: Vec<Scaler>,
+    scalings: Vec<Scaling>,
     walls: Vec<Option<DateTime>>,
 }
 
 impl<'a> Walker<'a> {
     pub(super) fn new(layout: &'a Layout, series: Series<'a>, tracks: Vec<Track<'a>>) -> Self {
         let states = States::new(&layout.columns.list);
-        let framers = layout
+        let scalers = layout
             .columns
             .references
             .iter()
-            .map(|&(_, reference)| Framer::new(reference))
+            .map(|&(_, reference)| Scaler::new(reference))
             .collect();
-        Self { layout, series, tracks, states, framers, frames: Vec::new(), walls: Vec::new() }
+        Self { layout, series, tracks, states, scalers, scalings: Vec::new(), walls: Vec::new() }
     }
 
     /// How many of a series' `rows` are worth a walker, and so a thread, of their own. Each walker
@@ -72,42 +72,42 @@ impl<'a> Walker<'a> {
         self.tracks[0].len()
     }
 
-    /// The target's frame at the end of its history, with no baseline.
-    pub fn last_frame(&mut self) -> Frame {
-        let row = Row { seen: self.series.len(), step: 1 };
-        self.framers[0].at(self.tracks[0].past(row), row.seen)
+    /// The target's scaling at the end of its history, with no baseline.
+    pub fn last_scaling(&mut self) -> Scaling {
+        let row = RowId { seen: self.series.len(), step: 1 };
+        self.scalers[0].at(self.tracks[0].past(row), row.seen)
     }
 
     pub(super) fn push(&mut self, source: usize, value: f64) {
         self.tracks[source].push(value);
     }
 
-    /// Writes each row's features at the start of its own `stride` cells, and the frame of its
-    /// target into `frames`.
+    /// Writes each row's features at the start of its own `stride` cells, and the scaling of its
+    /// target into `scalings`.
     ///
     /// # Panics
-    /// Unless there are `stride` cells and one frame for each row, and the columns fit in `stride`.
+    /// Unless there are `stride` cells and one scaling for each row, and the columns fit in `stride`.
     pub fn fill<T: Cell>(
         &mut self,
-        rows: &[Row],
+        rows: &[RowId],
         cells: &mut [T],
         stride: usize,
-        frames: &mut [Frame],
+        scalings: &mut [Scaling],
     ) {
         assert!(
             cells.len() == rows.len() * stride
-                && frames.len() == rows.len()
+                && scalings.len() == rows.len()
                 && stride >= self.layout.width()
         );
         let (mut values, has_baseline) = ([0.0; BATCH], self.layout.has_baseline());
         let is_raw = |reference: usize| {
             reference == 0 && self.layout.scale() == Scale::None && !has_baseline
         };
-        for ((rows, cells), frames) in
-            rows.chunks(BATCH).zip(cells.chunks_mut(BATCH * stride)).zip(frames.chunks_mut(BATCH))
+        for ((rows, cells), scalings) in
+            rows.chunks(BATCH).zip(cells.chunks_mut(BATCH * stride)).zip(scalings.chunks_mut(BATCH))
         {
             self.begin_batch(rows);
-            frames.copy_from_slice(&self.frames[..rows.len()]);
+            scalings.copy_from_slice(&self.scalings[..rows.len()]);
             let values = &mut values[..rows.len()];
             let mut states = self.states.in_order();
             for (index, column) in self.layout.columns.list.iter().enumerate() {
@@ -121,10 +121,10 @@ impl<'a> Walker<'a> {
                 if is_baseline {
                     // Where the baseline is missing, the recent level stands in.
                     let divides_by_level = matches!(self.layout.scale(), Scale::RecentMean(_));
-                    for (value, frame) in values.iter_mut().zip(&mut *frames) {
-                        let level = if divides_by_level { frame.spread } else { frame.centre };
-                        frame.centre = if value.is_finite() { *value } else { level };
-                        *value = frame.centre;
+                    for (value, scaling) in values.iter_mut().zip(&mut *scalings) {
+                        let level = if divides_by_level { scaling.spread } else { scaling.centre };
+                        scaling.centre = if value.is_finite() { *value } else { level };
+                        *value = scaling.centre;
                     }
                 }
                 if let (Some(reference), Some(centres)) =
@@ -133,13 +133,13 @@ impl<'a> Walker<'a> {
                 {
                     let is_about_target =
                         reference == 0 && !is_baseline && column.operation.depends_on_step();
-                    let frames = if is_about_target {
-                        &*frames
+                    let scalings = if is_about_target {
+                        &*scalings
                     } else {
-                        &self.frames[reference * rows.len()..]
+                        &self.scalings[reference * rows.len()..]
                     };
-                    for (value, frame) in values.iter_mut().zip(frames) {
-                        *value = (*value - centres * frame.centre) / frame.spread;
+                    for (value, scaling) in values.iter_mut().zip(scalings) {
+                        *value = (*value - centres * scaling.centre) / scaling.spread;
                     }
                 }
                 for (row, &value) in cells.chunks_exact_mut(stride).zip(&*values) {
@@ -149,14 +149,14 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// Works out what the columns share: each row's frames and its target's wall-clock time.
-    fn begin_batch(&mut self, rows: &[Row]) {
+    /// Works out what the columns share: each row's scalings and its target's wall-clock time.
+    fn begin_batch(&mut self, rows: &[RowId]) {
         let columns = &self.layout.columns;
-        self.frames.clear();
-        for (framer, &(source, _)) in self.framers.iter_mut().zip(&columns.references) {
+        self.scalings.clear();
+        for (scaler, &(source, _)) in self.scalers.iter_mut().zip(&columns.references) {
             for origin in rows.chunk_by(|left, right| left.seen == right.seen) {
-                let frame = framer.at(self.tracks[source].past(origin[0]), self.series.len());
-                self.frames.extend(std::iter::repeat_n(frame, origin.len()));
+                let scaling = scaler.at(self.tracks[source].past(origin[0]), self.series.len());
+                self.scalings.extend(std::iter::repeat_n(scaling, origin.len()));
             }
         }
         if columns.list.iter().any(|column| column.operation.needs_wall_time()) {

@@ -6,7 +6,8 @@ mod tables;
 mod windows;
 
 use lagwise_core::Panel;
-use lagwise_window::{Feature, Frame, Layout, Row, Scale, Survey};
+use lagwise_window::internal::{Layout, RowId, Scaling, Survey};
+use lagwise_window::{Feature, Scale};
 
 /// The cells of `features` for these (history length, step) rows of the panel's first series.
 fn cells(
@@ -22,18 +23,18 @@ fn scaled_cells(
     features: impl IntoIterator<Item = Feature>,
     scale: Scale,
     rows: &[(usize, usize)],
-) -> (Vec<f64>, Vec<Frame>) {
+) -> (Vec<f64>, Vec<Scaling>) {
     let layout = Layout::new(features.into_iter().collect(), scale, 1, &Survey::of(panel)).unwrap();
-    let rows: Vec<Row> = rows.iter().map(|&(seen, step)| Row { seen, step }).collect();
-    let (mut cells, mut frames) =
-        (vec![0.0; rows.len() * layout.width()], vec![Frame::IDENTITY; rows.len()]);
+    let rows: Vec<RowId> = rows.iter().map(|&(seen, step)| RowId { seen, step }).collect();
+    let (mut cells, mut scalings) =
+        (vec![0.0; rows.len() * layout.width()], vec![Scaling::IDENTITY; rows.len()]);
     layout.bind(panel).unwrap().walker(panel.series(0)).fill(
         &rows,
         &mut cells,
         layout.width(),
-        &mut frames,
+        &mut scalings,
     );
-    (cells, frames)
+    (cells, scalings)
 }
 
 #[track_caller]

@@ -111,10 +111,10 @@ fn scaling_uses_only_the_history_at_the_origin() {
     let panel = Panel::from_values([2.0, 4.0, 8.0, 1000.0]).unwrap();
     let features = [lookback(1), difference(1), rolling(Stat::Sum, 2), rolling(Stat::ZeroShare, 2)];
     // The level is 6, and the mean change 3.
-    let (found, frames) =
+    let (found, scalings) =
         scaled_cells(&panel, features.clone(), Scale::recent_level(2, 10), &[(3, 1)]);
     assert_close(&found, &[2.0 / 3.0, 4.0 / 3.0, 0.0, 0.0]);
-    assert_eq!(frames[0].invert(1.0), 9.0);
+    assert_eq!(scalings[0].invert(1.0), 9.0);
     assert_close(
         &scaled_cells(&panel, features, Scale::recent_mean(2), &[(3, 1)]).0,
         &[8.0 / 6.0, 4.0 / 6.0, 2.0, 0.0],
@@ -125,7 +125,7 @@ fn scaling_uses_only_the_history_at_the_origin() {
 fn a_baseline_becomes_the_centre_of_the_target_and_its_lags() {
     let panel = Panel::from_values([1.0, 10.0, 3.0, 12.0, 5.0]).unwrap();
     let features = [seasonal_lag(2, 1).baseline(), lag(4), lookback(1)];
-    let (found, frames) = scaled_cells(&panel, features, Scale::None, &[(5, 1)]);
-    assert_eq!((found, frames[0].centre), (vec![12.0, -2.0, 5.0], 12.0));
+    let (found, scalings) = scaled_cells(&panel, features, Scale::None, &[(5, 1)]);
+    assert_eq!((found, scalings[0].centre), (vec![12.0, -2.0, 5.0], 12.0));
     assert!(LagTable::build(&panel, [lag(1), lag(2).baseline()], 1).is_err());
 }

@@ -43,7 +43,8 @@ fn plain(stat: Stat, window: &[f64]) -> f64 {
                 products(window.iter().copied().zip(window.iter().copied().skip(lag)));
             xy / (xx * yy).sqrt()
         }
-        Stat::ZeroShare => {
+        _ => {
+            assert_eq!(stat, Stat::ZeroShare);
             present.iter().filter(|&&value| value == 0.0).count() as f64 / present.len() as f64
         }
     }

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Dataset, ModelName, ModelSpec};
 use crate::io::{Column, Frame, Text, Times};
-use crate::window::{Calendar, Encoding, Feature, LagTable, Survey, features};
+use crate::window::internal::Survey;
+use crate::window::{Calendar, Encoding, Feature, LagTable, features};
 use crate::{Clock, Error, Panel, Result, Unit, Zone};
 
 const MICROSECONDS_A_DAY: i64 = 86_400_000_000;
@@ -28,7 +29,7 @@ impl FeatureSpec {
     ///
     /// `model` adds its features and events. Unless it lists its features, each covariate is one.
     pub fn frame(&self, model: &ModelSpec, data: &Dataset, horizon: usize) -> Result<Frame> {
-        let (panel, recipe) = (&data.panel, model.recipe(ModelName::Gbm)?);
+        let (panel, recipe) = (&data.panel, model.recipe(ModelName::Gbm)?.0);
         let mut lags = self.lags.clone();
         lags.sort_unstable();
         lags.dedup();
@@ -50,11 +51,11 @@ impl FeatureSpec {
                 chosen.extend(panel.covariates().iter().map(|one| features::covariate(one.name())));
             }
         }
-        chosen.extend(recipe.extra_features);
+        chosen.extend(recipe.extra_features.into_iter().chain(model.event_feature()));
 
         let mut table = LagTable::by_column(panel, chosen, horizon)?;
         if table.target.is_empty() {
-            return Err(Error::Data(format!(
+            return Err(Error::too_short(format!(
                 "no series is long enough for a row of these features at a horizon of {horizon}"
             )));
         }

@@ -14,7 +14,7 @@ pub fn read_hierarchy(reader: &Reader, input: impl Into<Input>) -> Result<Hierar
     Hierarchy::from_parents(ids.iter().zip(parents.iter()))
 }
 
-/// The past errors in a table of [backtest rows](super::backtest_rows).
+/// The past errors in a table of backtest rows.
 #[derive(Debug, Clone)]
 pub struct Residuals {
     frame: Frame,

@@ -17,27 +17,34 @@
 //! ```
 
 mod dataset;
-mod direct_if_small;
 mod events;
 mod features;
 mod hierarchy;
+mod job;
+mod migrate;
 mod model_file;
 mod name;
-
 mod pipeline;
 mod scores;
 mod settings;
 mod spec;
+mod spelling;
 mod trees;
 
 pub use dataset::Dataset;
-pub use events::read_events;
-pub use features::FeatureSpec;
-pub use hierarchy::{Residuals, read_hierarchy};
+pub use job::Job;
 pub use model_file::{FileError, FileFault, Load, Save, register_models};
 pub use name::ModelName;
-
 pub use pipeline::{Pipeline, Request};
-pub use scores::{backtest_rows, score_rows};
 pub use spec::ModelSpec;
 pub use trees::{LossName, TreeKind, TreeModel, TreeSpec};
+
+/// What the command and the bindings share. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use super::events::read_events;
+    pub use super::features::FeatureSpec;
+    pub use super::hierarchy::{Residuals, read_hierarchy};
+    pub use super::scores::{backtest_rows, score_rows, score_table};
+    pub use super::spelling::Interface;
+}

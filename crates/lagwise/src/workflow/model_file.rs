@@ -16,12 +16,13 @@ use crate::{Error, Fitted, Model, Result};
 
 /// Its first byte is not text, so that no table starts with it.
 const MAGIC: &[u8; 8] = b"\x89LAGWISE";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// Names every built-in model and learner. [`Save`] and [`Load`] do so themselves; call
 /// this before you serialise a [`Fitted`] in a way of your own.
 pub fn register_models() {
     crate::auto::register_models();
+    super::migrate::register();
     crate::eval::register_models();
     crate::reconcile::register_models();
     crate::strategies::register_predictor::<ForestModel>("forest");
@@ -59,10 +60,10 @@ pub enum FileFault {
     #[error("the model file is damaged: its checksum does not match")]
     Altered,
     /// The file holds a forecaster.
-    #[error("the file holds a forecaster, not a tree model; `lagwise predict` reads it")]
+    #[error("the file holds a forecaster, not a tree model; `Pipeline::load` reads it")]
     HoldsForecaster,
     /// The file holds a tree model.
-    #[error("the file holds a tree model, not a forecaster; `lagwise trees predict` reads it")]
+    #[error("the file holds a tree model, not a forecaster; `TreeModel::load` reads it")]
     HoldsTrees,
     /// The content is not a valid model, or holds a type that is not registered.
     #[error("the model cannot be loaded: {0}")]
@@ -89,7 +90,9 @@ impl From<FileFault> for FileError {
 
 impl From<FileError> for Error {
     fn from(error: FileError) -> Self {
-        Self::other(error)
+        let system =
+            if let FileFault::Io(cause) = &error.fault { Some(cause.kind()) } else { None };
+        Self::File { message: error.to_string(), line: None, system }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Backtests and scores as frames.
 
-use crate::eval::{Evaluation, Metric, Row};
+use crate::eval::{Evaluation, Metric, Row, Score};
 use crate::io::{Column, Frame, Text, Times, quantile_name};
 use crate::{Clock, Result};
 
@@ -28,12 +28,22 @@ pub fn backtest_rows(models: &[Evaluation], clock: &Clock) -> Result<Frame> {
 
 /// One row a model, with a column for each metric under its [key](Metric::key). An undefined score is missing.
 pub fn score_rows(models: &[Evaluation]) -> Result<Frame> {
-    let names: Text = models.iter().map(Evaluation::name).collect();
-    let scores = Metric::all(levels(models)).into_iter().map(|metric| {
-        let values = models.iter().map(|model| model.score(metric).value.unwrap_or(f64::NAN));
-        (metric.key(), Column::Numbers(values.collect()))
+    let names = models.iter().map(Evaluation::name);
+    score_table(names, levels(models), |model, _, metric| models[model].score(metric))
+}
+
+/// The same table from the score of each model's place, and each metric with its place in [`Metric::all`].
+pub fn score_table<'a>(
+    names: impl Iterator<Item = &'a str> + Clone,
+    levels: &[f64],
+    score: impl Fn(usize, usize, Metric) -> Score,
+) -> Result<Frame> {
+    let scores = Metric::all(levels).into_iter().enumerate().map(|(place, metric)| {
+        let value = |model| score(model, place, metric).value.unwrap_or(f64::NAN);
+        (metric.key(), Column::Numbers((0..names.clone().count()).map(value).collect()))
     });
-    Ok(Frame::new([("model".to_owned(), names.into())].into_iter().chain(scores))?)
+    let models = ("model".to_owned(), names.clone().collect::<Text>().into());
+    Ok(Frame::new([models].into_iter().chain(scores))?)
 }
 
 fn levels(models: &[Evaluation]) -> &[f64] {

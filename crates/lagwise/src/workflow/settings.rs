@@ -17,15 +17,15 @@ pub(super) fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     }
     let table: Table = text
         .parse()
-        .map_err(|error: toml::de::Error| Error::other(error.to_string().trim_end()))?;
+        .map_err(|error: toml::de::Error| Error::Config(error.to_string().trim_end().into()))?;
     let mut document = Value::Table(table);
     spell_dates(&mut document);
-    document.try_into().map_err(|error| Error::other(one_line(&error)))
+    document.try_into().map_err(|error| Error::Config(one_line(&error)))
 }
 
 /// The settings that `table` spells, or an error that says whose they were meant to be.
 pub(super) fn typed<T: DeserializeOwned>(table: Table, owner: impl std::fmt::Display) -> Result<T> {
-    let fault = |error| Error::other(format!("in the settings of {owner}: {}", one_line(&error)));
+    let fault = |error| Error::Config(format!("in the settings of {owner}: {}", one_line(&error)));
     table.try_into().map_err(fault)
 }
 
@@ -34,10 +34,15 @@ pub(super) fn joined_by(joiner: &str, table: &Table) -> Result<Table> {
     let mut joined = Table::new();
     for (key, value) in table {
         if joined.insert(key.replace(['-', '_'], joiner), value.clone()).is_some() {
-            return Err(Error::other(format!("the setting `{key}` is given twice")));
+            return Err(Error::Config(format!("the setting `{key}` is given twice")));
         }
     }
     Ok(joined)
+}
+
+/// Moves these keys out of a table.
+pub(super) fn take(table: &mut Table, keys: &[&str]) -> Table {
+    keys.iter().filter_map(|key| table.remove_entry(*key)).collect()
 }
 
 fn one_line(error: &toml::de::Error) -> String {

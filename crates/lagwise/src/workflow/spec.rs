@@ -4,14 +4,15 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
-use super::direct_if_small::DirectIfSmall;
-use super::settings::{self, joined_by, typed};
+use super::settings::{self, joined_by, take, typed};
 use super::{Dataset, ModelName, Pipeline};
-use crate::auto::{Auto, Boosting, Effort};
-use crate::strategies::{AnyRegressor, Recipe, Strategy, Tabular};
+use crate::auto::{Auto, Boosting, Candidate, Effort};
+use crate::prepare::{AnyStage, Floor, Mask, Staged, Stages, Transform};
+use crate::strategies::internal::Recipe;
+use crate::strategies::{Strategy, Tabular};
 use crate::trees::{ExtraTrees, Gbm};
-use crate::window::{Event, Feature, Transform, Transformed, features};
-use crate::{AnyForecaster, Error, Forecaster, Result, Task, classical, regress};
+use crate::window::{Event, Feature, features};
+use crate::{AnyForecaster, Error, Forecaster, Panel, Point, Result, Task, classical, regress};
 
 /// A whole model as a configuration file holds it. A key that the model has no use for is an error
 /// when the forecaster is made.
@@ -33,8 +34,15 @@ pub struct ModelSpec {
     pub events: Vec<Event>,
     /// The settings of the learner, or of the classical model.
     pub learner: Table,
-    /// The other keys: those of a [`Recipe`] for a model with a table, `extra-features` and `keep-extremes` for `auto`,
-    /// and `transforms` for a classical model.
+    /// The seasonal periods, in place of the panel's own.
+    pub season: Option<Vec<std::num::NonZeroUsize>>,
+    /// The quantile levels of a [`Job`](super::Job)'s task.
+    pub quantiles: Vec<f64>,
+    /// What that task's point forecast estimates.
+    pub point: Option<Point>,
+    /// That task's seed.
+    pub seed: Option<u64>,
+    /// The other keys, such as `stages`, `features` and `members`.
     #[serde(flatten)]
     pub recipe: Table,
 }
@@ -43,7 +51,48 @@ pub struct ModelSpec {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct ClassicalRecipe {
+    stages: Stages,
     transforms: Vec<Transform>,
+    recent: Option<usize>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub(super) struct Shorthands {
+    masks: Vec<Mask>,
+    max_rows: Option<usize>,
+    min_history: Option<usize>,
+    keep_extremes: bool,
+}
+
+/// The keys of `auto` that stand for a setter.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+struct AutoShorthands {
+    keep_extremes: bool,
+    members: Option<Vec<MemberSpec>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct MemberSpec {
+    name: Option<String>,
+    prior: Option<f64>,
+    trial_rows: Option<usize>,
+    #[serde(flatten)]
+    spec: ModelSpec,
+}
+
+impl MemberSpec {
+    fn candidate(self) -> Result<Candidate> {
+        let missing = || Error::Config("each of `members` needs a `model`".into());
+        let model = self.spec.model.ok_or_else(missing)?;
+        let (name, prior) = (self.name.unwrap_or(model.to_string()), self.prior.unwrap_or(1.0));
+        Ok(match model.has_table() {
+            true => Candidate::table(&name, prior, &self.spec.tabular()?, self.trial_rows),
+            false => Candidate::new(&name, prior, self.spec.forecaster()?),
+        })
+    }
 }
 
 impl ModelSpec {
@@ -63,14 +112,9 @@ impl ModelSpec {
         self.build(self.name())
     }
 
-    /// One forecaster for [each](Self::each) name, to compare.
-    pub fn forecasters(&self, names: &[ModelName]) -> Result<Vec<AnyForecaster>> {
-        self.each(names)?.iter().map(Self::forecaster).collect()
-    }
-
     /// One description for each name. The learner's settings and the recipe go to this
     /// description's own model if it is among them, else to those with a table, else to all.
-    pub fn each(&self, names: &[ModelName]) -> Result<Vec<Self>> {
+    pub(super) fn each(&self, names: &[ModelName]) -> Result<Vec<Self>> {
         self.check_use(names)?;
         let is_meant = |name: ModelName| match self.model.filter(|own| names.contains(own)) {
             Some(own) => name == own,
@@ -86,139 +130,150 @@ impl ModelSpec {
         Ok(names.iter().map(one).collect())
     }
 
-    /// The forecaster of a model that [has a table](ModelName::has_table), for a fit in stages.
+    /// The forecaster of a model that [has a table](ModelName::has_table).
     pub fn tabular(&self) -> Result<Tabular> {
         let name = self.name();
-        let learner: AnyRegressor = match name {
-            ModelName::Linear => self.learner::<regress::Linear>(name)?.into(),
-            ModelName::Gbm if self.learner.is_empty() => Boosting::default().into(),
-            ModelName::Gbm => self.learner::<Gbm>(name)?.into(),
-            ModelName::ExtraTrees => self.extra_trees()?.into(),
-            _ => return Err(Error::other(format!("{name} is no learner on a table"))),
+        let (recipe, shorthands) = self.recipe(name)?;
+        // A linear model cannot let its coefficients vary with the step, as pooled trees do.
+        let usual =
+            if name == ModelName::Linear { Strategy::DirectOrRecursive } else { Strategy::Pooled };
+        let strategy = self.strategy.unwrap_or(usual);
+        let is_sized = self.learner.is_empty() || self.learner.contains_key("sized");
+        macro_rules! on {
+            ($learner:expr) => {
+                Tabular::from_recipe(recipe, strategy, $learner?).untyped()
+            };
+        }
+        let mut model = match name {
+            ModelName::Linear => on!(self.learner::<regress::Linear>(&[])),
+            ModelName::Gbm if is_sized => on!(self.learner::<Boosting>(&[])),
+            ModelName::Gbm => on!(self.learner::<Gbm>(&[])),
+            // Leaves of one row would fit the noise of a lag table, and make the trees as large as it is.
+            ModelName::ExtraTrees => on!(self
+                .learner::<ExtraTrees>(&[("min_leaf", 5.into()), ("max_features", 0.33.into())])),
+            _ => return Err(Error::Config(format!("{name} is no learner on a table"))),
         };
-        Ok(Tabular::from_recipe(self.recipe(name)?, learner))
+        model = shorthands.masks.into_iter().fold(model, Tabular::mask);
+        model = shorthands.max_rows.into_iter().fold(model, Tabular::max_rows);
+        model = shorthands.min_history.into_iter().fold(model, Tabular::min_history);
+        model = if shorthands.keep_extremes { model.keep_extremes() } else { model };
+        model = if self.allow_negative { model.without::<Floor>() } else { model };
+        Ok(self.event_feature().into_iter().fold(model, Tabular::feature))
     }
 
     /// Fits the forecaster.
     pub fn fit(&self, data: &Dataset, task: &Task) -> Result<Pipeline> {
-        let fitted = self.forecaster()?.fit(&data.panel, task)?;
+        let fitted = self.forecaster()?.fit(&self.declare(data.panel.clone()), task)?;
         Ok(Pipeline { fitted, reader: data.summary.reader.clone() })
     }
 
-    /// The recipe of a model with a table, with the events among its features.
-    pub(super) fn recipe(&self, name: ModelName) -> Result<Recipe> {
-        let mut recipe: Recipe = typed(joined_by("-", &self.recipe)?, name)?;
-        // A linear model cannot let its coefficients vary with the step, as pooled trees do.
-        let usual = if name == ModelName::Linear { Strategy::Direct } else { Strategy::Pooled };
-        recipe.strategy = self.strategy.unwrap_or(usual);
-        recipe.allow_negative = self.allow_negative;
-        recipe.extra_features.extend(self.event_feature());
-        Ok(recipe)
+    pub(super) fn declare(&self, panel: Panel) -> Panel {
+        self.season.iter().fold(panel, |panel, periods| {
+            panel.with_seasons(periods.iter().map(|period| period.get()))
+        })
     }
 
-    fn event_feature(&self) -> Option<Feature> {
+    /// The settings of a model with a table, and the keys that stand for a setter.
+    pub(super) fn recipe(&self, name: ModelName) -> Result<(Recipe, Shorthands)> {
+        let mut keys = joined_by("-", &self.recipe)?;
+        let shorthands =
+            typed(take(&mut keys, &["masks", "max-rows", "min-history", "keep-extremes"]), name)?;
+        Ok((typed(keys, name)?, shorthands))
+    }
+
+    pub(super) fn event_feature(&self) -> Option<Feature> {
         (!self.events.is_empty()).then(|| features::events("event", self.events.iter().cloned()))
     }
 
     /// Refuses a choice that none of these models would act on.
     fn check_use(&self, names: &[ModelName]) -> Result<()> {
         if self.strategy.is_some() && !names.iter().any(|name| name.has_table()) {
-            return Err(Error::other("a strategy is for the models linear, gbm and extra-trees"));
+            return Err(Error::Config(
+                "a strategy is for the models linear, gbm and extra-trees".into(),
+            ));
         }
         if self.effort.is_some() && !names.contains(&ModelName::Auto) {
-            return Err(Error::other("an effort is for the model auto"));
+            return Err(Error::Config("an effort is for the model auto".into()));
         }
         Ok(())
     }
 
     fn build(&self, name: ModelName) -> Result<AnyForecaster> {
         use classical::*;
-        let inner = match name {
-            ModelName::Auto => self.auto(),
-            ModelName::Naive => self.without_settings(name, Naive),
-            ModelName::SeasonalNaive => self.classical::<SeasonalNaive>(name),
-            ModelName::Mean => self.without_settings(name, Mean),
-            ModelName::Drift => self.without_settings(name, Drift),
-            ModelName::Ar1 => self.without_settings(name, Ar::default().order(1)),
-            ModelName::SeasonalAr => self.classical::<SeasonalAr>(name),
-            ModelName::HoltWinters => self.classical::<HoltWinters>(name),
-            ModelName::Ets => self.classical::<Ets>(name),
-            ModelName::Theta => self.classical::<Theta>(name),
-            ModelName::Ces => self.classical::<Ces>(name),
-            ModelName::Arima => self.classical::<Arima>(name),
-            ModelName::Mstl => self.classical::<Mstl>(name),
-            ModelName::Croston => self.classical::<Croston>(name),
-            ModelName::Tsb => self.classical::<Tsb>(name),
-            ModelName::Imapa => self.without_settings(name, Imapa),
-            ModelName::Linear
-                if self.strategy.is_none() && !self.recipe.contains_key("features") =>
-            {
-                let recursive = Self { strategy: Some(Strategy::Recursive), ..self.clone() };
-                Ok(DirectIfSmall { direct: self.tabular()?, recursive: recursive.tabular()? }
-                    .boxed())
-            }
-            ModelName::Linear | ModelName::Gbm | ModelName::ExtraTrees => {
-                self.tabular().map(Forecaster::boxed)
-            }
-        }?;
-        // A backtest would otherwise take a changed benchmark for the plain one.
-        let is_benchmark = matches!(name, ModelName::Naive | ModelName::SeasonalNaive);
-        let is_plain = self.learner.is_empty() && self.recipe.is_empty();
-        let name = format!("{}{name}", if is_benchmark && !is_plain { "configured-" } else { "" });
-        Ok(inner.named(name))
+        macro_rules! classical {
+            ($model:expr) => {{
+                let (model, recipe): (_, ClassicalRecipe) =
+                    ($model, typed(self.recipe.clone(), name)?);
+                let model = recipe
+                    .recent
+                    .map_or(model.clone().boxed(), |steps| model.recent(steps).boxed());
+                let transforms = recipe.transforms.into_iter().map(AnyStage::from);
+                let stages: Vec<_> = recipe.stages.iter().cloned().chain(transforms).collect();
+                if stages.is_empty() { model } else { Staged::new(model, stages).boxed() }
+            }};
+        }
+        let model = match name {
+            ModelName::Auto => self.auto()?.boxed(),
+            ModelName::Naive => classical!(self.without_settings(Naive)?),
+            ModelName::SeasonalNaive => classical!(self.learner::<SeasonalNaive>(&[])?),
+            ModelName::Mean => classical!(self.without_settings(Mean)?),
+            ModelName::Drift => classical!(self.without_settings(Drift)?),
+            ModelName::Ar1 => classical!(self.learner::<Ar>(&[])?),
+            ModelName::SeasonalAr => classical!(self.learner::<SeasonalAr>(&[])?),
+            ModelName::HoltWinters => classical!(self.learner::<HoltWinters>(&[])?),
+            ModelName::Ets => classical!(self.learner::<Ets>(&[])?),
+            ModelName::Theta => classical!(self.learner::<Theta>(&[])?),
+            ModelName::Ces => classical!(self.learner::<Ces>(&[])?),
+            ModelName::Arima => classical!(self.learner::<Arima>(&[])?),
+            ModelName::Mstl => classical!(self.learner::<Mstl>(&[])?),
+            ModelName::Croston => classical!(self.learner::<Croston>(&[])?),
+            ModelName::Tsb => classical!(self.learner::<Tsb>(&[])?),
+            ModelName::Imapa => classical!(self.without_settings(Imapa)?),
+            ModelName::Linear | ModelName::Gbm | ModelName::ExtraTrees => self.tabular()?.boxed(),
+        };
+        // A table of scores must tell a changed benchmark from the plain one beside it.
+        let is_changed = matches!(name, ModelName::Naive | ModelName::SeasonalNaive)
+            && model.benchmark().is_none();
+        Ok(model.named(format!("{}{name}", if is_changed { "configured-" } else { "" })))
     }
 
-    fn learner<T: DeserializeOwned>(&self, name: ModelName) -> Result<T> {
-        typed(joined_by("_", &self.learner)?, name)
-    }
-
-    /// Leaves of one row would fit the noise of a lag table, and make the trees as large as it is.
-    fn extra_trees(&self) -> Result<ExtraTrees> {
+    /// The learner's settings, with `defaults` for those that are not given.
+    fn learner<T: DeserializeOwned>(&self, defaults: &[(&str, toml::Value)]) -> Result<T> {
         let mut settings = joined_by("_", &self.learner)?;
-        settings.entry("min_leaf").or_insert(5.into());
-        settings.entry("max_features").or_insert(0.33.into());
-        typed(settings, ModelName::ExtraTrees)
+        for (key, value) in defaults {
+            settings.entry(*key).or_insert(value.clone());
+        }
+        typed(settings, self.name())
     }
 
-    fn refuse_learner(&self, name: ModelName) -> Result<()> {
-        self.learner.keys().next().map_or(Ok(()), |key| {
-            Err(Error::other(format!("{name} has no learner settings, but `{key}` is given")))
+    fn without_settings<F>(&self, model: F) -> Result<F> {
+        self.learner.keys().next().map_or(Ok(model), |key| {
+            Err(Error::Config(format!(
+                "{} has no learner settings, but `{key}` is given",
+                self.name()
+            )))
         })
     }
 
-    fn auto(&self) -> Result<AnyForecaster> {
-        let recipe = joined_by("-", &self.recipe)?;
-        let others = recipe
-            .keys()
-            .filter(|key| !["extra-features", "keep-extremes"].contains(&key.as_str()));
-        if let Some(key) = others.chain(self.learner.keys()).next() {
-            return Err(Error::other(format!(
-                "`{key}` is no setting of auto, which takes `effort`, `allow-negative`, `keep-extremes`, `events` and \
-                 `extra-features`; to choose features or a learner's settings, name another `model`"
+    fn auto(&self) -> Result<Auto> {
+        let mut keys = joined_by("-", &self.recipe)?;
+        let shorthands: AutoShorthands =
+            typed(take(&mut keys, &["keep-extremes", "members"]), ModelName::Auto)?;
+        let own = take(&mut keys, &["stages", "member-stages", "backtest", "extra-features"]);
+        if let Some(key) = keys.keys().chain(self.learner.keys()).next() {
+            return Err(Error::Config(format!(
+                "`{key}` is no setting of auto; to choose features or a learner's settings, name another \
+                 `model`, or edit the `members` that `describe` prints"
             )));
         }
-
-        let auto: Auto = typed(recipe, ModelName::Auto)?;
-        let auto = auto.effort(self.effort.unwrap_or_default());
-        let auto = self.event_feature().into_iter().fold(auto, Auto::feature);
-        Ok(if self.allow_negative { auto.allow_negative() } else { auto }.boxed())
-    }
-
-    fn classical<F: Forecaster + DeserializeOwned>(
-        &self,
-        name: ModelName,
-    ) -> Result<AnyForecaster> {
-        self.transformed(name, self.learner::<F>(name)?.boxed())
-    }
-
-    fn without_settings(&self, name: ModelName, model: impl Forecaster) -> Result<AnyForecaster> {
-        self.refuse_learner(name)?;
-        self.transformed(name, model.boxed())
-    }
-
-    fn transformed(&self, name: ModelName, model: AnyForecaster) -> Result<AnyForecaster> {
-        let ClassicalRecipe { transforms } = typed(self.recipe.clone(), name)?;
-        let wrap = |inner, transform| Transformed::new(transform, inner).boxed();
-        Ok(transforms.into_iter().rev().fold(model, wrap))
+        let mut auto = typed::<Auto>(own, ModelName::Auto)?.effort(self.effort.unwrap_or_default());
+        if let Some(members) = shorthands.members {
+            auto = auto.members(
+                members.into_iter().map(MemberSpec::candidate).collect::<Result<Vec<_>>>()?,
+            );
+        }
+        auto = if shorthands.keep_extremes { auto.keep_extremes() } else { auto };
+        auto = if self.allow_negative { auto.allow_negative() } else { auto };
+        Ok(self.event_feature().into_iter().fold(auto, Auto::feature))
     }
 }

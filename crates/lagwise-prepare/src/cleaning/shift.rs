@@ -3,11 +3,12 @@
 //! Scaled by the series' usual changes, the rows around it have huge targets. A learner takes them
 //! for a pattern, and a classical model for a trend.
 
-use lagwise_core::{Covariate, Note, Panel, Role, Series};
+use lagwise_core::{Covariate, Note, NoteKind, Panel, Result, Role, Series, Task};
 use lagwise_window::Stat;
 
 use super::Repair;
 use super::moves::Moves;
+use crate::{Prepared, Stage};
 
 /// A shift is a jump of this many times the usual move.
 const ABRUPTNESS: f64 = 5.0;
@@ -16,13 +17,17 @@ const LEAST_AFTER: usize = 15;
 /// The values on each side that are compared, unless two seasons are more.
 const COMPARED: usize = 24;
 
-/// The panel with each series' history before a level shift moved to the level after it, and a
-/// note for each series that had one.
+/// Moves the history before a level shift to the level after it.
 ///
 /// A shift is a series' only large jump, by 5 times the large moves that its season leaves, to a
 /// level that it never had before and has kept since. No covariate may have changed with it.
-pub fn with_shifts_closed(panel: &Panel) -> (Panel, Vec<Note>) {
-    Shift::throughout(panel)
+#[derive(Debug, Clone, Copy)]
+pub struct Shifts;
+
+impl Stage for Shifts {
+    fn prepare(&self, history: &Panel, _: &Task) -> Result<Prepared<'_>> {
+        Ok(Shift::throughout(history))
+    }
 }
 
 struct Shift {
@@ -71,8 +76,11 @@ impl Repair for Shift {
         }
     }
 
-    fn describe(&self, time: impl Fn(usize) -> String) -> String {
-        format!("its level is taken to have shifted for good, at {}", time(self.position))
+    fn note(&self, series: Series<'_>) -> Note {
+        let (clock, tick) = (series.panel().clock(), series.tick(self.position));
+        let message =
+            format!("its level is taken to have shifted for good, at {}", clock.label(tick));
+        Note::new(NoteKind::Shift, series.id(), message).at(clock.time(tick))
     }
 }
 

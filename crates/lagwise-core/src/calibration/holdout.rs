@@ -16,7 +16,7 @@ const MOST_ROWS: usize = 1_000_000;
 /// run from several origins in that end.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Rehearsal {
+pub struct Holdout {
     /// The number of steps held out. By default it is two horizons, more for few series, and at
     /// most half of the usual series' history.
     pub steps: Option<usize>,
@@ -25,7 +25,7 @@ pub struct Rehearsal {
     pub origins: Option<usize>,
 }
 
-impl Rehearsal {
+impl Holdout {
     /// The point forecasts from each origin; none if the history is too short to fit on a part of it.
     pub fn run(
         &self,
@@ -35,27 +35,37 @@ impl Rehearsal {
     ) -> Result<Vec<Forecast>> {
         let forecasts = (MOST_ROWS / task.horizon.max(1)).min(4000);
         let origins = self.origins.unwrap_or((forecasts / history.len().max(1)).clamp(4, 48));
-        Error::require(origins > 0, "origins", origins, "at least 1")?;
-        Error::require(self.steps != Some(0), "steps", 0, "at least 1")?;
-        // Every cut is read as the whole history is, so that the same kind of model is tested.
-        let history = (history.clone().with_seasons(history.seasons().iter().copied()))
-            .with_alignment(history.alignment());
-        let held_out = self.steps.unwrap_or_else(|| default_steps(&history, task.horizon));
-        let longest_season = history.seasons().last().copied().unwrap_or(1);
-        let used = held_out.saturating_add(MOST_STEPS.max(longest_season.saturating_mul(20)));
-        let history = history.tail(used);
-        let attempt = |steps| rehearse(forecaster, &history, &task.point_only(), steps, origins);
-        if self.steps.is_some() {
-            return attempt(held_out);
-        }
-        for steps in [held_out, held_out / 3].into_iter().filter(|&steps| steps > 0) {
-            match attempt(steps) {
-                Err(Error::Cancelled) => return Err(Error::Cancelled),
-                Err(_) => {}
-                forecasts => return forecasts,
+        let (task, resolved) = (task.point_only(), forecaster.resolved(history, task)?);
+        let attempt = |steps| {
+            let (history, cuts) = Self::cuts(history, steps, origins)?;
+            let early = history.cut(steps);
+            match &resolved {
+                Some(resolved) => backtest(resolved.learn(&early, &task)?, history, &cuts, &task),
+                None => backtest(forecaster.learn(&early, &task)?, history, &cuts, &task),
             }
+        };
+        if let Some(steps) = self.steps {
+            return attempt(steps);
         }
-        Ok(Vec::new())
+        // A learner may fail on few rows in a way of its own, so any failure gets a second try.
+        let steps = default_steps(history, task.horizon).max(1);
+        match attempt(steps).or_else(|_| attempt((steps / 3).max(1))) {
+            Err(Error::TooShort { .. }) => Ok(Vec::new()),
+            outcome => outcome,
+        }
+    }
+
+    /// The end of a history that a holdout of `steps` uses, and how far back each origin lies in it.
+    pub fn cuts(history: &Panel, steps: usize, origins: usize) -> Result<(Panel, Vec<usize>)> {
+        Error::require(origins > 0, "origins", origins, "at least 1")?;
+        Error::require(steps > 0, "steps", steps, "at least 1")?;
+        let longest_season = history.seasons().last().copied().unwrap_or(1);
+        let used = steps.saturating_add(MOST_STEPS.max(longest_season.saturating_mul(20)));
+        let (history, origins) = (history.tail(used), origins.min(steps));
+        if history.cut(steps).is_empty() {
+            return Err(Error::too_short(format!("holding out {steps} steps leaves no history")));
+        }
+        Ok((history, (0..origins).map(|origin| steps - origin * steps / origins).collect()))
     }
 }
 
@@ -67,25 +77,16 @@ fn default_steps(history: &Panel, horizon: usize) -> usize {
     wanted.min(usual / 3).max(horizon.min(usual / 2))
 }
 
-fn rehearse(
-    forecaster: &impl Forecaster,
-    history: &Panel,
+fn backtest(
+    model: impl Model,
+    history: Panel,
+    cuts: &[usize],
     task: &Task,
-    held_out: usize,
-    origins: usize,
 ) -> Result<Vec<Forecast>> {
-    let early = history.cut(held_out);
-    if early.is_empty() {
-        return Err(Error::Data(format!("holding out {held_out} steps leaves no history")));
-    }
-    let model = forecaster.learn(&early, task)?;
-    drop(early);
-    let history = if model.is_separable() { history.sample(MOST_SERIES) } else { history.clone() };
-    let origins = origins.min(held_out);
-    let forecast = |origin: usize| {
-        task.report("intervals", origin, origins)?;
-        let steps = held_out - origin * held_out / origins;
+    let history = if model.is_separable() { history.sample(MOST_SERIES) } else { history };
+    let forecast = |(origin, &steps): (usize, &usize)| {
+        task.report("intervals", origin, cuts.len())?;
         checked_forecast(&model, &history.cut(steps), task)
     };
-    (0..origins).map(forecast).collect()
+    cuts.iter().enumerate().map(forecast).collect()
 }

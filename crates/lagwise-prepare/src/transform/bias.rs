@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use lagwise_core::{AnyForecaster, Error, Forecaster, Model, Panel, Result, Task};
+use lagwise_core::{Error, Model, Panel, Result, Task};
+use lagwise_window::Stat;
+use lagwise_window::internal::Survey;
 use serde::{Deserialize, Serialize};
 
-use crate::Survey;
-use crate::kernel::{Summary, Total};
+use crate::LearnRest;
 
 /// The most origins at which errors are measured.
 const ORIGINS: usize = 24;
@@ -23,7 +24,7 @@ impl Spread {
     /// Fits `inner` without the last quarter of the history, and forecasts from origins in that
     /// quarter. Nothing if the history is too short for it.
     pub(super) fn measure(
-        inner: &AnyForecaster,
+        inner: LearnRest<'_>,
         history: &Panel,
         task: &Task,
     ) -> Result<Option<Self>> {
@@ -32,32 +33,35 @@ impl Spread {
         if span == 0 || earlier.is_empty() {
             return Ok(None);
         }
-        let model = match inner.learn(&earlier, &task) {
-            Err(Error::Series { .. } | Error::Data(_)) => return Ok(None),
+        let model = match inner(&earlier) {
+            Err(Error::TooShort { .. }) => return Ok(None),
             learned => learned?,
         };
-        let mut by_series = vec![Total::EMPTY; history.len()];
-        let mut by_step = vec![Total::EMPTY; task.horizon];
+        let mut by_series = vec![Vec::new(); history.len()];
+        let mut by_step = vec![Vec::new(); task.horizon];
         for back in (1..=span).rev().step_by(span.div_ceil(ORIGINS)) {
             for forecast in model.forecast(&history.cut(back), &task)?.iter() {
                 let Some(series) = history.get(forecast.id) else { continue };
-                for ((&tick, point), step_total) in
+                for ((&tick, point), of_step) in
                     forecast.ticks.iter().zip(forecast.point).zip(&mut by_step)
                 {
-                    let square = Total::of((series.value_at(tick) - point).powi(2));
-                    by_series[series.index()] = by_series[series.index()].then(square);
-                    *step_total = step_total.then(square);
+                    let square = (series.value_at(tick) - point).powi(2);
+                    by_series[series.index()].push(square);
+                    of_step.push(square);
                 }
             }
         }
-        let typical = by_step.iter().copied().fold(Total::EMPTY, Total::then).mean();
+        let typical = Stat::Mean.of(&by_step.concat());
         // Errors do not shrink with distance, and a step that was never reached takes the one before.
-        let by_step = by_step.iter().scan(0.0, |factor: &mut f64, total| {
-            *factor = factor.max(total.mean() / typical);
+        let by_step = by_step.iter().scan(0.0, |factor: &mut f64, squares| {
+            *factor = factor.max(Stat::Mean.of(squares) / typical);
             Some(*factor)
         });
-        let by_series =
-            history.ids().iter().cloned().zip(by_series.iter().map(|total| total.mean()));
+        let by_series = history
+            .ids()
+            .iter()
+            .cloned()
+            .zip(by_series.iter().map(|squares| Stat::Mean.of(squares)));
         let by_series = by_series.filter(|(_, variance)| variance.is_finite()).collect();
         Ok((typical > 0.0).then(|| Self { by_series, typical, by_step: by_step.collect() }))
     }

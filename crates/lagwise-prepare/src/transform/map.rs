@@ -1,10 +1,10 @@
 //! The invertible map that a transform learns for one series.
 
 use lagwise_core::Series;
+use lagwise_window::Stat;
 use serde::{Deserialize, Serialize};
 
 use super::Transform;
-use crate::kernel::{Pairs, Summary, Total};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -29,15 +29,7 @@ pub(super) enum Map {
 impl Map {
     pub(super) fn learn(transform: Transform, series: Series<'_>) -> Self {
         let (values, anchor) = (series.values(), series.tick(0));
-        let mean = Total::over(values.iter().copied()).mean();
-        let line = || {
-            pairs(
-                values
-                    .iter()
-                    .enumerate()
-                    .map(|(at, &value)| ((series.tick(at) - anchor) as f64, value)),
-            )
-        };
+        let mean = Stat::Mean.of(values);
         match transform {
             _ if has_no_scale(values) => Self::Identity,
             Transform::Difference(_) | Transform::Scale(_) => Self::Identity,
@@ -45,12 +37,12 @@ impl Map {
                 anchor,
                 level: mean,
                 slope: 0.0,
-                divisor: first_positive([line().std(), mean.abs()]),
+                divisor: first_positive([Stat::Std.of(values), mean.abs()]),
             },
             Transform::Detrend => {
-                let line = line();
-                let slope = if line.slope().is_finite() { line.slope() } else { 0.0 };
-                Self::Affine { anchor, level: line.intercept(slope), slope, divisor: 1.0 }
+                let ticks = (0..).map(|at| (series.tick(at) - anchor) as f64);
+                let (level, slope) = line(ticks.zip(values.iter().copied()));
+                Self::Affine { anchor, level, slope, divisor: 1.0 }
             }
             Transform::Log => Self::power(values, 1.0, 0.0),
             Transform::BoxCox(power) => Self::power(values, first_positive([mean]), power),
@@ -102,19 +94,20 @@ impl Map {
 
 /// If a stretch's spread grows as its level to the power `b`, the power `1 − b` evens it out.
 fn evening_power(values: &[f64], season: usize) -> f64 {
-    let stretches = values.rchunks_exact(season.max(4)).map(|stretch| {
-        let (level, spread) = (
-            Total::over(stretch.iter().copied()).mean(),
-            pairs(stretch.iter().map(|&value| (0.0, value))).std(),
-        );
-        if level > 0.0 && spread > 0.0 { (level.ln(), spread.ln()) } else { (f64::NAN, f64::NAN) }
-    });
-    let growth = pairs(stretches).slope();
-    if growth.is_finite() { (1.0 - growth).clamp(0.0, 1.0) } else { 1.0 }
+    let stretches = values.rchunks_exact(season.max(4));
+    let logs = stretches.map(|stretch| (Stat::Mean.of(stretch).ln(), Stat::Std.of(stretch).ln()));
+    (1.0 - line(logs).1).clamp(0.0, 1.0)
 }
 
-fn pairs(points: impl Iterator<Item = (f64, f64)>) -> Pairs {
-    points.map(|(x, y)| Pairs::of(x, y)).fold(Pairs::EMPTY, Pairs::then)
+/// The intercept and slope of the least-squares line through the finite points; flat if there is none.
+fn line(points: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
+    let (xs, ys): (Vec<f64>, Vec<f64>) = points.filter(|(x, y)| (x + y).is_finite()).unzip();
+    let (mean_x, mean_y) = (Stat::Mean.of(&xs), Stat::Mean.of(&ys));
+    let moment = |values: &[f64], mean: f64| -> f64 {
+        xs.iter().zip(values).map(|(x, value)| (x - mean_x) * (value - mean)).sum()
+    };
+    let slope = Some(moment(&ys, mean_y) / moment(&xs, mean_x)).filter(|slope| slope.is_finite());
+    (mean_y - slope.unwrap_or(0.0) * mean_x, slope.unwrap_or(0.0))
 }
 
 fn first_positive<const N: usize>(candidates: [f64; N]) -> f64 {

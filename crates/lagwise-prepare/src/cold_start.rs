@@ -1,7 +1,11 @@
 //! A history for series that have none yet.
 
-use lagwise_core::{Alignment, Covariate, Error, Note, Panel, Ragged, Result, Role, Series};
+use lagwise_core::{
+    Alignment, Covariate, Error, Note, NoteKind, Panel, Ragged, Result, Role, Series, Task,
+};
 use rayon::prelude::*;
+
+use crate::{AnyStage, LearnRest, Prepared, Stage};
 
 /// The most steps that are borrowed.
 const STEPS: usize = 1024;
@@ -13,15 +17,32 @@ const LEVEL_STEPS: usize = 56;
 ///
 /// A global model can then forecast it, from that level and its own static and known covariates.
 /// A mean of several histories would be smoother than any that the model has learned from.
-pub fn with_borrowed_history(panel: &Panel) -> Result<(Panel, Vec<Note>)> {
+#[derive(Debug, Clone, Copy)]
+pub struct ColdStart;
+
+impl Stage for ColdStart {
+    fn prepare(&self, history: &Panel, _: &Task) -> Result<Prepared<'_>> {
+        with_borrowed_history(history)
+    }
+
+    /// A model learns from no borrowed value.
+    fn learn(
+        &self,
+        history: &Panel,
+        _: &Task,
+        _: LearnRest<'_>,
+    ) -> Result<(Option<AnyStage>, Panel)> {
+        Ok((None, history.clone()))
+    }
+}
+
+fn with_borrowed_history(panel: &Panel) -> Result<Prepared<'static>> {
     let (new, established): (Vec<_>, Vec<_>) =
         panel.iter().partition(|series| series.values().iter().all(|value| value.is_nan()));
-    let Some(first) = new.first() else { return Ok((panel.clone(), Vec::new())) };
+    let Some(first) = new.first() else { return Ok(Prepared::new(panel.clone())) };
     if established.is_empty() {
-        return Err(Error::series(
-            first.id(),
-            "it has no history, and there is no other series to borrow one from",
-        ));
+        let cause = "it has no history, and there is no other series to borrow one from".into();
+        return Err(Error::TooShort { id: Some(first.id().to_owned()), cause });
     }
     let statics = panel.covariates().iter().filter(|covariate| covariate.role() == Role::Static);
     let statics: Vec<(&Covariate, f64)> =
@@ -51,11 +72,11 @@ pub fn with_borrowed_history(panel: &Panel) -> Result<(Panel, Vec<Note>)> {
         .collect();
     let borrowed =
         Panel::from_parts(panel.clock().clone(), ids, starts, lent(None), known.collect())?;
-    let note = |loan: &Loan<'_>| Note {
-        id: loan.series.id().to_owned(),
-        message: format!("it has no history, so it borrows that of {:?}", loan.lender.id()),
+    let note = |loan: &Loan<'_>| {
+        let message = format!("it has no history, so it borrows that of {:?}", loan.lender.id());
+        Note::new(NoteKind::ColdStart, loan.series.id(), message)
     };
-    Ok((panel.merge(&borrowed)?, loans.iter().map(note).collect()))
+    Ok(Prepared::new(panel.merge(&borrowed)?).with_notes(loans.iter().map(note)))
 }
 
 struct Loan<'a> {

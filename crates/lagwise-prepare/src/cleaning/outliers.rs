@@ -1,25 +1,31 @@
 //! Values so wild that they can only be mistakes or one-offs.
 
-use lagwise_core::{Note, Panel, Role, Series};
+use lagwise_core::{Note, NoteKind, Panel, Result, Role, Series, Task};
+use lagwise_window::internal::steps_a_year;
 
 use super::Repair;
 use super::moves::Moves;
-use crate::defaults::steps_a_year;
+use crate::{Prepared, Stage};
 
 /// A value is wild if it stands out by this many times the usual move.
 const WILDNESS: f64 = 12.0;
 
-/// The panel with its wild values missing, and a note for each series that had any.
+/// Leaves wild values out of the history.
 ///
 /// A wild value stands out from both its neighbours by 12 times the series' large moves, and does
 /// not recur with a season or the year. A panel with known or issued covariates is left as it is,
 /// since they could be the cause.
-pub fn without_outliers(panel: &Panel) -> (Panel, Vec<Note>) {
-    let mut roles = panel.covariates().iter().map(|covariate| covariate.role());
-    if roles.any(|role| matches!(role, Role::Known | Role::Issued)) {
-        return (panel.clone(), Vec::new());
+#[derive(Debug, Clone, Copy)]
+pub struct Spikes;
+
+impl Stage for Spikes {
+    fn prepare(&self, history: &Panel, _: &Task) -> Result<Prepared<'_>> {
+        let mut roles = history.covariates().iter().map(|covariate| covariate.role());
+        if roles.any(|role| matches!(role, Role::Known | Role::Issued)) {
+            return Ok(Prepared::new(history.clone()));
+        }
+        Ok(Outliers::throughout(history))
     }
-    Outliers::throughout(panel)
 }
 
 /// The positions of a series' wild values.
@@ -55,10 +61,13 @@ impl Repair for Outliers {
         self.0.iter().for_each(|&position| values[position] = f64::NAN);
     }
 
-    fn describe(&self, time: impl Fn(usize) -> String) -> String {
-        let times: Vec<String> = self.0.iter().copied().take(3).map(time).collect();
-        let more = if self.0.len() > times.len() { " and others" } else { "" };
-        format!("extreme values were left out, at {}{more}", times.join(", "))
+    fn note(&self, series: Series<'_>) -> Note {
+        let times =
+            self.0.iter().filter_map(|&at| series.panel().clock().time(series.tick(at)).ok());
+        let first: Vec<String> = times.clone().take(3).map(|time| time.to_string()).collect();
+        let more = if self.0.len() > first.len() { " and others" } else { "" };
+        let message = format!("extreme values were left out, at {}{more}", first.join(", "));
+        Note::new(NoteKind::Spike, series.id(), message).at(times)
     }
 }
 

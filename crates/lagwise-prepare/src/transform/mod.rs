@@ -5,21 +5,22 @@ mod map;
 
 use std::collections::BTreeMap;
 
-use lagwise_core::{
-    AnyForecaster, AnyModel, Error, Forecast, Forecaster, Model, Panel, Point, Result, Task,
-};
+use lagwise_core::{Error, Forecast, Panel, Point, Result, Task};
+use lagwise_window::Scale;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::Scale;
+use crate::{AnyStage, LearnRest, Prepared, Stage};
 use bias::Spread;
 use map::Map;
 
 /// A change of the target that is made before fitting and undone on the forecast.
 ///
-/// Whatever it learns, it learns for each series inside `fit`.
+/// Whatever it learns, it learns for each series inside `fit`. When the mean is asked for, a forecast
+/// through a logarithm or Box-Cox is corrected for bias, from the errors of one more fit.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Transform {
     /// Each value less the one this many steps before: 1 for a trend, a period for a season.
     Difference(usize),
@@ -43,14 +44,13 @@ impl From<Scale> for Transform {
     }
 }
 
-impl Transform {
-    /// Transforms `panel` with what is learned from `training`.
-    pub fn apply(self, training: &Panel, panel: &Panel) -> Result<Panel> {
-        self.check()?;
-        let learned = by_id(training, maps(self, &BTreeMap::new(), training)?);
-        Ok(apply(self, &maps(self, &learned, panel)?, panel))
+impl From<Transform> for AnyStage {
+    fn from(transform: Transform) -> Self {
+        FittedTransform { transform, maps: BTreeMap::new(), spread: None }.into()
     }
+}
 
+impl Transform {
     fn is_curved(self) -> bool {
         matches!(self, Self::Log | Self::BoxCox(_) | Self::AutoBoxCox)
     }
@@ -61,7 +61,7 @@ impl Transform {
             Self::BoxCox(power) => {
                 Error::require((0.0..=2.0).contains(&power), "box-cox", power, "from 0 to 2")
             }
-            Self::Scale(_) => Err(Error::Data(
+            Self::Scale(_) => Err(Error::Config(
                 "scaling at each origin must be the last transform of a table-based model".into(),
             )),
             _ => Ok(()),
@@ -69,70 +69,49 @@ impl Transform {
     }
 }
 
-/// Any forecaster, fitted to a transformed target. Nest it to chain transforms.
-///
-/// When the mean is asked for, a forecast through a logarithm or Box-Cox is corrected for bias,
-/// from the errors of one more fit on an earlier part of the history.
-#[derive(Debug, Clone)]
-pub struct Transformed {
-    transform: Transform,
-    inner: AnyForecaster,
-}
-
-impl Transformed {
-    /// Fits `inner` to the target after `transform`.
-    pub fn new(transform: Transform, inner: impl Forecaster) -> Self {
-        Self { transform, inner: inner.boxed() }
-    }
-}
-
-impl Forecaster for Transformed {
-    type Model = TransformedModel;
-
-    fn name(&self) -> String {
-        self.inner.name()
-    }
-
-    /// A sum of differences' quantiles is no quantile of their sum, so those are left to calibration.
-    fn gives_quantiles(&self) -> bool {
-        self.inner.gives_quantiles() && !matches!(self.transform, Transform::Difference(_))
-    }
-
-    fn learn(&self, history: &Panel, task: &Task) -> Result<TransformedModel> {
-        self.transform.check()?;
-        let maps = maps(self.transform, &BTreeMap::new(), history)?;
-        let transformed = apply(self.transform, &maps, history);
-        let needs_correction = self.transform.is_curved() && task.point == Point::Mean;
-        Ok(TransformedModel {
-            transform: self.transform,
-            inner: self.inner.learn(&transformed, task)?,
-            spread: if needs_correction {
-                Spread::measure(&self.inner, &transformed, task)?
-            } else {
-                None
-            },
-            maps: by_id(history, maps),
-        })
-    }
-}
-
-/// What [`Transformed`] learns.
+/// A [`Transform`] as a stage, with what it has learned so far.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct TransformedModel {
+pub struct FittedTransform {
     transform: Transform,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     maps: BTreeMap<String, Map>,
     spread: Option<Spread>,
-    inner: AnyModel,
 }
 
-impl Model for TransformedModel {
-    fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast> {
-        self.transform.check()?;
-        let maps = maps(self.transform, &self.maps, history)?;
-        let transformed = apply(self.transform, &maps, history);
-        let inner = self.inner.forecast(&transformed, task)?;
-        inner.check(&transformed, task)?;
-        let forecast = Forecast::per_series(history, task, |series, slots| {
+impl Stage for FittedTransform {
+    fn learn(
+        &self,
+        history: &Panel,
+        task: &Task,
+        rest: LearnRest<'_>,
+    ) -> Result<(Option<AnyStage>, Panel)> {
+        let (transform, maps) = (self.transform, maps(self.transform, &BTreeMap::new(), history)?);
+        let transformed = apply(transform, &maps, history);
+        let spread = match transform.is_curved() && task.point == Point::Mean {
+            true => Spread::measure(rest, &transformed, task)?,
+            false => None,
+        };
+        let maps = history.ids().iter().cloned().zip(maps).filter(|(_, map)| *map != Map::Identity);
+        Ok((Some(Self { transform, maps: maps.collect(), spread }.into()), transformed))
+    }
+
+    fn prepare(&self, history: &Panel, _: &Task) -> Result<Prepared<'_>> {
+        let (maps, history) = (maps(self.transform, &self.maps, history)?, history.clone());
+        let transformed = apply(self.transform, &maps, &history);
+        Ok(Prepared::new(transformed).restoring(move |inner| self.undo(&maps, &history, &inner)))
+    }
+
+    /// A sum of differences' quantiles is no quantile of their sum.
+    fn keeps_quantiles(&self) -> bool {
+        !matches!(self.transform, Transform::Difference(_))
+    }
+}
+
+impl FittedTransform {
+    fn undo(&self, maps: &[Map], history: &Panel, inner: &Forecast) -> Result<Forecast> {
+        let steps = inner.points().len() / history.len().max(1);
+        let task = Task::horizon(steps.max(1)).quantiles(inner.levels().iter().copied());
+        let forecast = Forecast::per_series(history, &task, |series, slots| {
             let (inner, map) = (inner.series(series.index()), maps[series.index()]);
             if !series.is_empty() && map::has_no_scale(series.values()) {
                 slots.point.fill(0.0);
@@ -149,19 +128,12 @@ impl Model for TransformedModel {
                 let deviation =
                     self.spread.as_ref().map_or(0.0, |spread| spread.deviation(series.id(), step));
                 *point = bias::expected(invert, inner.point[step], deviation);
-                inner
-                    .quantiles_at(step)
-                    .iter()
-                    .zip(&mut quantiles)
-                    .for_each(|(&value, slot)| *slot = invert(value));
+                let pairs = inner.quantiles_at(step).iter().zip(&mut quantiles);
+                pairs.for_each(|(&value, slot)| *slot = invert(value));
             }
             Ok(())
         })?;
         Ok(forecast.with_notes(inner.notes().iter().cloned()))
-    }
-
-    fn wrapped(&self) -> Option<&dyn Model> {
-        Some(&self.inner)
     }
 }
 
@@ -171,6 +143,7 @@ fn maps(
     learned: &BTreeMap<String, Map>,
     history: &Panel,
 ) -> Result<Vec<Map>> {
+    transform.check()?;
     let maps = history.par_iter().map(|series| {
         if transform.is_curved()
             && let Some(position) = series.values().iter().position(|&value| value < 0.0)
@@ -188,13 +161,8 @@ fn maps(
     maps.collect::<Vec<_>>().into_iter().collect()
 }
 
-fn by_id(history: &Panel, maps: Vec<Map>) -> BTreeMap<String, Map> {
-    history.ids().iter().cloned().zip(maps).filter(|(_, map)| *map != Map::Identity).collect()
-}
-
 fn apply(transform: Transform, maps: &[Map], history: &Panel) -> Panel {
-    // Seasons are settled first, since a seasonal difference would hide them from detection.
-    history.clone().with_seasons(history.seasons().to_vec()).map_target(|series, values| {
+    history.map_target(|series, values| {
         for (position, value) in values.iter_mut().enumerate() {
             *value = match transform {
                 Transform::Difference(lag) => {

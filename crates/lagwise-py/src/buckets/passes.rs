@@ -1,10 +1,12 @@
-//! What each stage does with panels and models.
+//! What each pass does with panels and models.
 
 use lagwise::eval::{Backtest, Evaluation, Metric, Tally};
-use lagwise::io::{Column, Frame, Text};
-use lagwise::strategies::{Plan, Rows, Tabular};
-use lagwise::window::Survey;
-use lagwise::workflow::{ModelName, ModelSpec};
+use lagwise::io::Frame;
+use lagwise::strategies::Tabular;
+use lagwise::strategies::internal::{Plan, TrainingSet};
+use lagwise::window::internal::Survey;
+use lagwise::workflow::ModelSpec;
+use lagwise::workflow::internal::score_table;
 use lagwise::{
     Alignment, AnyForecaster, AnyModel, Error, Forecast, Forecaster, Panel, Ragged, Result, Task,
 };
@@ -16,7 +18,7 @@ use crate::run::Stop;
 /// For each model, a tally of each metric.
 type Tallies = Vec<Vec<Tally>>;
 
-pub(super) struct Stages<'a> {
+pub(super) struct Passes<'a> {
     job: &'a Buckets,
     pub(super) task: Task,
     backtest: Option<Backtest>,
@@ -24,20 +26,19 @@ pub(super) struct Stages<'a> {
     models: Vec<(AnyForecaster, Option<Tabular>)>,
 }
 
-impl<'a> Stages<'a> {
+impl<'a> Passes<'a> {
     pub(super) fn new(job: &'a Buckets, stop: &Stop) -> Result<Self> {
         let Buckets { options, whole, is_backtest, .. } = job;
         let task = options.task(stop);
         let model = |spec: &ModelSpec| -> Result<_> {
             Ok((spec.forecaster()?, spec.name().has_table().then(|| spec.tabular()).transpose()?))
         };
-        let mut models = options.specs()?.iter().map(model).collect::<Result<Vec<_>>>()?;
-        let backtest = is_backtest.then(|| options.backtest(whole.longest, &task));
+        let mut models = options.job.specs()?.iter().map(model).collect::<Result<Vec<_>>>()?;
+        let backtest = is_backtest.then(|| options.job.folds(whole.longest, &task));
         if let Some(backtest) = &backtest {
             refusals::check_origins(options, whole, backtest.steps_back(&task, 0))?;
-            let benchmarks = [ModelName::Naive, ModelName::SeasonalNaive];
-            for benchmark in ModelSpec::default().forecasters(&benchmarks)? {
-                if models.iter().all(|(model, _)| model.name() != benchmark.name()) {
+            for benchmark in Backtest::benchmarks() {
+                if models.iter().all(|(model, _)| model.benchmark() != benchmark.benchmark()) {
                     models.push((benchmark, None));
                 }
             }
@@ -51,9 +52,9 @@ impl<'a> Stages<'a> {
 
     pub(super) fn read(&self, bucket: Source) -> Result<Panel> {
         let Buckets { options, whole, zero_gaps, .. } = self.job;
-        let panel = options.declare(whole.read(bucket.into_input()?)?);
+        let panel = options.job.declare(whole.read(bucket.into_input()?)?);
         refusals::check_bucket(&panel, zero_gaps.then_some(whole.last_end))?;
-        if self.backtest.is_none() || options.origins == Some(Alignment::FromEnd) {
+        if self.backtest.is_none() || options.job.origins == Some(Alignment::FromEnd) {
             return Ok(panel);
         }
         // Shared origins count back from a panel's end. One value at the frame's last time makes
@@ -64,8 +65,8 @@ impl<'a> Stages<'a> {
         Ok(panel.merge(&end)?.with_alignment(Alignment::Shared))
     }
 
-    pub(super) fn survey(&self, bucket: &Panel) -> Vec<Survey> {
-        let surveys = |history| self.globals().map(move |model| model.survey(&history));
+    pub(super) fn survey(&self, bucket: &Panel) -> Result<Vec<Survey>> {
+        let surveys = |history| self.globals().map(move |model| model.survey(&history, &self.fit_task()));
         self.histories(bucket).flat_map(surveys).collect()
     }
 
@@ -74,18 +75,18 @@ impl<'a> Stages<'a> {
         pairs.map(|(survey, model)| model.plan(survey, &self.fit_task())).collect()
     }
 
-    pub(super) fn rows(&self, bucket: &Panel, plans: &[Plan]) -> Result<Vec<Rows>> {
+    pub(super) fn rows(&self, bucket: &Panel, plans: &[Plan]) -> Result<Vec<TrainingSet>> {
         let origins = self.histories(bucket).zip(plans.chunks(self.globals().count().max(1)));
         origins
-            .flat_map(|(history, plans)| plans.iter().map(move |plan| plan.rows(&history)))
+            .flat_map(|(history, plans)| plans.iter().map(move |plan| plan.rows(&history, &self.fit_task())))
             .collect()
     }
 
-    pub(super) fn learn(&self, plans: Vec<Plan>, buckets: Vec<Vec<Rows>>) -> Result<Vec<AnyModel>> {
+    pub(super) fn learn(&self, plans: Vec<Plan>, buckets: Vec<Vec<TrainingSet>>) -> Result<Vec<AnyModel>> {
         let mut buckets: Vec<_> = buckets.into_iter().map(Vec::into_iter).collect();
         let learn = |(plan, model): (Plan, &Tabular)| {
             let rows =
-                Rows::merge(&buckets.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>())?;
+                TrainingSet::merge(&buckets.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>())?;
             model.learn_from_rows(plan, &rows, &self.fit_task())
         };
         plans.into_iter().zip(self.globals().cycle()).map(learn).collect()
@@ -117,14 +118,9 @@ impl<'a> Stages<'a> {
 
     pub(super) fn scores(&self, buckets: &[Tallies]) -> Result<Frame> {
         let names: Vec<String> = self.models.iter().map(|(model, _)| model.name()).collect();
-        let column = |(place, metric): (usize, Metric)| {
-            let total = |model: usize| buckets.iter().map(|bucket| bucket[model][place]).sum();
-            let score = |model| metric.finish(total(model)).value.unwrap_or(f64::NAN);
-            (metric.key(), Column::Numbers((0..names.len()).map(score).collect()))
-        };
-        let scores = Metric::all(&self.task.levels).into_iter().enumerate().map(column);
-        let models = ("model".to_owned(), names.iter().collect::<Text>().into());
-        Ok(Frame::new([models].into_iter().chain(scores))?)
+        score_table(names.iter().map(String::as_str), &self.task.levels, |model, place, metric| {
+            metric.finish(buckets.iter().map(|bucket| bucket[model][place]).sum())
+        })
     }
 
     fn globals(&self) -> impl Iterator<Item = &Tabular> + Clone {

@@ -1,0 +1,101 @@
+//! The one chain that runs stages, for a fit, a forecast, a backtest fold and a partition.
+
+use lagwise_core::{AnyModel, Bounds, Error, Forecast, Panel, Result, Series, Task};
+use serde::{Deserialize, Serialize};
+
+use crate::{AnyStage, LearnRest, Prepared, Stage, StagedModel};
+
+/// Stages in order. The first sees the history first, and the forecast last.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+#[must_use]
+pub struct Stages(Vec<AnyStage>);
+
+impl Stages {
+    /// Puts a stage in place of the built-in one of its kind, or else in front.
+    pub fn with(mut self, stage: impl Into<AnyStage>) -> Self {
+        let stage = stage.into();
+        match self.0.iter_mut().find(|old| stage.replaces(old)) {
+            Some(old) => *old = stage,
+            None => self.0.insert(0, stage),
+        }
+        self
+    }
+
+    /// Removes the stages of the type `S`.
+    pub fn without<S: Stage>(mut self) -> Self {
+        self.0.retain(|stage| stage.downcast_ref::<S>().is_none());
+        self
+    }
+
+    /// The stages, in order.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &AnyStage> {
+        self.0.iter()
+    }
+}
+
+/// What the forecasters that hold stages call.
+#[doc(hidden)]
+impl Stages {
+    /// The fitted stages, and the history to learn from. `inner` fits the model, if a stage asks.
+    pub fn learn(
+        &self,
+        history: &Panel,
+        task: &Task,
+        inner: LearnRest<'_>,
+    ) -> Result<(Self, Panel)> {
+        let (mut fitted, mut history) = (Vec::new(), history.clone());
+        for (index, stage) in self.0.iter().enumerate() {
+            let rest = |history: &Panel| {
+                let (stages, history) =
+                    Self(self.0[index + 1..].to_vec()).learn(history, task, inner)?;
+                Ok(AnyModel::new(StagedModel::new(stages, inner(&history)?)))
+            };
+            let (learned, prepared) = stage.learn(&history, task, &rest)?;
+            fitted.push(learned.unwrap_or_else(|| stage.clone()));
+            history = prepared;
+        }
+        Ok((Self(fitted), history))
+    }
+
+    /// The history that a model would learn from, at the cost of no fit.
+    pub fn training_history(&self, history: &Panel, task: &Task) -> Result<Panel> {
+        Ok(self.learn(history, task, &|_| Err(Error::too_short("no model is fitted")))?.1)
+    }
+
+    /// Runs every stage over a history.
+    pub fn prepare(&self, history: &Panel, task: &Task) -> Result<Prepared<'_>> {
+        self.0.iter().try_fold(Prepared::new(history.clone()), |outer, stage| {
+            let inner = stage.prepare(&outer.history, task)?;
+            if inner.history.ids() != history.ids() {
+                return Err(Error::Data(format!("the stage {:?} changed the series", &**stage)));
+            }
+            Ok(outer.then(inner))
+        })
+    }
+
+    /// Prepares a history, has `inner` forecast it, and restores that forecast.
+    pub fn forecast(
+        &self,
+        history: &Panel,
+        task: &Task,
+        inner: impl FnOnce(&Panel) -> Result<Forecast>,
+    ) -> Result<Forecast> {
+        task.check(history.len())?;
+        let prepared = self.prepare(history, task)?;
+        let forecast = inner(&prepared.history)?;
+        forecast.check(&prepared.history, task)?;
+        prepared.restore(forecast)
+    }
+
+    /// Narrows the bounds by every stage.
+    pub fn bounds(&self, series: Series<'_>, steps: &mut [Bounds]) {
+        self.0.iter().rev().for_each(|stage| stage.bounds(series, steps));
+    }
+}
+
+impl FromIterator<AnyStage> for Stages {
+    fn from_iter<I: IntoIterator<Item = AnyStage>>(stages: I) -> Self {
+        Self(stages.into_iter().collect())
+    }
+}
