@@ -1,4 +1,4 @@
-//! Writes the sample data, and each model fixture that does not exist yet.
+//! Writes the sample data, and each model fixture of the current format that does not exist yet.
 //!
 //! A fixture stands for the files that users already have, so delete one only before its format is released.
 
@@ -8,9 +8,10 @@ use lagwise_tests::{fixtures, in_repository, sample};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     fs::write(in_repository(sample::PATH), sample::sales())?;
-    fs::create_dir_all(fixtures::folder())?;
     for (name, bytes) in fixtures::fit_all()? {
-        let path = fixtures::folder().join(&name).with_extension("model");
+        let folder = fixtures::folder(bytes[8]);
+        fs::create_dir_all(&folder)?;
+        let path = folder.join(&name).with_extension("model");
         if !path.exists() {
             let lines =
                 fixtures::predict(&name, &bytes)?.into_iter().map(|value| format!("{value}\n"));

@@ -9,9 +9,9 @@ use lagwise::reconcile::Method;
 use lagwise::workflow::{Dataset, ModelName, ModelSpec, TreeKind, TreeModel, TreeSpec};
 use lagwise::{AnyForecaster, Result};
 
-/// The folder of the files of format version 1: `NAME.model`, and its predictions in `NAME.txt`.
-pub fn folder() -> PathBuf {
-    crate::in_repository("tests/fixtures/v1")
+/// The folder of the files of a format version: `NAME.model`, and its predictions in `NAME.txt`.
+pub fn folder(version: u8) -> PathBuf {
+    crate::in_repository(&format!("tests/fixtures/v{version}"))
 }
 
 /// Two short quarterly series with a known number and a static category, and two future rows each.

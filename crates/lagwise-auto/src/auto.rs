@@ -4,7 +4,7 @@ use lagwise_core::internal::Benchmark;
 use lagwise_core::{
     AnyModel, Calibration, Description, Error, Forecast, Forecaster, Panel, Result, Task,
 };
-use lagwise_prepare::{AnyStage, Clamp, ColdStart, Floor, Shifts, Spikes, Stage, Staged, Stages};
+use lagwise_prepare::{AnyStage, Clamp, Floor, Shifts, Spikes, Stage, Staged, Stages};
 use lagwise_strategies::EnsembleModel;
 use lagwise_strategies::internal::Weighted;
 use lagwise_window::Feature;
@@ -52,12 +52,7 @@ pub struct Auto {
 impl Default for Auto {
     fn default() -> Self {
         Self {
-            stages: Stages::from_iter([
-                Spikes.into(),
-                ColdStart.into(),
-                Shifts.into(),
-                Floor.into(),
-            ]),
+            stages: Stages::standard(),
             member_stages: Stages::from_iter([Clamp.into()]),
             backtest: Sizes::default(),
             extra_features: Vec::new(),
@@ -118,7 +113,7 @@ impl Auto {
     fn resolve(
         &self,
         history: &Panel,
-        _prepared: &Panel,
+        prepared: &Panel,
         task: &Task,
     ) -> Result<(Vec<Candidate>, Sizes)> {
         let survey = Survey::of(history);
@@ -138,7 +133,8 @@ impl Auto {
                     .iter()
                     .cloned()
                     .fold(model.untyped(), |table, one| table.feature(one));
-                **model = if self.keep_extremes { table.keep_extremes() } else { table };
+                let table = if self.keep_extremes { table.keep_extremes() } else { table };
+                **model = table.resolve(prepared, task)?;
             }
         }
         Ok((members, self.backtest.resolve(history, &survey, task.horizon)))
@@ -176,31 +172,17 @@ impl Forecaster for Auto {
         let (stages, prepared) = self.stages.learn(history, points, &rest)?;
         let (members, sizes) = self.resolve(history, &prepared, points)?;
         let staged = |member: &Candidate, is_trial| {
-            Staged::new(
-                member.forecaster(is_trial),
-                self.member_stages.iter().filter(|_| !is_trial).cloned(),
-            )
-            .boxed()
+            Staged::new(member.forecaster(is_trial), self.member_stages.iter().cloned()).boxed()
         };
 
-        let tested = sizes.sample(&prepared);
+        let tested = sizes.sample(history);
         let trials: Vec<_> = members.iter().map(|member| staged(member, true)).collect();
-        let backtests = sizes.run((&Stages::default(), &rest), &trials, &tested, points)?;
+        let backtests = sizes.run((&self.stages, &rest), &trials, &tested, points)?;
         let errors = Errors::new(&tested, members.len(), &backtests, task.point);
         let weights =
             errors.weights(&members.iter().map(|member| member.prior).collect::<Vec<_>>());
         let calibration = (!task.levels.is_empty()).then(|| {
-            let blends: Vec<_> = backtests
-                .iter()
-                .map(|origin| {
-                    let all = blend(origin, &weights);
-                    Stages::from_iter([Floor.into()])
-                        .prepare(&tested.select(all.ids()).unwrap(), points)
-                        .unwrap()
-                        .restore(all)
-                        .unwrap()
-                })
-                .collect();
+            let blends: Vec<_> = backtests.iter().map(|origin| blend(origin, &weights)).collect();
             Calibration::new(&tested, &blends, &task.levels)
         });
         drop(backtests);
@@ -208,7 +190,7 @@ impl Forecaster for Auto {
         let is_benchmark = |member: &Candidate| {
             member.forecaster(false).benchmark() == Some(Benchmark::SeasonalNaive)
         };
-        let benchmark = members.iter().position(is_benchmark).or(Some(members.len() - 1));
+        let benchmark = members.iter().position(is_benchmark);
         let members = task.in_batches("members", members.len(), |index| {
             let (member, weight) = (&members[index], weights[index]);
             let model = (weight > 0.0)

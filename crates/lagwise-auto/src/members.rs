@@ -2,7 +2,7 @@
 
 use lagwise_classical::{Arima, Ces, Ets, Imapa, Mstl, Recent, SeasonalNaive, Theta};
 use lagwise_core::{AnyForecaster, Description, Forecaster, Panel, Point, Result, Role, Task};
-use lagwise_prepare::{Floor, NetOfKnown, Transform, WithStage};
+use lagwise_prepare::Transform;
 use lagwise_regress::Linear;
 use lagwise_strategies::internal::rows_for_width;
 use lagwise_strategies::{Pooled, Recursive, Tabular};
@@ -73,14 +73,8 @@ fn global(effort: Effort, survey: &Survey, task: &Task) -> Vec<Candidate> {
     let examples = survey.values as f64 / (task.horizon as f64).sqrt();
     let trust = (examples / (examples + 400.0)).max(0.05);
     let member = |name: &str, prior: f64, model: Tabular, divisor: usize| {
-        let model = model
-            .stages([Floor.into(), NetOfKnown.into()])
-            .max_rows(rows_for_width(survey, rows / divisor));
-        let model = if name.contains("Tweedie") || name.contains("logar") {
-            model.without::<NetOfKnown>()
-        } else {
-            model
-        };
+        // The blend runs the stages once for all its members.
+        let model = model.stages([]).max_rows(rows_for_width(survey, rows / divisor));
         Candidate::table(
             name,
             prior * trust,
@@ -122,8 +116,7 @@ fn global(effort: Effort, survey: &Survey, task: &Task) -> Vec<Candidate> {
 
 fn local(effort: Effort, survey: &Survey) -> Vec<Candidate> {
     let steps = (8 * survey.longest_season()).max(400);
-    let member =
-        |name, prior: f64, model: Recent| Candidate::new(name, prior, model.with(NetOfKnown));
+    let member = |name, prior: f64, model: Recent| Candidate::new(name, prior, model);
     let mut members = vec![
         member("theta", 1.5, Theta::default().recent(steps)),
         member("ets", 1.5, Ets::default().recent(steps)),

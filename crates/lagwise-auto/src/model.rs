@@ -27,8 +27,6 @@ impl Model for AutoModel {
         let forecast = self
             .stages
             .forecast(history, points, |prepared| self.blend.forecast(prepared, points))?;
-        let unclosed = self.stages.clone().without::<lagwise_prepare::Shifts>();
-        let history = &unclosed.prepare(history, points)?.history;
         match &self.calibration {
             Some(calibration) if !task.levels.is_empty() => {
                 calibration.apply_to(self, history, forecast)

@@ -1,7 +1,9 @@
 //! The default forecaster on generated series whose future is known.
 
-use lagwise_auto::{Auto, Effort};
-use lagwise_core::{Clock, Forecast, Forecaster, Model, NewSeries, Panel, Point, Role, Task};
+use lagwise_auto::{Auto, AutoModel, Effort};
+use lagwise_core::{
+    Clock, Fitted, Forecast, Forecaster, Model, NewSeries, Panel, Point, Role, Task,
+};
 use lagwise_eval::properties::Properties;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -112,21 +114,50 @@ fn sparse_counts_get_their_rate_as_a_mean_and_zero_as_a_median() {
     assert!((average(Point::Mean) - 1.0).abs() < 0.2 && average(Point::Median) < 0.2);
 }
 
-#[test]
-fn the_weight_goes_to_members_that_read_a_covariate_which_matters() {
+/// Sales of 50, or 90 on offer, with noise of this size, fitted for a step without and one with an offer.
+fn offers(size: f64) -> Fitted<AutoModel> {
     let mut draw = noise(4);
     let offers: Vec<f64> = (0..398).map(|_| f64::from(draw() > 0.3)).chain([0.0, 1.0]).collect();
     let values: Vec<f64> =
-        offers[..398].iter().map(|offer| 50.0 + 40.0 * offer + 5.0 * draw()).collect();
-    let panel = Panel::new(
-        Clock::steps(),
-        [NewSeries::new("a", 1, values).numbers("offer", Role::Known, offers)],
-    )
-    .unwrap();
-    let fitted = Auto::default().fit(&panel, &Task::horizon(2)).unwrap();
+        offers[..398].iter().map(|offer| 50.0 + 40.0 * offer + size * draw()).collect();
+    let series = NewSeries::new("a", 1, values).numbers("offer", Role::Known, offers);
+    Auto::default().fit(&Panel::new(Clock::steps(), [series]).unwrap(), &Task::horizon(2)).unwrap()
+}
+
+#[test]
+fn a_covariate_that_determines_a_series_is_followed_closely() {
+    let forecast = offers(1.0).predict().unwrap();
+    assert!(
+        (forecast.points()[0] - 50.0).abs() < 0.5 && (forecast.points()[1] - 90.0).abs() < 0.5,
+        "{forecast}"
+    );
+}
+
+#[test]
+fn a_level_shift_inside_the_backtest_widens_the_intervals() {
+    // With hindsight, the shift would be closed before any member was tested.
+    let width = |jump: f64| {
+        let mut draw = noise(6);
+        let series = (0..20).map(|id| {
+            let values =
+                (0..120).map(|at| 1000.0 + draw() + if at >= 100 + id % 5 { jump } else { 0.0 });
+            (id.to_string(), values.collect::<Vec<_>>())
+        });
+        let found = forecast(
+            &Panel::from_series(series).unwrap(),
+            &Task::horizon(12).quantiles([0.05, 0.95]),
+        );
+        found.quantiles()[23] - found.quantiles()[22]
+    };
+    assert!(width(0.0) < 3.0 && width(100.0) > 50.0, "{} and {}", width(0.0), width(100.0));
+}
+
+#[test]
+fn the_weight_goes_to_members_that_read_a_covariate_which_matters() {
+    let fitted = offers(5.0);
     let (points, explanation) =
         (fitted.predict().unwrap().points().to_vec(), fitted.model().explain());
-    assert!((points[0] - 50.0).abs() < 4.0 && (points[1] - 90.0).abs() < 4.0, "{points:?}");
+    assert!((points[0] - 50.0).abs() < 2.0 && (points[1] - 90.0).abs() < 2.0, "{points:?}");
     let member =
         |name: &str| explanation.members.iter().find(|member| member.name == name).unwrap();
     assert_eq!((member("ets").weight, member("seasonal naive").score), (0.0, Some(1.0)));

@@ -291,6 +291,7 @@ impl Forecast {
     }
 
     /// Checks that this is a finite forecast of every series of `history`, as `task` asks for.
+    #[doc(hidden)]
     pub fn check(&self, history: &Panel, task: &Task) -> Result<()> {
         let has_steps = self.ticks.iter().all(|ticks| ticks.len() == task.horizon);
         if *self.ids != *history.ids() || self.levels != task.levels || !has_steps {

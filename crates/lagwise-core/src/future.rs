@@ -11,6 +11,7 @@ pub struct Future {
 
 impl Future {
     /// Asks for `ticks` of each series of `covariates`, a panel whose series have no history.
+    #[doc(hidden)]
     pub fn new(covariates: Panel, mut ticks: Ragged<i64>) -> Result<Self> {
         if ticks.len() != covariates.len()
             || ticks.values().is_empty()
@@ -55,6 +56,7 @@ impl Future {
     ///
     /// Where origins are [shared](Alignment::Shared), a series that ends early is forecast from the
     /// panel's end, with a gap before it, so that it does not lengthen every series' horizon.
+    #[doc(hidden)]
     pub fn extend(&self, history: &Panel) -> Result<(Panel, usize)> {
         self.extend_part(history, history)
     }

@@ -12,6 +12,7 @@ pub const CELLS: usize = 1_000_000_000;
 pub const COLUMNS: usize = 100_000;
 
 /// An [`Error::Limit`] if `size` is over `limit`.
+#[doc(hidden)]
 pub fn check(what: &str, size: usize, limit: usize) -> Result<()> {
     if size <= limit { Ok(()) } else { Err(Error::Limit { what: what.to_owned(), size, limit }) }
 }

@@ -57,6 +57,7 @@ impl Note {
 
     /// One line for each of the `most` commonest notes, with the first few series that have it.
     /// Notes that differ only in their numbers count as one.
+    #[doc(hidden)]
     pub fn summarise<'a>(notes: impl IntoIterator<Item = &'a Self>, most: usize) -> Vec<String> {
         let mut causes: BTreeMap<String, (&Self, BTreeSet<&str>)> = BTreeMap::new();
         for note in notes {

@@ -42,11 +42,13 @@ impl<T> Ragged<T> {
     }
 
     /// An empty list with room for `values` values in all.
+    #[doc(hidden)]
     pub fn with_capacity(values: usize) -> Self {
         Self { values: Vec::with_capacity(values), offsets: vec![0] }
     }
 
     /// Slices of these lengths, filled with the default value.
+    #[doc(hidden)]
     pub fn blank(lengths: impl IntoIterator<Item = usize>) -> Self
     where
         T: Clone + Default,
@@ -61,6 +63,7 @@ impl<T> Ragged<T> {
     }
 
     /// Other values, of which there must be as many, cut into the same slices.
+    #[doc(hidden)]
     pub fn with_values<U>(&self, values: Vec<U>) -> Result<Ragged<U>> {
         Ragged::new(values, self.offsets.clone())
     }
@@ -82,6 +85,7 @@ impl<T> Ragged<T> {
     }
 
     /// Where slice `index` lies in [`values`](Self::values).
+    #[doc(hidden)]
     pub fn range(&self, index: usize) -> Range<usize> {
         self.offsets[index]..self.offsets[index + 1]
     }
@@ -92,11 +96,13 @@ impl<T> Ragged<T> {
     }
 
     /// The buffer of all values.
+    #[doc(hidden)]
     pub fn into_values(self) -> Vec<T> {
         self.values
     }
 
     /// Every slice's values, to change in place.
+    #[doc(hidden)]
     pub fn values_mut(&mut self) -> &mut [T] {
         &mut self.values
     }
@@ -107,6 +113,7 @@ impl<T> Ragged<T> {
     }
 
     /// The slices in order, to change in place.
+    #[doc(hidden)]
     pub fn iter_mut(&mut self) -> impl ExactSizeIterator<Item = &mut [T]> {
         let mut rest = &mut self.values[..];
         self.offsets.windows(2).map(move |ends| {
@@ -119,6 +126,7 @@ impl<T> Ragged<T> {
 
 impl<T: Send> Ragged<T> {
     /// The slices in order, to change in place and in parallel.
+    #[doc(hidden)]
     pub fn par_iter_mut(&mut self) -> impl IndexedParallelIterator<Item = &mut [T]> {
         self.iter_mut().collect::<Vec<_>>().into_par_iter()
     }

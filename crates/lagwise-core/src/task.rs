@@ -112,6 +112,7 @@ impl Task {
     ///
     /// This is for pieces that each hold much memory. Under a plain parallel iterator, a thread that
     /// waits inside one would start any number of others.
+    #[doc(hidden)]
     pub fn in_batches<T: Send>(
         &self,
         stage: &str,
@@ -127,6 +128,7 @@ impl Task {
     }
 
     /// Checks the horizon and the levels, and that a forecast of so many series is within the limits.
+    #[doc(hidden)]
     pub fn check(&self, series: usize) -> Result<()> {
         Error::require(self.horizon > 0, "horizon", self.horizon, "at least 1")?;
         limits::check("the horizon", self.horizon, limits::HORIZON)?;

@@ -58,7 +58,7 @@ impl Evaluation {
         metric.finish(self.tally(metric))
     }
 
-    /// That score before it is [finished](Metric::finish), to add to those of other series.
+    /// That score before it is finished, to add to those of other series.
     #[doc(hidden)]
     pub fn tally(&self, metric: Metric) -> Tally {
         self.folds.iter().map(|fold| tally(fold, metric)).sum()

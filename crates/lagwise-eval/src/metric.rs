@@ -213,6 +213,7 @@ impl Metric {
     }
 
     /// The score that a tally of this metric comes to.
+    #[doc(hidden)]
     pub fn finish(self, tally: Tally) -> Score {
         let mean = tally.sum / tally.weight;
         let value = Some(if self == Self::Rmse { mean.sqrt() } else { mean })

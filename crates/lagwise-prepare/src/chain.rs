@@ -3,7 +3,9 @@
 use lagwise_core::{AnyModel, Bounds, Error, Forecast, Panel, Result, Series, Task};
 use serde::{Deserialize, Serialize};
 
-use crate::{AnyStage, LearnRest, Prepared, Stage, StagedModel};
+use crate::{
+    AnyStage, ColdStart, Floor, LearnRest, NetOfKnown, Prepared, Shifts, Spikes, Stage, StagedModel,
+};
 
 /// Stages in order. The first sees the history first, and the forecast last.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -12,6 +14,11 @@ use crate::{AnyStage, LearnRest, Prepared, Stage, StagedModel};
 pub struct Stages(Vec<AnyStage>);
 
 impl Stages {
+    /// The stages that the default forecaster and the table models start with.
+    pub fn standard() -> Self {
+        Self(vec![Spikes.into(), Shifts.into(), ColdStart.into(), Floor.into(), NetOfKnown.into()])
+    }
+
     /// Puts a stage in place of the built-in one of its kind, or else in front.
     pub fn with(mut self, stage: impl Into<AnyStage>) -> Self {
         let stage = stage.into();

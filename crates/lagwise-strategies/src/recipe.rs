@@ -3,9 +3,7 @@
 use std::fmt;
 
 use lagwise_core::{Error, Panel, Result, Role, Series};
-use lagwise_prepare::{
-    AnyStage, ColdStart, Floor, Mask, NetOfKnown, Shifts, Spikes, Stages, Transform,
-};
+use lagwise_prepare::{AnyStage, Mask, Stages, Transform};
 use lagwise_window::{Feature, Scale};
 use serde::{Deserialize, Serialize};
 
@@ -111,11 +109,9 @@ pub struct Recipe {
 
 impl Default for Recipe {
     fn default() -> Self {
-        let stages =
-            [Spikes.into(), Shifts.into(), ColdStart.into(), Floor.into(), NetOfKnown.into()];
         Self {
             strategy: Strategy::default(),
-            stages: stages.into_iter().collect(),
+            stages: Stages::standard(),
             transforms: Vec::new(),
             scope: Scope::default(),
             weights: None,

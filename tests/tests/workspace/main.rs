@@ -26,3 +26,23 @@ fn the_prelude_is_enough_for_the_main_job() -> lagwise::Result<()> {
     assert_eq!((forecast.points().len(), forecast.quantiles().len()), (28, 56));
     Ok(())
 }
+
+#[test]
+fn errors_are_told_apart_by_their_kind() {
+    use lagwise::{Error, ErrorKind};
+    let (panel, task) = (Panel::from_values([1.0, 2.0, 3.0]).unwrap(), Task::horizon(2));
+    let stopped = task.clone().monitor(|_| std::ops::ControlFlow::Break(()));
+    let errors: [Error; 6] = [
+        Backtest::rolling(3).run(&Naive, &panel, &task).unwrap_err(),
+        Pooled::new(Gbm::default().leaves(0)).fit(&panel, &task).unwrap_err(),
+        lagwise::workflow::ModelSpec::from_toml("model = 3").unwrap_err(),
+        read_panel("absent.csv").unwrap_err().into(),
+        Fitted::from_bytes(b"text").unwrap_err().into(),
+        Auto::default().fit(&panel, &stopped).unwrap_err(),
+    ];
+    use ErrorKind::*;
+    assert_eq!(
+        errors.map(|error| error.kind()),
+        [TooShort, Setting, Setting, File, File, Cancelled]
+    );
+}

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 const HEADER: usize = 24;
 
 fn kept(name: &str, extension: &str) -> Vec<u8> {
-    fs::read(fixtures::folder().join(name).with_extension(extension)).expect(name)
+    fs::read(fixtures::folder(1).join(name).with_extension(extension)).expect(name)
 }
 
 #[test]

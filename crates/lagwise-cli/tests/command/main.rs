@@ -2,6 +2,7 @@
 
 mod backtest;
 mod cases;
+mod describe;
 mod failures;
 mod forecast;
 mod hierarchies;

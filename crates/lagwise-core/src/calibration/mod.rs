@@ -72,6 +72,7 @@ impl Calibration {
     }
 
     /// The same for a forecast of `model`, whose [bounds](Model::bounds) the quantiles keep to.
+    #[doc(hidden)]
     pub fn apply_to(
         &self,
         model: &dyn Model,

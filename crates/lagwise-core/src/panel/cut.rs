@@ -53,6 +53,7 @@ impl Panel {
     }
 
     /// The length of each series' history `steps` steps before the panel's end, by its alignment.
+    #[doc(hidden)]
     pub fn lengths_before(&self, steps: usize) -> Vec<usize> {
         let end = self.end().filter(|_| self.alignment() == Alignment::Shared);
         let steps_to_end =
@@ -90,6 +91,7 @@ impl Panel {
     }
 
     /// Drops the first `steps` steps of each series' history.
+    #[doc(hidden)]
     pub fn skip(&self, steps: impl Fn(Series<'_>) -> usize) -> Self {
         let kept =
             self.iter().map(|series| (series, steps(series).min(series.len())..series.len()));
@@ -104,6 +106,7 @@ impl Panel {
     }
 
     /// Keeps about `most` series at most, spread evenly and in no step with any pattern of the ids.
+    #[doc(hidden)]
     pub fn sample(&self, most: usize) -> Self {
         const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
         let share = most as f64 / self.len() as f64;

@@ -7,6 +7,7 @@ use super::{Covariate, Panel, Role, Series};
 impl Covariate {
     /// Marks an observed column as one that nobody declared, and that is observed only because it
     /// varies. See [`Panel::with_roles_as_in`]. The mark is not saved.
+    #[doc(hidden)]
     pub fn inferred(self) -> Self {
         Self { is_inferred: self.role == Role::Observed, ..self }
     }
@@ -16,6 +17,7 @@ impl Panel {
     /// Gives each [inferred](Covariate::inferred) column the role that `earlier`, a cut of this
     /// panel, shows by itself. One that had not yet varied within a series is static, with its
     /// latest value, and one that was still empty is left out.
+    #[doc(hidden)]
     pub fn with_roles_as_in(&self, earlier: &Panel) -> Self {
         let settle = |column: &Covariate| {
             let Some(then) = earlier.covariate(&column.name).ok().filter(|_| column.is_inferred)

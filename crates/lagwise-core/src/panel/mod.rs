@@ -168,6 +168,7 @@ impl Panel {
     }
 
     /// A copy that lacks the covariate of this name.
+    #[doc(hidden)]
     pub fn without_covariate(&self, name: &str) -> Self {
         let mut panel = self.clone();
         panel.covariates.retain(|covariate| covariate.name() != name);

@@ -44,6 +44,7 @@ impl<'a> Series<'a> {
     }
 
     /// The position of its last value that is not missing, if it has one.
+    #[doc(hidden)]
     pub fn last_present(&self) -> Option<usize> {
         self.values().iter().rposition(|value| !value.is_nan())
     }
@@ -57,6 +58,7 @@ impl<'a> Series<'a> {
 
     /// The steps that the wall clock has moved on from its start at a position. A clock change
     /// skips or repeats some.
+    #[doc(hidden)]
     pub fn wall_position(&self, position: usize) -> usize {
         let clock = &self.panel.clock;
         let elapsed = clock.wall_tick(self.tick(position)) - clock.wall_tick(self.tick(0));

@@ -134,3 +134,14 @@ fn only_a_real_lead_is_significant() {
     assert!(p_value(0, 2.0) < 0.001);
     assert!((0..40).filter(|&seed| p_value(seed, 0.0) < 0.05).count() <= 6);
 }
+
+#[test]
+fn a_benchmark_is_known_by_its_role_and_not_its_name() {
+    use lagwise_classical::{Drift, Naive};
+    let panel = Panel::from_values((0..20).map(f64::from).collect::<Vec<_>>()).unwrap();
+    let models = [Drift.named("naive"), Naive.named("last value")];
+    let scores = Backtest::rolling(2).compare(&models, &panel, &Task::horizon(1)).unwrap();
+    let [naive, _] = scores.benchmarks();
+    assert_eq!((scores.models().len(), naive.name()), (3, "last value"));
+    assert_eq!(naive.score(Metric::Mae).value, Some(1.0));
+}

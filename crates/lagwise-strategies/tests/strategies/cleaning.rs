@@ -93,6 +93,7 @@ fn a_jump_too_new_to_close_is_not_forecast_many_times_over() {
         (0..14).map(|time| if time < 11 { 100.0 } else { 150.0 } + draw()).collect();
     for strategy in STRATEGIES {
         let trees = Tabular::new(strategy, Gbm::default().trees(30));
-        assert_near(&points(&trees, &weekly(&values), 3), &[150.0; 3], 50.0);
+        // Nearer to the new level than to the old one, or to a second jump.
+        assert_near(&points(&trees, &weekly(&values), 3), &[150.0; 3], 24.0);
     }
 }

@@ -5,6 +5,7 @@ mod cleaning;
 mod defaults;
 mod properties;
 mod settings;
+mod stages;
 mod transforms;
 
 use std::sync::{Arc, Mutex};
