@@ -49,6 +49,7 @@ mod panel;
 mod ragged;
 mod registry;
 pub mod season;
+mod shape;
 mod task;
 mod time;
 mod zone;
@@ -77,4 +78,5 @@ pub mod internal {
     pub use crate::erased::register_migration;
     pub use crate::forecaster::Benchmark;
     pub use crate::registry::{Codec, Registry};
+    pub use crate::shape::Shape;
 }
