@@ -27,11 +27,11 @@ mod encoding;
 mod error;
 #[cfg(feature = "smartcore")]
 mod foreign;
-#[cfg(feature = "linear")]
 #[doc(hidden)]
 pub mod hash;
 #[cfg(feature = "smartcore")]
 mod kmeans;
+#[cfg(feature = "linear")]
 mod levels;
 #[cfg(feature = "linear")]
 #[doc(hidden)] // for the other lagwise crates
