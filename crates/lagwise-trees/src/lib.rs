@@ -1,4 +1,5 @@
-//! Gradient boosting, extremely randomised trees and random forests for regression on a table.
+//! Gradient boosting, extremely randomised trees and random forests, for regression and
+//! classification on a table.
 //!
 //! ```
 //! use lagwise_trees::{Gbm, Predictor, Regressor, Table, Targets};
@@ -15,9 +16,11 @@
 //!
 //! A model is the same, bit for bit, on any number of threads and with any instruction set.
 
+pub mod classes;
 mod data;
 mod forest;
 mod gbm;
+mod lightgbm;
 mod loss;
 mod math;
 mod model;

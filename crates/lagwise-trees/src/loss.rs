@@ -4,7 +4,10 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 use lagwise_regress::{Error, Goal, Result};
+use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
+
+use crate::classes::{CLASS_RULE, is_class};
 
 /// The loss, which decides what a prediction estimates.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -26,6 +29,10 @@ pub enum Loss {
     /// The mean of amounts with exact zeros, through a logarithm. The variance power is at least 1
     /// (which is Poisson) and below 2.
     Tweedie(f64),
+    /// The probability of class 1, from targets that are 0 or 1, or shares between them.
+    Logistic,
+    /// One probability for each class, from targets that number the classes from 0.
+    Softmax,
     /// See [`Loss::custom`]. Settings that hold one cannot be serialised; their models can.
     #[serde(skip)]
     Custom(Arc<dyn Objective>),
@@ -78,6 +85,37 @@ impl Loss {
 
     pub(crate) fn has_log_link(&self) -> bool {
         matches!(self, Self::Poisson | Self::Tweedie(_))
+    }
+
+    pub(crate) fn is_for_classes(&self) -> bool {
+        matches!(self, Self::Logistic | Self::Softmax)
+    }
+
+    /// Refuses a target of positive weight for which the loss is not defined.
+    pub(crate) fn check_targets(
+        &self,
+        values: ArrayView2<'_, f64>,
+        weights: Option<&[f64]>,
+    ) -> Result<()> {
+        if self.is_for_classes() {
+            Error::same_size("target a row for classes", 1, values.ncols())?;
+        }
+        let (is_allowed, rule): (fn(f64) -> bool, _) = match self {
+            Self::Poisson | Self::Tweedie(_) => {
+                (|value| value >= 0.0, "zero or more under a Poisson or Tweedie loss")
+            }
+            Self::Logistic => {
+                (|value| (0.0..=1.0).contains(&value), "from 0 to 1 under a logistic loss")
+            }
+            Self::Softmax => (is_class, CLASS_RULE),
+            _ => return Ok(()),
+        };
+        let is_refused = |&((row, _), &value): &((usize, usize), &f64)| {
+            !is_allowed(value) && weights.is_none_or(|weights| weights[row] > 0.0)
+        };
+        values.indexed_iter().find(is_refused).map_or(Ok(()), |((row, _), &value)| {
+            Err(Error::Value { what: "target", row, value, rule })
+        })
     }
 
     pub(crate) fn check(&self) -> Result<()> {

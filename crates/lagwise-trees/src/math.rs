@@ -60,6 +60,12 @@ pub(crate) fn exp(power: f64) -> f64 {
     f64::from_bits(series.to_bits().wrapping_add(doublings << 52))
 }
 
+/// The probability whose log-odds is `score`.
+#[inline(always)]
+pub(crate) fn logistic(score: f64) -> f64 {
+    1.0 / (1.0 + exp(-score))
+}
+
 /// The natural logarithm of a positive `value`.
 pub(crate) fn ln(value: f64) -> f64 {
     let doublings = exponent(value);

@@ -53,6 +53,14 @@ pub(crate) fn not_negative(name: &'static str, value: f64) -> Result<()> {
     Error::require((0.0..f64::INFINITY).contains(&value), name, value, "finite and not negative")
 }
 
+/// More trees than any real model has would only fill the memory, slowly.
+const MAX_TREES: usize = 1_000_000;
+
+pub(crate) fn tree_limit(trees: usize, least: usize) -> Result<()> {
+    let rule = format!("from {least} to {MAX_TREES}");
+    Error::require((least..=MAX_TREES).contains(&trees), "trees", trees, &rule)
+}
+
 pub(crate) fn bin_limit(bins: usize) -> Result<()> {
     Error::require((2..=65_535).contains(&bins), "max_bins", bins, "from 2 to 65535")
 }

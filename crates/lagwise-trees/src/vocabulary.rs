@@ -21,11 +21,30 @@ impl Vocabulary {
     pub fn code(&self, text: &str) -> f64 {
         self.codes.get(text).map_or(f64::NAN, |&code| code.into())
     }
+
+    /// Every text, in the order of the codes.
+    pub(crate) fn texts(&self) -> Vec<&str> {
+        let mut texts: Vec<&str> = self.codes.keys().map(String::as_str).collect();
+        texts.sort_by_key(|&text| self.codes[text]);
+        texts
+    }
 }
 
 /// Numbers the distinct texts in sorted order, so the order of the rows does not matter.
 impl<'a> FromIterator<&'a str> for Vocabulary {
     fn from_iter<I: IntoIterator<Item = &'a str>>(texts: I) -> Self {
-        Self { codes: BTreeSet::from_iter(texts).into_iter().map(String::from).zip(0..).collect() }
+        let mut vocabulary = Self::default();
+        vocabulary.extend(texts);
+        vocabulary
+    }
+}
+
+/// Gives new texts the next codes, in sorted order. Known ones keep theirs.
+impl<'a> Extend<&'a str> for Vocabulary {
+    fn extend<I: IntoIterator<Item = &'a str>>(&mut self, texts: I) {
+        for text in BTreeSet::from_iter(texts) {
+            let next = self.codes.len() as u32;
+            self.codes.entry(text.to_owned()).or_insert(next);
+        }
     }
 }

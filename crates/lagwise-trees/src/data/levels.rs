@@ -50,6 +50,11 @@ impl Levels {
         self.codes.len() + 1
     }
 
+    /// The codes of the levels from 1 up.
+    pub(crate) fn codes(&self) -> &[f64] {
+        &self.codes
+    }
+
     #[inline]
     pub(crate) fn level(&self, code: f64) -> u16 {
         let index = code as u32;

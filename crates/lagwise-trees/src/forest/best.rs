@@ -67,6 +67,24 @@ impl<'a> Best<'a> {
         &self.histogram[usize::from(bin) * self.left.len()..][..self.left.len()]
     }
 
+    /// Orders the filled levels by their mean target. The shares of all classes sum to 1 in every
+    /// level, so there the class that differs most between the levels decides.
+    fn rank_levels(&mut self, node: &Node<'_>) {
+        let mut levels = std::mem::take(&mut self.filled);
+        let mut outputs = 2..self.left.len();
+        if node.sample.is_one_hot {
+            let spread = |output: usize| -> f64 {
+                let sums = levels.iter().map(|&bin| self.sums(bin));
+                sums.map(|sums| sums[output] * sums[output] / sums[1]).sum()
+            };
+            let widest = outputs.max_by(|&a, &b| spread(a).total_cmp(&spread(b))).unwrap_or(2);
+            outputs = widest..widest + 1;
+        }
+        let mean = |bin| self.sums(bin)[outputs.clone()].iter().sum::<f64>() / self.sums(bin)[1];
+        levels.sort_by(|&a, &b| mean(a).total_cmp(&mean(b)));
+        self.filled = levels;
+    }
+
     /// The best cut of the filled bins in their present order.
     fn scan(&mut self, node: &Node<'_>) -> Cut {
         let mut best = Cut { gain: -1.0, taken: 0, left_count: 0.0 };
@@ -121,10 +139,7 @@ impl Splitter for Best<'_> {
             let has_missing = self.filled[0] == 0;
             let is_numeric = matches!(self.data.codings[column], Coding::Numbers(_));
             if !is_numeric {
-                let mut levels = std::mem::take(&mut self.filled);
-                let mean = |bin| self.sums(bin)[2..].iter().sum::<f64>() / self.sums(bin)[1];
-                levels.sort_by(|&a, &b| mean(a).total_cmp(&mean(b)));
-                self.filled = levels;
+                self.rank_levels(node);
             }
             // Missing numbers are tried first on the left, then on the right.
             for turn in 0..=usize::from(is_numeric && has_missing) {

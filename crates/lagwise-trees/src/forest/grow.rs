@@ -10,9 +10,9 @@ use lagwise_regress::{Error, Matrix, Result, Targets};
 use super::ForestModel;
 use super::model::{Kept, Members};
 use crate::data::{gather, gather_into, partition};
-use crate::model::{Ensemble, Reading, Split, Test, Tree};
+use crate::model::{Ensemble, Reading, Readings, Split, Test, Tree};
 use crate::random::{Random, share};
-use crate::{Loss, math, parallel};
+use crate::{Loss, classes, math, parallel};
 
 /// The settings that both kinds of forest have.
 pub(super) struct Plan<'a> {
@@ -20,8 +20,9 @@ pub(super) struct Plan<'a> {
     pub(super) leaves: usize,
     pub(super) loss: &'a Option<Loss>,
     pub(super) min_leaf: usize,
+    pub(super) min_weight_fraction: f64,
     pub(super) max_depth: usize,
-    pub(super) max_features: f64,
+    pub(super) max_features: Option<f64>,
     pub(super) row_fraction: f64,
     pub(super) bootstrap: bool,
     pub(super) keep_targets: bool,
@@ -34,6 +35,10 @@ pub(super) struct Sample<'a> {
     pub(super) readings: &'a [Reading],
     pub(super) rows: &'a [u32],
     pub(super) outputs: usize,
+    /// Whether each output is 1 in the rows of one class, and 0 in the others.
+    pub(super) is_one_hot: bool,
+    /// The columns drawn for each split.
+    tries: usize,
     targets: Vec<f64>,
     weights: Vec<f64>,
 }
@@ -49,6 +54,7 @@ pub(super) struct Node<'a> {
     /// Outputs by rows: weight times the target's distance from the node's mean.
     pub(super) pulls: &'a [f64],
     pub(super) min_leaf: usize,
+    pub(super) min_weight: f64,
 }
 
 impl Node<'_> {
@@ -60,6 +66,7 @@ impl Node<'_> {
         let allowed = (count >= least) & (self.places.len() as f64 - count >= least);
         // Rounding can hide a right side of tiny weight.
         let rest = (self.weight - weight).max(self.weight * f64::EPSILON);
+        let allowed = allowed & (weight >= self.min_weight) & (rest >= self.min_weight);
         if allowed { squares / weight * (self.weight / rest) } else { -1.0 }
     }
 }
@@ -107,22 +114,35 @@ impl Plan<'_> {
         targets: &Targets<'_>,
         splitter: &NewSplitter<'_>,
     ) -> Result<ForestModel> {
-        let outputs = targets.values.ncols();
+        let loss = Loss::or_goal(self.loss, targets.goal);
+        loss.check_targets(targets.values, targets.weights)?;
+        let is_one_hot = *loss == Loss::Softmax;
+        let outputs = if is_one_hot { classes::count(targets) } else { targets.values.ncols() };
+        let target = |row: u32, output: usize| match is_one_hot {
+            true => f64::from(targets.values[[row as usize, 0]] == output as f64),
+            false => targets.values[[row as usize, output]],
+        };
+        let tries = match self.max_features {
+            Some(fraction) => (fraction * readings.len() as f64) as usize,
+            None if loss.is_for_classes() => readings.len().isqrt(),
+            None => readings.len(),
+        };
         let sample = Sample {
             matrix,
             readings: &readings,
             rows,
             outputs,
+            is_one_hot,
+            tries: tries.max(1),
             targets: rows
                 .iter()
-                .flat_map(|&row| targets.values.row(row as usize))
-                .copied()
+                .flat_map(|&row| (0..outputs).map(move |output| target(row, output)))
                 .collect(),
             weights: targets
                 .weights
                 .map_or_else(|| vec![1.0; rows.len()], |weights| gather(weights, rows)),
         };
-        let levels = Loss::or_goal(self.loss, targets.goal).levels().to_vec();
+        let levels = loss.levels().to_vec();
         let keep_targets = self.keep_targets || !levels.is_empty();
 
         // The trees done, until the monitor cancels.
@@ -152,9 +172,10 @@ impl Plan<'_> {
             .collect::<Option<_>>()
             .map(|members| Kept { targets: sample.targets, members });
         Ok(ForestModel {
-            ensemble: Ensemble::new(readings, vec![0.0; outputs], trees)?,
+            ensemble: Ensemble::new(Readings::new(readings), vec![0.0; outputs], trees)?,
             levels,
             kept,
+            is_classifier: loss.is_for_classes(),
         })
     }
 }
@@ -174,6 +195,7 @@ struct Grower<'a> {
     random: Random,
     /// Each row's weight, times how often it was drawn.
     weights: Vec<f64>,
+    min_weight: f64,
     /// The drawn rows, grouped by leaf.
     order: Vec<u32>,
     columns: Vec<usize>,
@@ -214,6 +236,7 @@ impl<'a> Grower<'a> {
             splitter,
             random,
             order: (0..rows as u32).filter(|&place| weights[place as usize] > 0.0).collect(),
+            min_weight: plan.min_weight_fraction * weights.iter().sum::<f64>(),
             weights,
             columns: (0..sample.readings.len()).collect(),
             candidates: Vec::new(),
@@ -302,12 +325,12 @@ impl<'a> Grower<'a> {
             weight: weights.iter().sum(),
             pulls,
             min_leaf: plan.min_leaf,
+            min_weight: self.min_weight,
         };
-        let wanted = share(plan.max_features, self.columns.len());
         // If the drawn columns cannot split the node, others get their turn.
         let mut untried = &mut self.columns[..];
         while !untried.is_empty() {
-            let count = wanted.min(untried.len());
+            let count = sample.tries.min(untried.len());
             if count < untried.len() {
                 self.random.choose(untried, count);
             }

@@ -14,7 +14,7 @@ use self::uniform::Uniform;
 use crate::Loss;
 use crate::data::{Binned, Binning, Coding, Levels, active_rows};
 use crate::model::Reading;
-use crate::settings::{at_least, bin_limit, fraction, settings};
+use crate::settings::{at_least, bin_limit, fraction, settings, tree_limit};
 
 /// Declares a forest's settings: those that both kinds have, and then its own.
 macro_rules! forest {
@@ -28,15 +28,19 @@ macro_rules! forest {
                 trees: usize = 100,
                 /// The most leaves in a tree, which is then grown best split first.
                 leaves: usize as Some = None,
-                /// What to predict: L2 for the mean, L1 for the median, or quantiles. If unset,
-                /// the targets' [`Goal`](crate::Goal) decides. Splits always reduce variance.
+                /// What to predict: L2 for the mean, L1 for the median, quantiles, or the
+                /// probabilities of classes. If unset, the targets' [`Goal`](crate::Goal) decides.
+                /// Splits always reduce variance, which for classes is Gini impurity.
                 loss: Loss as Some = None,
                 /// The fewest rows in a leaf.
                 min_leaf: usize = 1,
+                /// The least weight in a leaf, as a fraction of that of the tree's rows.
+                min_weight_fraction: f64 = 0.0,
                 /// The most splits between the root and a leaf.
                 max_depth: usize as Some = None,
-                /// The fraction of the columns drawn for each split.
-                max_features: f64 = 1.0,
+                /// The fraction of the columns drawn for each split, rounded down. If unset, all are;
+                /// for classes, the square root of their number.
+                max_features: f64 as Some = None,
                 /// The rows drawn for each tree, as a fraction of all.
                 row_fraction: f64 = 1.0,
                 /// Whether rows are drawn with replacement.
@@ -52,10 +56,10 @@ macro_rules! forest {
 
         impl $name {
             fn plan(&self) -> Result<Plan<'_>> {
-                let Self { trees, min_leaf, max_features, row_fraction, bootstrap, keep_targets, seed, .. } = *self;
+                let Self { trees, min_leaf, min_weight_fraction, max_features, row_fraction, bootstrap, keep_targets, seed, .. } = *self;
                 let [leaves, max_depth] = [self.leaves, self.max_depth].map(|limit| limit.unwrap_or(usize::MAX));
                 let loss = &self.loss;
-                Plan { trees, leaves, loss, min_leaf, max_depth, max_features, row_fraction, bootstrap, keep_targets, seed }.checked()
+                Plan { trees, leaves, loss, min_leaf, min_weight_fraction, max_depth, max_features, row_fraction, bootstrap, keep_targets, seed }.checked()
             }
         }
     };
@@ -76,25 +80,27 @@ forest! {
 
 impl Plan<'_> {
     fn checked(self) -> Result<Self> {
-        Error::require(
-            (1..=1_000_000).contains(&self.trees),
-            "trees",
-            self.trees,
-            "from 1 to 1000000",
-        )?;
+        tree_limit(self.trees, 1)?;
         at_least("leaves", self.leaves, 1)?;
         at_least("min_leaf", self.min_leaf, 1)?;
         at_least("max_depth", self.max_depth, 1)?;
-        fraction("max_features", self.max_features)?;
+        fraction("max_features", self.max_features.unwrap_or(1.0))?;
+        let least = self.min_weight_fraction;
+        Error::require(
+            (0.0..=0.5).contains(&least),
+            "min_weight_fraction",
+            least,
+            "from 0 to 0.5",
+        )?;
         fraction("row_fraction", self.row_fraction)?;
         if let Some(loss) = self.loss {
             loss.check()?;
-            let known = *loss == Loss::L2 || !loss.levels().is_empty();
+            let known = *loss == Loss::L2 || loss.is_for_classes() || !loss.levels().is_empty();
             Error::require(
                 known,
                 "loss",
                 format_args!("{loss:?}"),
-                "L2, L1 or quantiles in a forest",
+                "L2, L1, quantiles, logistic or softmax in a forest",
             )?;
         }
         Ok(self)
@@ -125,7 +131,7 @@ impl Regressor for ExtraTrees {
     }
 
     fn is_multi_output(&self) -> bool {
-        true
+        !self.loss.as_ref().is_some_and(Loss::is_for_classes)
     }
 }
 
@@ -166,6 +172,6 @@ impl Regressor for RandomForest {
     }
 
     fn is_multi_output(&self) -> bool {
-        true
+        !self.loss.as_ref().is_some_and(Loss::is_for_classes)
     }
 }

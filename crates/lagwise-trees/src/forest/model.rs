@@ -12,10 +12,12 @@ use crate::quantile::quantile;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "Unchecked")]
 pub struct ForestModel {
-    pub(super) ensemble: Ensemble,
+    pub(crate) ensemble: Ensemble,
     /// The quantiles to predict; the mean if there are none.
-    pub(super) levels: Vec<f64>,
+    pub(crate) levels: Vec<f64>,
     pub(super) kept: Option<Kept>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_classifier: bool,
 }
 
 /// The training targets, and which of them are in which leaf.
@@ -103,7 +105,12 @@ impl ForestModel {
 
     summaries!();
 
-    /// Exact SHAP values of the predicted mean, laid out as in [`GbmModel::shap`](crate::GbmModel::shap).
+    /// The number of classes, if the model is a classifier.
+    pub fn classes(&self) -> Option<usize> {
+        self.is_classifier.then(|| self.ensemble.outputs().max(2))
+    }
+
+    /// Exact SHAP values of the predicted mean or probabilities, laid out as in [`GbmModel::shap`](crate::GbmModel::shap).
     pub fn shap<'a>(&self, matrix: impl Into<Matrix<'a>>) -> Result<Array2<f64>> {
         Ok(self.ensemble.shap(matrix.into())? / self.trees() as f64)
     }
@@ -114,8 +121,11 @@ impl Predictor for ForestModel {
         if !self.levels.is_empty() {
             return self.quantiles(matrix, &self.levels);
         }
-        self.ensemble
-            .sum(matrix, &|sums| sums.iter_mut().for_each(|sum| *sum /= self.trees() as f64))
+        // Rounding can put a leaf's share of a class just outside the range.
+        let (least, most) =
+            if self.is_classifier { (0.0, 1.0) } else { (f64::NEG_INFINITY, f64::INFINITY) };
+        let mean = |sum: &mut f64| *sum = (*sum / self.trees() as f64).clamp(least, most);
+        self.ensemble.sum(matrix, &|sums| sums.iter_mut().for_each(mean))
     }
 
     fn importance(&self) -> Option<Vec<f64>> {
@@ -128,12 +138,16 @@ struct Unchecked {
     ensemble: Ensemble,
     levels: Vec<f64>,
     kept: Option<Kept>,
+    #[serde(default)]
+    is_classifier: bool,
 }
 
 impl TryFrom<Unchecked> for ForestModel {
     type Error = &'static str;
 
-    fn try_from(Unchecked { ensemble, levels, kept }: Unchecked) -> Result<Self, Self::Error> {
+    fn try_from(
+        Unchecked { ensemble, levels, kept, is_classifier }: Unchecked,
+    ) -> Result<Self, Self::Error> {
         let trees = ensemble.trees();
         let is_sound = |Kept { targets, members }: &Kept| {
             let fits = |(Members { bounds, places, shares }, tree): (&Members, &Tree)| {
@@ -146,9 +160,12 @@ impl TryFrom<Unchecked> for ForestModel {
             };
             members.len() == trees.len() && members.iter().zip(trees).all(fits)
         };
-        if trees.is_empty() || !kept.as_ref().map_or(levels.is_empty(), is_sound) {
+        if trees.is_empty()
+            || is_classifier && !levels.is_empty()
+            || !kept.as_ref().map_or(levels.is_empty(), is_sound)
+        {
             return Err("the forest is damaged");
         }
-        Ok(Self { ensemble, levels, kept })
+        Ok(Self { ensemble, levels, kept, is_classifier })
     }
 }

@@ -1,5 +1,6 @@
 //! Leaf values for the losses whose Newton step says nothing of the target's scale.
 
+use super::criterion::Criterion;
 use super::grow::split_bounds;
 use super::shard::Shard;
 use super::split::Rules;
@@ -19,12 +20,10 @@ pub(super) fn refit<const L: usize>(
     tree.values = parallel::map(tree.leaves(), 8 * rows, |leaf| {
         let mut residuals = Vec::with_capacity(tree.counts[leaf] as usize);
         for Shard { cohort, drawn, .. } in shards {
+            let scores = cohort.scores(Criterion::Quantile(level));
             let weights = weights.map(|weights| &weights[cohort.span.clone()]);
             residuals.extend(drawn.rows(leaf).iter().map(|&row| row as usize).map(|row| {
-                (
-                    cohort.targets[row] - cohort.scores[row],
-                    weights.map_or(1, |weights| weights[row]),
-                )
+                (cohort.targets[row] - scores[row], weights.map_or(1, |weights| weights[row]))
             }));
         }
         quantile(&mut residuals, level)

@@ -41,7 +41,8 @@ pub(super) fn fit<const L: usize>(
                     values.truncate(start);
                     continue;
                 }
-                let (target, score) = (cohort.targets[row as usize], cohort.scores[row as usize]);
+                let (target, score) =
+                    (cohort.targets[row as usize], cohort.scores(criterion)[row as usize]);
                 let weight = cohort.weights.map_or(1.0, |weights| weights[row as usize]);
                 let (mut gradient, mut hessian) = ([0.0], [0.0]);
                 criterion.derivatives(&[target], &[score], &mut gradient, &mut hessian);

@@ -8,7 +8,6 @@ mod cell;
 mod criterion;
 mod grow;
 mod leaves;
-mod lightgbm;
 mod linear;
 mod model;
 mod partition;
@@ -20,11 +19,12 @@ mod split;
 
 use lagwise_regress::{Error, Prepared, Regressor, Result, Table, Targets};
 pub use model::GbmModel;
+pub(crate) use model::Link;
 use serde::{Deserialize, Serialize};
 
 use crate::Loss;
 use crate::data::{Binned, Binning, active_rows};
-use crate::settings::{at_least, bin_limit, fraction, not_negative, settings};
+use crate::settings::{at_least, bin_limit, fraction, not_negative, settings, tree_limit};
 
 settings! {
     /// Gradient-boosted trees, grown leaf by leaf on binned columns.
@@ -32,7 +32,7 @@ settings! {
     /// The settings and their defaults mean what LightGBM's do. Several targets a row give one
     /// sequence of trees each, on shared bins.
     Gbm {
-        /// The number of trees for each output.
+        /// The number of trees for each output or class, up to a million.
         trees: usize = 100,
         /// The most leaves in a tree.
         leaves: usize = 31,
@@ -46,7 +46,7 @@ settings! {
         max_depth: usize as Some = None,
         /// The gain that a split must exceed.
         min_gain: f64 = 0.0,
-        /// The least sum of hessians in a leaf, in units of a typical row's.
+        /// The least sum of hessians in a leaf, in units of a typical row's; for classes, of its weight.
         min_hessian: f64 = 1e-3,
         /// The L1 penalty on leaf values.
         l1: f64 = 0.0,
@@ -102,7 +102,21 @@ pub enum Monotone {
 }
 
 impl Gbm {
+    /// Goes on from `model`: the result has its trees, and then up to [`trees`](Self::trees) more
+    /// for each output. The table has the model's columns, and may have other rows and categories.
+    /// The loss must have the model's link, and a monotone constraint binds only the new trees.
+    pub fn fit_from(
+        &self,
+        model: &GbmModel,
+        table: Table<'_>,
+        targets: &Targets<'_>,
+    ) -> Result<GbmModel> {
+        targets.check(&table)?;
+        boost::fit(self, table.matrix, &self.bin(table, targets.weights)?, targets, Some(model))
+    }
+
     fn check(&self, table: Table<'_>) -> Result<()> {
+        tree_limit(self.trees, 0)?;
         at_least("leaves", self.leaves, 1)?;
         at_least("min_leaf", self.min_leaf, 1)?;
         at_least("max_depth", self.max_depth.unwrap_or(1), 1)?;
@@ -132,6 +146,9 @@ impl Gbm {
             Error::require(agreed, "monotone", column, "given one direction")?;
             Error::require(!self.linear_leaves, "monotone", column, "empty with linear leaves")?;
         }
+        // One class's probability can rise only if another's falls.
+        let can_hold = self.monotone.is_empty() || self.loss != Some(Loss::Softmax);
+        Error::require(can_hold, "monotone", "set", "empty under a softmax loss")?;
         self.loss.as_ref().map_or(Ok(()), Loss::check)
     }
 
@@ -161,19 +178,19 @@ impl Regressor for Gbm {
 
     fn fit(&self, table: Table<'_>, targets: &Targets<'_>) -> Result<GbmModel> {
         targets.check(&table)?;
-        boost::fit(self, table.matrix, &self.bin(table, targets.weights)?, targets)
+        boost::fit(self, table.matrix, &self.bin(table, targets.weights)?, targets, None)
     }
 
     /// Bins every row of `table`. A fit then leaves out the rows of weight zero, at no cost a tree.
     fn prepare<'a>(&'a self, table: Table<'a>) -> Result<Prepared<'a, GbmModel>> {
         let fit = move |data: &Binned, targets: &Targets<'_>| {
-            boost::fit(self, table.matrix, data, targets)
+            boost::fit(self, table.matrix, data, targets, None)
         };
         Ok(self.bin(table, None)?.prepared(table, fit))
     }
 
     fn is_multi_output(&self) -> bool {
-        !matches!(self.loss, Some(Loss::Quantiles(_)))
+        !matches!(self.loss, Some(Loss::Quantiles(_) | Loss::Logistic | Loss::Softmax))
     }
 
     fn needs_non_negative_targets(&self) -> bool {

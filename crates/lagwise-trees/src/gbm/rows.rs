@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 
-use lagwise_regress::{Error, Matrix, Result};
-use ndarray::ArrayView2;
+use lagwise_regress::{Matrix, Result};
+use ndarray::{Array2, ArrayView2};
 
+use super::GbmModel;
+use super::criterion::Criterion;
 use super::partition::{Partition, Route};
 use super::shard::TILE;
-use crate::Loss;
 use crate::data::{Binned, gather};
 use crate::model::Tree;
+use crate::{Loss, math, simd};
 
 /// The fewest rows that get a thread of their own.
 const MIN_COHORT_ROWS: usize = 4096;
@@ -21,6 +23,8 @@ pub(super) struct Rows<'a> {
     values: ArrayView2<'a, f64>,
     /// In the order of `data`; absent if all are 1.
     pub(super) weights: Option<Vec<f64>>,
+    /// The scores from the model that the fit goes on from, as the matrix's rows by outputs.
+    earlier: Option<Array2<f64>>,
 }
 
 impl<'a> Rows<'a> {
@@ -30,24 +34,14 @@ impl<'a> Rows<'a> {
         values: ArrayView2<'v, f64>,
         weights: Option<&[f64]>,
         loss: &Loss,
+        earlier: Option<&GbmModel>,
     ) -> Result<Self> {
-        let is_refused = |&((row, _), &value): &((usize, usize), &f64)| {
-            value < 0.0 && weights.is_none_or(|weights| weights[row] > 0.0)
-        };
-        if loss.has_log_link()
-            && let Some(((row, _), &value)) = values.indexed_iter().find(is_refused)
-        {
-            return Err(Error::Value {
-                what: "target",
-                row,
-                value,
-                rule: "zero or more under a Poisson or Tweedie loss",
-            });
-        }
+        loss.check_targets(values, weights)?;
+        let earlier = earlier.map(|model| model.ensemble.sum(matrix, &|_| ())).transpose()?;
         let weights = weights
             .map(|weights| gather(weights, &data.rows))
             .filter(|weights| weights.iter().any(|&weight| weight != 1.0));
-        Ok(Self { matrix, data, values, weights })
+        Ok(Self { matrix, data, values, weights, earlier })
     }
 
     pub(super) fn targets(&self, column: usize) -> Vec<f64> {
@@ -55,8 +49,20 @@ impl<'a> Rows<'a> {
         self.data.rows.iter().map(|&row| values[row as usize]).collect()
     }
 
-    /// Divides the rows among the threads, each row with the score `start`.
-    pub(super) fn cohorts<'b>(&'b self, targets: &'b [f64], start: f64) -> Vec<Cohort<'b>> {
+    /// Divides the rows among the threads, with scores for the outputs from `output` on: their
+    /// `starts`, plus any earlier model's.
+    pub(super) fn cohorts<'b>(
+        &'b self,
+        targets: &'b [f64],
+        output: usize,
+        starts: &[f64],
+    ) -> Vec<Cohort<'b>> {
+        let scores = |rows: &[u32], output: usize, start: f64| match &self.earlier {
+            Some(earlier) => {
+                rows.iter().map(|&row| start + earlier[[row as usize, output]]).collect()
+            }
+            None => vec![start; rows.len()],
+        };
         let parts = rayon::current_num_threads().min(targets.len().div_ceil(MIN_COHORT_ROWS));
         let size = targets.len().div_ceil(parts).next_multiple_of(TILE);
         let spans =
@@ -66,7 +72,11 @@ impl<'a> Rows<'a> {
             data: self.data,
             targets: &targets[span.clone()],
             weights: self.weights.as_ref().map(|weights| &weights[span.clone()]),
-            scores: vec![start; span.len()],
+            scores: (output..)
+                .zip(starts)
+                .map(|(output, &start)| scores(&self.data.rows[span.clone()], output, start))
+                .collect(),
+            probabilities: Vec::new(),
             followers: Partition::default(),
             span,
         };
@@ -93,12 +103,55 @@ pub(super) struct Cohort<'a> {
     pub(super) span: Range<usize>,
     pub(super) targets: &'a [f64],
     pub(super) weights: Option<&'a [f64]>,
-    pub(super) scores: Vec<f64>,
+    /// One list, or under softmax one for each class.
+    scores: Vec<Vec<f64>>,
+    /// Under softmax, each class's as of the last call of [`normalise`](Self::normalise).
+    probabilities: Vec<Vec<f64>>,
     /// The rows that have no say in the current tree.
     pub(super) followers: Partition,
 }
 
 impl Cohort<'_> {
+    /// What `criterion` compares with the targets.
+    pub(super) fn scores(&self, criterion: Criterion<'_>) -> &[f64] {
+        self.probabilities.get(criterion.class()).unwrap_or(&self.scores[0])
+    }
+
+    /// Turns the scores of several classes into their probabilities.
+    pub(super) fn normalise(&mut self) {
+        if self.scores.len() == 1 {
+            return;
+        }
+        let rows = self.span.len();
+        self.probabilities.resize_with(self.scores.len(), || vec![0.0; rows]);
+        simd::vectorised(
+            #[inline(always)]
+            || {
+                for tile in (0..rows).step_by(TILE).map(|first| first..rows.min(first + TILE)) {
+                    let (mut tops, mut sums) = ([f64::MIN; TILE], [0.0; TILE]);
+                    for scores in &self.scores {
+                        for (top, &score) in tops.iter_mut().zip(&scores[tile.clone()]) {
+                            *top = if score > *top { score } else { *top };
+                        }
+                    }
+                    for (shares, scores) in self.probabilities.iter_mut().zip(&self.scores) {
+                        let pairs = shares[tile.clone()].iter_mut().zip(&scores[tile.clone()]);
+                        for ((share, score), (sum, top)) in pairs.zip(sums.iter_mut().zip(&tops)) {
+                            *share = math::exp(score - top);
+                            *sum += *share;
+                        }
+                    }
+                    for shares in &mut self.probabilities {
+                        shares[tile.clone()]
+                            .iter_mut()
+                            .zip(&sums)
+                            .for_each(|(share, sum)| *share /= sum);
+                    }
+                }
+            },
+        );
+    }
+
     /// The original value of one of these rows.
     pub(super) fn value(&self, row: u32, column: usize) -> f64 {
         self.matrix.get(self.data.rows[self.span.start + row as usize] as usize, column)
@@ -122,11 +175,11 @@ impl Cohort<'_> {
         }
         // Rows are scattered in a leaf, so their values are first lined up in a buffer that stays
         // in the cache, one stretch of the table at a time.
-        let mut values = vec![0.0; 4096.max(64 * tree.leaves()).min(self.scores.len())];
+        let mut values = vec![0.0; 4096.max(64 * tree.leaves()).min(self.span.len())];
         let rows_of = |leaf| [(leaf, placed.rows(leaf)), (leaf, self.followers.rows(leaf))];
         let mut waiting: Vec<(usize, &[u32])> =
             (0..tree.leaves()).flat_map(rows_of).filter(|leaf| !leaf.1.is_empty()).collect();
-        for first in (0..self.scores.len()).step_by(values.len()) {
+        for first in (0..self.span.len()).step_by(values.len()) {
             for waiting in &mut waiting {
                 let ((leaf, rows), values) = (*waiting, &mut values[..]);
                 let constant = tree.values[leaf];
@@ -145,7 +198,10 @@ impl Cohort<'_> {
                 }
                 waiting.1 = &rows[done..];
             }
-            self.scores[first..].iter_mut().zip(&values).for_each(|(score, value)| *score += value);
+            self.scores[tree.output][first..]
+                .iter_mut()
+                .zip(&values)
+                .for_each(|(score, value)| *score += value);
             added(first, &values);
         }
     }

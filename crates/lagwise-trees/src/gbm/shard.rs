@@ -78,7 +78,8 @@ impl<'a, const L: usize> Shard<'a, L> {
         scales: [f64; 2],
         since_last: bool,
     ) {
-        let Cohort { targets, weights, ref scores, .. } = self.cohort;
+        let Cohort { targets, weights, .. } = self.cohort;
+        let scores = self.cohort.scores(criterion);
         self.tile_sizes.clear();
         self.changed.clear();
         self.gathered.clear();

@@ -1,5 +1,6 @@
 //! A sum of trees.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -11,38 +12,37 @@ use serde::{Deserialize, Serialize};
 use super::replay::{BLOCK, Replay};
 use super::single::Single;
 use super::walk::{LANES, Walker};
-use super::{Reading, Tree};
+use super::{Reading, Readings, Tree};
 use crate::{parallel, simd};
 
 /// Fewer rows than this are walked one by one, which beats replaying a mostly empty block.
 const MIN_REPLAY_ROWS: usize = 8;
 
 /// Starting values, and trees that add to them.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(remote = "Self")]
+#[derive(Debug, Clone)]
 pub(crate) struct Ensemble {
-    pub(super) readings: Vec<Reading>,
+    pub(crate) readings: Readings,
     /// One an output.
-    pub(super) starts: Vec<f64>,
+    pub(crate) starts: Vec<f64>,
     pub(super) trees: Vec<Tree>,
     /// Whether there is one output, and every leaf is a constant.
-    #[serde(skip)]
     is_simple: bool,
-    #[serde(skip)]
     single: Option<Single>,
-    #[serde(skip)]
     walker: OnceLock<Walker>,
-    #[serde(skip)]
     replay: OnceLock<Option<Replay>>,
 }
 
 impl Ensemble {
-    pub(crate) fn new(readings: Vec<Reading>, starts: Vec<f64>, trees: Vec<Tree>) -> Result<Self> {
+    pub(crate) fn new(readings: Readings, starts: Vec<f64>, trees: Vec<Tree>) -> Result<Self> {
         let invalid = |part: &str| {
             Error::Learner(format!("{part} is damaged, or holds a number that is not finite"))
         };
         if starts.is_empty() || !starts.iter().all(|start| start.is_finite()) {
             return Err(invalid("the model's starting value"));
+        }
+        let columns = readings.len().checked_sub(readings.further.len());
+        if columns.is_none_or(|columns| readings.further.iter().any(|&at| at as usize >= columns)) {
+            return Err(invalid("the model's list of columns"));
         }
         if let Some(index) = trees.iter().position(|tree| !tree.is_valid(&readings, starts.len())) {
             return Err(invalid(&format!("tree {index}")));
@@ -57,8 +57,39 @@ impl Ensemble {
         Ok(Self { readings, starts, trees, is_simple, single, walker, replay: OnceLock::new() })
     }
 
+    /// This ensemble and more `trees`, whose splits read the table's columns by these `readings`.
+    pub(crate) fn extended(&self, readings: Vec<Reading>, mut trees: Vec<Tree>) -> Result<Self> {
+        let (mut all, mut indices) = (self.readings.clone(), vec![None; readings.len()]);
+        for split in trees.iter_mut().flat_map(|tree| &mut tree.splits) {
+            let column = split.column as usize;
+            split.column = *indices[column]
+                .get_or_insert_with(|| all.include(column, readings[column].clone()));
+        }
+        Self::new(all, self.starts.clone(), self.trees.iter().cloned().chain(trees).collect())
+    }
+
+    /// The first `count` trees of each output.
+    pub(crate) fn first(&self, count: usize) -> Self {
+        let mut seen = vec![0; self.outputs()];
+        let is_early = |tree: &&Tree| {
+            seen[tree.output] += 1;
+            seen[tree.output] <= count
+        };
+        let trees = self.trees.iter().filter(is_early).cloned().collect();
+        Self::new(self.readings.clone(), self.starts.clone(), trees).expect("part of a valid model")
+    }
+
+    /// For each output, the trees that add to it.
+    pub(crate) fn trees_by_output(&self) -> Vec<Vec<&Tree>> {
+        let mut lists = vec![Vec::new(); self.outputs()];
+        for tree in &self.trees {
+            lists[tree.output..][..tree.width()].iter_mut().for_each(|list| list.push(tree));
+        }
+        lists
+    }
+
     pub(crate) fn columns(&self) -> usize {
-        self.readings.len()
+        self.readings.columns()
     }
 
     pub(crate) fn outputs(&self) -> usize {
@@ -76,6 +107,7 @@ impl Ensemble {
         row: impl Fn(usize) -> f64,
         mut visit: impl FnMut(usize, usize),
     ) {
+        let row = |index: usize| row(self.readings.column(index));
         if let Some(single) = &self.single {
             return single.visit_leaves(&self.readings, row, visit);
         }
@@ -167,8 +199,12 @@ impl Ensemble {
                 rows.clone().step_by(LANES).zip(sums.chunks_mut(LANES * self.outputs()))
             {
                 let value = |lane: usize, column| matrix.get(first + lane, column);
-                let leaves =
-                    self.walker().descend(self, LANES.min(rows.end - first), |_| index, value);
+                let leaves = self.walker().descend(
+                    self,
+                    LANES.min(rows.end - first),
+                    |_| index,
+                    |lane, at| value(lane, self.readings.column(at)),
+                );
                 for (lane, sums) in sums.chunks_mut(self.outputs()).enumerate() {
                     add_leaf(tree, leaves[lane] as usize, |column| value(lane, column), sums);
                 }
@@ -226,15 +262,33 @@ fn add_leaf(tree: &Tree, leaf: usize, row: impl Fn(usize) -> f64, sums: &mut [f6
     }
 }
 
+/// What is saved of an ensemble.
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Ensemble")]
+struct Saved<'a> {
+    readings: Cow<'a, [Reading]>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    further_readings: Vec<u32>,
+    starts: Cow<'a, [f64]>,
+    trees: Cow<'a, [Tree]>,
+}
+
 impl Serialize for Ensemble {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Self::serialize(self, serializer)
+        let saved = Saved {
+            readings: Cow::from(&self.readings.all),
+            further_readings: self.readings.further.clone(),
+            starts: Cow::from(&self.starts),
+            trees: Cow::from(&self.trees),
+        };
+        saved.serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Ensemble {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Self { readings, starts, trees, .. } = Self::deserialize(deserializer)?;
-        Self::new(readings, starts, trees).map_err(serde::de::Error::custom)
+        let Saved { readings, further_readings, starts, trees } = Saved::deserialize(deserializer)?;
+        let readings = Readings { all: readings.into(), further: further_readings };
+        Self::new(readings, starts.into(), trees.into()).map_err(serde::de::Error::custom)
     }
 }

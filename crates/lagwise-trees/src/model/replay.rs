@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use lagwise_regress::Matrix;
 
-use super::{MAX_TABLE_BYTES, Reading, Test, Tree};
+use super::{MAX_TABLE_BYTES, Reading, Readings, Test, Tree};
 use crate::data::{Cuts, read_column};
 use crate::simd;
 
@@ -94,7 +94,7 @@ impl Replay {
     pub(super) fn load(
         &self,
         matrix: Matrix<'_>,
-        readings: &[Reading],
+        readings: &Readings,
         rows: Range<usize>,
         planes: &mut [Plane],
     ) {
@@ -103,7 +103,7 @@ impl Replay {
         let mut planes = planes.iter_mut();
         for source in &self.sources {
             let reading = &readings[source.column];
-            read_column(matrix, source.column, rows.clone(), &mut *values);
+            read_column(matrix, readings.column(source.column), rows.clone(), &mut *values);
             if !matches!(reading, Reading::Number) {
                 values.iter_mut().for_each(|value| *value = reading.read(*value));
             }

@@ -2,39 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::Levels;
-
-/// How a model reads a column.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Reading {
-    Number,
-    Category(Levels),
-    /// LightGBM's `zero_as_missing`.
-    NonZeroNumber,
-    /// LightGBM's categories, which drop a code's fraction.
-    TruncatedCategory(Levels),
-}
-
-impl Reading {
-    /// The value as tests see it: a number, NaN or a level.
-    #[inline]
-    pub(crate) fn read(&self, value: f64) -> f64 {
-        match self {
-            Self::NonZeroNumber if value.abs() <= 1e-35_f32.into() => f64::NAN,
-            Self::Number | Self::NonZeroNumber => value,
-            Self::Category(levels) => levels.level(value).into(),
-            Self::TruncatedCategory(levels) => levels.level(value.trunc()).into(),
-        }
-    }
-
-    pub(crate) fn levels(&self) -> Option<&Levels> {
-        match self {
-            Self::Number | Self::NonZeroNumber => None,
-            Self::Category(levels) | Self::TruncatedCategory(levels) => Some(levels),
-        }
-    }
-}
+use super::{Reading, Readings};
 
 /// Which values go left.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -84,6 +52,7 @@ impl Test {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Split {
     pub(crate) leaf: u32,
+    /// An index of the model's [`Readings`].
     pub(crate) column: u32,
     pub(crate) test: Test,
     pub(crate) gain: f64,
@@ -118,6 +87,11 @@ pub(crate) struct Tree {
 }
 
 impl Tree {
+    /// A single leaf.
+    pub(crate) fn constant(output: usize, value: f64) -> Self {
+        Self { output, values: vec![value], counts: vec![1], ..Self::default() }
+    }
+
     pub(crate) fn leaves(&self) -> usize {
         self.splits.len() + 1
     }
@@ -163,8 +137,19 @@ impl Tree {
         (self.splits.iter().enumerate().map(place).collect(), leaves)
     }
 
+    /// For each node, the sum of `of` over the leaves below it.
+    pub(crate) fn node_sums(&self, of: impl Fn(usize) -> f64) -> Vec<f64> {
+        let (split_nodes, leaf_nodes) = self.nodes();
+        let mut sums = vec![0.0; 2 * self.leaves() - 1];
+        leaf_nodes.iter().enumerate().for_each(|(leaf, &node)| sums[node] = of(leaf));
+        for (split, &node) in split_nodes.iter().enumerate().rev() {
+            sums[node] = sums[2 * split + 1] + sums[2 * split + 2];
+        }
+        sums
+    }
+
     /// Whether every index is in range and every number usable.
-    pub(crate) fn is_valid(&self, readings: &[Reading], outputs: usize) -> bool {
+    pub(crate) fn is_valid(&self, readings: &Readings, outputs: usize) -> bool {
         let split_is_valid = |(index, split): (usize, &Split)| {
             let levels = readings.get(split.column as usize).map(Reading::levels);
             split.leaf as usize <= index
@@ -185,6 +170,6 @@ impl Tree {
             && self.output <= outputs - self.width()
             && self.values.iter().all(|value| value.is_finite())
             && [0, self.leaves()].contains(&self.lines.len())
-            && terms.all(|term| (term.0 as usize) < readings.len())
+            && terms.all(|term| (term.0 as usize) < readings.columns())
     }
 }

@@ -2,6 +2,8 @@
 
 mod boosting;
 mod cases;
+mod classes;
+mod continuing;
 mod forests;
 mod lightgbm;
 mod oracle;

@@ -44,6 +44,11 @@ fn fingerprint(rows: usize, threads: usize) -> u64 {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
         let (sample, mut hasher) = (Sample::mixed(rows), DefaultHasher::new());
         for_each_learner!(add(&sample, &mut hasher));
+        for (loss, classes) in [(Loss::Logistic, 2), (Loss::Softmax, 3)] {
+            let sample = Sample::mixed(rows).classed(classes);
+            add(&Gbm::default().trees(3).loss(loss.clone()), &sample, &mut hasher);
+            add(&ExtraTrees::default().trees(2).max_depth(6).loss(loss), &sample, &mut hasher);
+        }
         hasher.finish()
     })
 }

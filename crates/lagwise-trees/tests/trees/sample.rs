@@ -48,6 +48,16 @@ impl Sample {
         sample
     }
 
+    /// With the targets cut into classes of equal size.
+    pub(crate) fn classed(mut self, classes: usize) -> Self {
+        let mut rows: Vec<usize> = (0..self.targets.len()).collect();
+        rows.sort_by(|&a, &b| self.targets[a].total_cmp(&self.targets[b]));
+        for (rank, &row) in rows.iter().enumerate() {
+            self.targets[row] = (rank * classes / rows.len()) as f64;
+        }
+        self
+    }
+
     pub(crate) fn table(&self) -> Table<'_> {
         Table::new(&self.table).categorical(if self.table.ncols() == 11 {
             &CATEGORICAL

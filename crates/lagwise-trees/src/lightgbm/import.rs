@@ -6,28 +6,40 @@ use std::str::FromStr;
 
 use lagwise_regress::{Error, Result};
 
-use super::GbmModel;
-use super::model::Link;
+use super::{CATEGORICAL, MISSING_LEFT, NAN_IS_MISSING, ZERO_IS_MISSING};
+use crate::classes::MAX_CLASSES;
 use crate::data::Levels;
-use crate::model::{Ensemble, Line, Reading, Split, Test, Tree};
+use crate::gbm::{GbmModel, Link};
+use crate::model::{Ensemble, Line, Reading, Readings, Split, Test, Tree};
 
 impl GbmModel {
-    /// Imports a regression model from the text that LightGBM's `save_model` writes. It predicts
+    /// Imports a regressor or classifier from the text that LightGBM's `save_model` writes. It predicts
     /// what LightGBM does. Categories must be given as the codes that LightGBM was trained on.
     pub fn from_lightgbm(text: &str) -> Result<Self> {
         let sections = sections(text)?;
         let (header, sections) = (&sections[0], &sections[1..]);
-        let link = link(header)?;
+        let (link, factor) = link(header)?;
+        let outputs = header.count("num_tree_per_iteration")?;
+        let fewest = if link == Link::Softmax { 2 } else { 1 };
+        if !(fewest..=MAX_CLASSES).contains(&outputs) || sections.len() % outputs != 0 {
+            let problem =
+                format_args!("does not suit the objective and the {} trees", sections.len());
+            return Err(header.error("num_tree_per_iteration", problem));
+        }
         let columns = header.text("feature_names")?.split(' ').count();
         let drafts = sections
             .iter()
             .map(|section| Draft::read(section, columns))
             .collect::<Result<Vec<_>>>()?;
-        let readings = readings(&drafts, columns)?;
-        let averaged = if header.fields.contains_key("average_output") { drafts.len() } else { 1 };
-        let trees =
-            drafts.into_iter().map(|draft| draft.finish(&readings, averaged as f64)).collect();
-        Ok(Self { ensemble: Ensemble::new(readings, vec![0.0], trees)?, link })
+        let (readings, indices) = readings(&drafts, columns)?;
+        let is_averaged = header.fields.contains_key("average_output");
+        let factor = factor / if is_averaged { (drafts.len() / outputs) as f64 } else { 1.0 };
+        let finish = |(index, draft): (usize, Draft)| Tree {
+            output: index % outputs,
+            ..draft.finish(&readings, &indices, factor)
+        };
+        let trees = drafts.into_iter().enumerate().map(finish).collect();
+        Ok(Self { ensemble: Ensemble::new(readings, vec![0.0; outputs], trees)?, link })
     }
 }
 
@@ -92,27 +104,27 @@ impl<'a> Section<'a> {
     }
 }
 
-fn link(header: &Section<'_>) -> Result<Link> {
+/// The link, and what the trees' sum is multiplied by before it.
+fn link(header: &Section<'_>) -> Result<(Link, f64)> {
     let mut words = header.text("objective").unwrap_or("custom").split(' ');
-    let link = match words.next().unwrap_or_default() {
-        "poisson" | "gamma" | "tweedie" => Link::Exp,
-        "regression" | "regression_l1" | "huber" | "fair" | "quantile" | "mape" | "custom" => {
-            if words.any(|word| word == "sqrt") {
-                Link::SignedSquare
-            } else {
-                Link::Identity
-            }
+    Ok(match words.next().unwrap_or_default() {
+        "poisson" | "gamma" | "tweedie" => (Link::Exp, 1.0),
+        "regression" | "regression_l1" | "huber" | "fair" | "quantile" | "mape" | "custom" => (
+            if words.any(|word| word == "sqrt") { Link::SignedSquare } else { Link::Identity },
+            1.0,
+        ),
+        "cross_entropy" => (Link::Logistic, 1.0),
+        "binary" | "multiclassova" => {
+            let slope = words.find_map(|word| word.strip_prefix("sigmoid:")?.parse().ok());
+            (Link::Logistic, slope.ok_or_else(|| header.error("objective", "lacks its sigmoid"))?)
         }
+        "multiclass" => (Link::Softmax, 1.0),
         other => {
             return Err(
-                header.error("objective", format_args!("is {other:?}, which is not regression"))
+                header.error("objective", format_args!("is {other:?}, which is not supported"))
             );
         }
-    };
-    match header.count("num_tree_per_iteration")? {
-        1 => Ok(link),
-        _ => Err(header.error("num_tree_per_iteration", "is not 1, as it is in regression")),
-    }
+    })
 }
 
 /// A tree whose sets of categories are still codes, since levels are numbered across all trees.
@@ -130,6 +142,19 @@ enum Kind {
     Category(Vec<usize>),
 }
 
+impl Kind {
+    fn place(&self) -> usize {
+        match self {
+            Self::Number => 0,
+            Self::NonZeroNumber => 1,
+            Self::Category(_) => 2,
+        }
+    }
+}
+
+/// For each column, the index of its reading for each [`Kind`] of split.
+type Indices = Vec<[u32; 3]>;
+
 impl Draft {
     fn read(section: &Section<'_>, columns: usize) -> Result<Self> {
         let leaves = section.count("num_leaves")?.max(1);
@@ -146,15 +171,16 @@ impl Draft {
 
         let (mut splits, mut kinds) = (Vec::new(), Vec::new());
         for (index, leaf) in split_leaves(section, leaves - 1)?.into_iter().enumerate() {
-            // Bit 0 marks a category, bit 1 sends missing values left, and the next two say what is
-            // missing: nothing (NaN is read as 0), zero, or NaN.
-            let (decision, threshold) = (decisions[index], thresholds[index]);
-            let missing_left =
-                if decision >> 2 == 0 { threshold >= 0.0 } else { decision & 2 != 0 };
-            kinds.push(match (decision & 1, decision >> 2, sets.get(threshold as usize)) {
-                (0, 1, _) => Kind::NonZeroNumber,
-                (0, _, _) => Kind::Number,
-                (_, _, Some(set)) => Kind::Category(set.clone()),
+            let (has, threshold) = (|bits: u8| decisions[index] & bits != 0, thresholds[index]);
+            let missing_left = if has(ZERO_IS_MISSING | NAN_IS_MISSING) {
+                has(MISSING_LEFT)
+            } else {
+                threshold >= 0.0
+            };
+            kinds.push(match (has(CATEGORICAL), sets.get(threshold as usize)) {
+                (false, _) if has(ZERO_IS_MISSING) => Kind::NonZeroNumber,
+                (false, _) => Kind::Number,
+                (_, Some(set)) => Kind::Category(set.clone()),
                 _ => {
                     return Err(
                         section.error("threshold", "names a set of categories that the tree lacks")
@@ -173,8 +199,9 @@ impl Draft {
         Ok(Self { tree: Tree { splits, output: 0, values, counts, lines }, kinds })
     }
 
-    fn finish(mut self, readings: &[Reading], divisor: f64) -> Tree {
+    fn finish(mut self, readings: &Readings, indices: &Indices, factor: f64) -> Tree {
         for (split, kind) in self.tree.splits.iter_mut().zip(self.kinds) {
+            split.column = indices[split.column as usize][kind.place()];
             if let (Kind::Category(codes), Some(levels)) =
                 (kind, readings[split.column as usize].levels())
             {
@@ -182,7 +209,7 @@ impl Draft {
                     Test::Among(codes.iter().map(|&code| levels.level(code as f64)).collect());
             }
         }
-        self.tree.scale(1.0 / divisor);
+        self.tree.scale(factor);
         self.tree
     }
 }
@@ -230,32 +257,32 @@ fn lines(section: &Section<'_>, leaves: usize) -> Result<Vec<Line>> {
     Ok(section.list("leaf_const", leaves)?.into_iter().zip(sizes).map(line).collect())
 }
 
-/// How each column is read, from all the splits on it.
-fn readings(drafts: &[Draft], columns: usize) -> Result<Vec<Reading>> {
-    let mut uses = vec![Vec::new(); columns];
+/// The ways in which each column is read. There can be several if training was continued.
+fn readings(drafts: &[Draft], columns: usize) -> Result<(Readings, Indices)> {
+    let mut uses = vec![([false; 3], BTreeSet::new()); columns];
     for (split, kind) in drafts.iter().flat_map(|draft| draft.tree.splits.iter().zip(&draft.kinds))
     {
-        uses[split.column as usize].push(kind);
-    }
-    let reading = |(column, kinds): (usize, Vec<&Kind>)| {
-        let mut codes = BTreeSet::new();
-        for &kind in &kinds {
-            if std::mem::discriminant(kind) != std::mem::discriminant(kinds[0]) {
-                return Err(unreadable(format_args!(
-                    "its trees disagree on the type of feature {column}"
-                )));
-            } else if let Kind::Category(set) = kind {
-                codes.extend(set.iter().copied());
-            }
+        let (is_used, codes) = &mut uses[split.column as usize];
+        is_used[kind.place()] = true;
+        if let Kind::Category(set) = kind {
+            codes.extend(set.iter().copied());
         }
-        Ok(match kinds.first() {
-            None | Some(Kind::Number) => Reading::Number,
-            Some(Kind::NonZeroNumber) => Reading::NonZeroNumber,
-            Some(Kind::Category(_)) => {
-                let codes: Vec<f64> = codes.into_iter().map(|code| code as f64).collect();
-                Reading::TruncatedCategory(Levels::try_from(codes).map_err(unreadable)?)
-            }
-        })
-    };
-    uses.into_iter().enumerate().map(reading).collect()
+    }
+    let mut ways: Vec<Vec<(usize, Reading)>> = Vec::new();
+    for (is_used, codes) in uses {
+        let codes: Vec<f64> = codes.into_iter().map(|code| code as f64).collect();
+        let categories = Reading::TruncatedCategory(Levels::try_from(codes).map_err(unreadable)?);
+        let all = [Reading::Number, Reading::NonZeroNumber, categories];
+        ways.push(all.into_iter().enumerate().filter(|way| is_used[way.0]).collect());
+    }
+    let first =
+        |ways: &Vec<(usize, Reading)>| ways.first().map_or(Reading::Number, |way| way.1.clone());
+    let mut readings = Readings::new(ways.iter().map(first).collect());
+    let mut indices = vec![[0; 3]; columns];
+    for (column, ways) in ways.into_iter().enumerate() {
+        for (place, reading) in ways {
+            indices[column][place] = readings.include(column, reading);
+        }
+    }
+    Ok((readings, indices))
 }
