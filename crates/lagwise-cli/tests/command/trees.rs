@@ -106,3 +106,122 @@ fn other_settings_come_from_a_file() {
         &["fraction", "2"],
     );
 }
+
+/// Forty rows of each label, in the order of `x`.
+fn labelled(labels: &[&str]) -> String {
+    let rows = (0..40 * labels.len()).map(|x| format!("{x},{}\n", labels[x / 40]));
+    format!("x,y\n{}", rows.collect::<String>())
+}
+
+#[test]
+fn a_classifier_writes_the_label_and_then_the_sorted_probabilities() {
+    for (labels, loss, columns) in [
+        (&["yes", "no"][..], "logistic", "probability_no,probability_yes"),
+        (&["10", "9.0", "-1"], "softmax", "probability_-1,probability_9,probability_10"),
+        (&["b", "007", "a"], "softmax", "probability_007,probability_a,probability_b"),
+    ] {
+        for kind in ["gbm", "extra-trees", "forest"] {
+            let folder = Folder::new(labelled(labels)).with("new.csv", "x\n5\n");
+            folder.run(&format!(
+                "trees fit data.csv --target y --loss {loss} --kind {kind} -o saved"
+            ));
+            let found = folder.run("trees predict saved new.csv");
+            assert_eq!(header(&found), format!("prediction,{columns}"));
+            assert!(found.contains(&format!("\n{},", labels[0])), "{found}");
+            assert_near(&numbers(&found, &format!("probability_{}", labels[0])), &[1.0], 0.01);
+            let scores = folder.run("trees score saved data.csv --target y");
+            assert_eq!(header(&scores), "log_loss,auc,accuracy");
+            assert_eq!(numbers(&scores, "auc"), [1.0]);
+        }
+    }
+}
+
+#[test]
+fn class_weights_move_the_prior_and_shap_gives_its_log_odds() {
+    let folder = Folder::new("x,y\n1,a\n1,a\n1,a\n1,b\n").with("new.csv", "x\n1\n");
+    for (option, odds) in
+        [("", 1.0 / 3.0), ("--class-weight balanced", 1.0), ("--class-weight b=9", 3.0_f64)]
+    {
+        folder.run(&format!("trees fit data.csv --target y --loss logistic -o saved {option}"));
+        let found = folder.run("trees predict saved new.csv");
+        assert_near(&numbers(&found, "probability_b"), &[odds / (1.0 + odds)], 1e-6);
+        let shap = folder.run("trees predict saved new.csv --shap - --output other.csv");
+        assert_eq!(header(&shap), "shap_x,expected");
+        assert_near(&numbers(&shap, "expected"), &[odds.ln()], 1e-6);
+    }
+}
+
+#[test]
+fn a_validation_table_stops_the_fit() {
+    let folder = Folder::new(labelled(&["a", "b"])).with("opposite.csv", labelled(&["b", "a"]));
+    folder.run("trees fit data.csv --target y --loss logistic --validation opposite.csv -o saved");
+    let scores = folder.run("trees score saved data.csv --target y");
+    assert_near(&numbers(&scores, "log_loss"), &[2.0_f64.ln()], 1e-6);
+}
+
+#[test]
+fn trees_are_added_to_a_model_and_its_first_can_be_used_alone() {
+    let rows = |rows: &str| format!("c,y\n{}", rows.repeat(20));
+    let folder = Folder::new(rows("m,1\nn,9\nn,9\n"))
+        .with("later.csv", rows("a,20\nm,1\nn,9\n"))
+        .with("new.csv", "c\na\nm\nn\n");
+    folder.run(&format!("trees fit data.csv --target y -o saved {STUMP}"));
+    folder.run(&format!("trees fit later.csv --target y --from saved -o longer {STUMP}"));
+    let predict = |options| {
+        numbers(&folder.run(&format!("trees predict longer new.csv {options}")), "prediction")
+    };
+    assert_near(&predict(""), &[20.0, 1.0, 9.0], 1e-6);
+    assert_near(&predict("--first 1"), &[9.0, 1.0, 9.0], 1e-6);
+}
+
+#[test]
+fn a_column_is_made_monotone_by_its_name() {
+    let training = "skip,z,x,y\n0,0,1,0\n0,0,2,9\n0,0,3,3\n";
+    let options = "--trees 1 --learning-rate 1 --min-leaf 1 --ignore skip --increasing x";
+    assert_near(&predictions(training, options, "z,x\n0,1\n0,2\n0,3\n"), &[0.0, 6.0, 6.0], 1e-6);
+}
+
+#[test]
+fn an_export_has_the_names_and_categories_and_refuses_dates() {
+    let folder = Folder::new(format!(
+        "unit price,shop,zip,y\n{}",
+        "1,é,40,1\n1,b,7,1\n1,b,40,9\n".repeat(9)
+    ))
+    .with("dated.csv", "day,y\n2024-01-01,1\n2024-03-01,7\n");
+    folder.run("trees fit data.csv --target y --categorical zip --min-leaf 1 -o saved");
+    let text = folder.run("trees export saved --format lightgbm");
+    for line in [
+        "feature_names=unit_price shop zip",
+        "feature_infos=[-inf:inf] -1:0:1 -1:40:7",
+        r#"pandas_categorical:[["b", "\u00e9"]]"#,
+    ] {
+        assert!(text.lines().any(|found| found == line), "{line}");
+    }
+    folder.run(&format!("trees fit dated.csv --target y -o dated {STUMP}"));
+    folder.refuses("trees export dated --format lightgbm", &["dates", "day"]);
+}
+
+#[test]
+fn bad_classes_and_options_name_their_cause() {
+    let folder = Folder::new("x,c,y\n1,u,a\n2,v,b\n3,u,c\n")
+        .with("unseen.csv", "x,c,y\n1,u,a\n1,u,d\n")
+        .with("gap.csv", "x,c,y\n1,u,a\n,u,b\n1,u,\n")
+        .with("one.csv", "x,y\n1,a\n");
+    for (options, parts) in [
+        ("data.csv --target y --loss logistic", ["softmax", "3 classes"]),
+        ("gap.csv --target y --loss softmax", ["line 4", "missing"]),
+        ("one.csv --target y --loss softmax", ["classes", "is 1"]),
+        (
+            "data.csv --target y --loss softmax --validation unseen.csv",
+            ["unseen.csv, line 3", "\"d\""],
+        ),
+        ("data.csv --target x --validation gap.csv", ["gap.csv, line 3", "missing"]),
+        ("data.csv --target y --loss softmax --class-weight e=2", ["weight", "is e"]),
+        ("data.csv --target x --class-weight balanced", ["class weights", "logistic"]),
+        ("data.csv --target x --increasing c", ["increasing", "numbers"]),
+        ("data.csv --target x --kind forest --validation data.csv", ["gbm", "validation"]),
+        ("data.csv --target x --trees 4000000000", ["trees", "1000000"]),
+    ] {
+        folder.refuses(&format!("trees fit {options} -o saved"), &parts);
+    }
+}

@@ -37,7 +37,7 @@ pub use model_file::{FileError, FileFault, Load, Save, register_models};
 pub use name::ModelName;
 pub use pipeline::{Pipeline, Request};
 pub use spec::ModelSpec;
-pub use trees::{LossName, TreeKind, TreeModel, TreeSpec};
+pub use trees::{ClassWeights, LossName, TreeKind, TreeModel, TreeSpec};
 
 /// What the command and the bindings share. It may change in any release.
 #[doc(hidden)]

@@ -61,6 +61,49 @@ impl Inputs {
         Ok(Self(inputs))
     }
 
+    /// These columns, with codes for the new categories in `frame` too.
+    pub(super) fn extended(mut self, frame: &Frame) -> Result<Self> {
+        for Input { name, kind } in &mut self.0 {
+            if let Kind::Categories(vocabulary) = kind {
+                vocabulary
+                    .extend(frame.text(name)?.levels().iter().filter_map(|level| category(level)));
+            }
+        }
+        Ok(self)
+    }
+
+    /// The place of the input that `setting` names, which must have an order.
+    pub(super) fn ordered(
+        &self,
+        frame: &Frame,
+        setting: &'static str,
+        name: &str,
+    ) -> Result<usize> {
+        let position = Some(frame.position(name)?);
+        let place = self.columns().position(|column| !column.1 && frame.find(column.0) == position);
+        Error::require(place.is_some(), setting, name, "an input of numbers or dates")?;
+        Ok(place.unwrap_or_default())
+    }
+
+    /// Each name, with the vocabulary of a column of categories.
+    pub(super) fn vocabularies(&self) -> Vec<(&str, Option<&Vocabulary>)> {
+        let mut named = Vec::new();
+        for Input { name, kind } in &self.0 {
+            named.push((
+                name.as_str(),
+                if let Kind::Categories(codes) = kind { Some(codes) } else { None },
+            ));
+        }
+        named
+    }
+
+    /// The places and names of the columns of dates.
+    pub(super) fn dates(&self) -> impl Iterator<Item = (usize, &str)> {
+        let dates =
+            self.0.iter().enumerate().filter(|(_, input)| matches!(input.kind, Kind::Times));
+        dates.map(|(place, input)| (place, input.name.as_str()))
+    }
+
     /// The columns of a bare matrix, named `x0`, `x1` and so on.
     pub(super) fn numbered(count: usize) -> Self {
         Self((0..count).map(|at| Input { name: format!("x{at}"), kind: Kind::Numbers }).collect())
@@ -68,6 +111,10 @@ impl Inputs {
 
     pub(super) fn columns(&self) -> impl Iterator<Item = (&str, bool)> {
         self.0.iter().map(|input| (input.name.as_str(), matches!(input.kind, Kind::Categories(_))))
+    }
+
+    pub(super) fn rename(&mut self, names: impl IntoIterator<Item = String>) {
+        self.0.iter_mut().zip(names).for_each(|(input, name)| input.name = name);
     }
 
     pub(super) fn categorical(&self) -> Vec<usize> {
@@ -95,7 +142,7 @@ impl Inputs {
 }
 
 /// The category that a cell names. `3.0` is `3`, since a column of codes with a gap is often saved as floats.
-fn category(cell: &str) -> Option<&str> {
+pub(super) fn category(cell: &str) -> Option<&str> {
     let whole = cell.strip_suffix(".0").filter(|whole| whole.parse::<i64>().is_ok());
     (!is_missing(cell)).then(|| whole.unwrap_or(cell))
 }

@@ -8,9 +8,10 @@ use crate::trees::Loss;
 use crate::{Error, Result};
 
 /// The last three take a parameter.
-const NAMES: [&str; 6] = ["l2", "l1", "poisson", "tweedie", "quantile", "huber"];
+const NAMES: [&str; 8] =
+    ["l2", "l1", "logistic", "softmax", "poisson", "tweedie", "quantile", "huber"];
 
-/// A loss as text, with any parameter after a colon: `l2`, `l1`, `poisson`, `tweedie:1.5`,
+/// A loss as text, with any parameter after a colon: `l2`, `l1`, `logistic`, `softmax`, `poisson`, `tweedie:1.5`,
 /// `quantile:0.5` or `huber:2`. The first two parameters shown are the defaults; Huber's default
 /// follows the spread of the target.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -22,9 +23,15 @@ pub struct LossName {
 }
 
 impl LossName {
+    pub(super) fn is_for_classes(self) -> bool {
+        matches!(self.name, "logistic" | "softmax")
+    }
+
     pub(super) fn for_targets(self, targets: &[f64]) -> Loss {
         match self.name {
             "l1" => Loss::L1,
+            "logistic" => Loss::Logistic,
+            "softmax" => Loss::Softmax,
             "poisson" => Loss::Poisson,
             "tweedie" => Loss::Tweedie(self.parameter.unwrap_or(1.5)),
             "quantile" => Loss::Quantile(self.parameter.unwrap_or(0.5)),
@@ -51,7 +58,7 @@ impl FromStr for LossName {
     fn from_str(text: &str) -> Result<Self> {
         let parsed = || {
             let (given, parameter, names) = match text.split_once([':', '=']) {
-                Some((name, number)) => (name, Some(number.parse().ok()?), &NAMES[3..]),
+                Some((name, number)) => (name, Some(number.parse().ok()?), &NAMES[5..]),
                 None => (text, None, &NAMES[..]),
             };
             let name = names.iter().find(|name| name.eq_ignore_ascii_case(given))?;
@@ -60,7 +67,7 @@ impl FromStr for LossName {
         parsed().ok_or_else(|| Error::Setting {
             name: "loss",
             value: text.to_owned(),
-            rule: "l2, l1, poisson, tweedie[:POWER], quantile[:LEVEL] or huber[:DISTANCE]".into(),
+            rule: "l2, l1, poisson, tweedie[:POWER], quantile[:LEVEL], huber[:DISTANCE], logistic or softmax".into(),
         })
     }
 }

@@ -1,23 +1,29 @@
 //! Trees on a plain table of named columns.
 
 mod columns;
+mod labels;
 mod loss;
+mod model;
 
 use std::ops::ControlFlow;
 
 use serde::{Deserialize, Serialize};
 
 use self::columns::Inputs;
+pub use self::labels::ClassWeights;
 pub use self::loss::LossName;
+pub use self::model::TreeModel;
+pub(super) use self::model::Trees;
 use super::settings::{self, joined_by, typed};
-use crate::io::{Frame, Input, Reader};
-use crate::regress::{self, Matrix, Predictor, Regressor, Table, Targets};
-use crate::trees::{ExtraTrees, ForestModel, Gbm, GbmModel, RandomForest};
+use crate::io::{Column, Frame, Input, Reader};
+use crate::regress::{self, Regressor, Table, Targets, Validation};
+use crate::trees::{ExtraTrees, Gbm, Loss, Monotone, RandomForest};
 use crate::{Error, Result};
 
 /// The kinds of tree learner.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum TreeKind {
     /// [`Gbm`].
     #[default]
@@ -42,8 +48,14 @@ pub struct TreeSpec {
     pub ignore: Vec<String>,
     /// The learner.
     pub kind: TreeKind,
-    /// The loss.
+    /// The loss. Under `logistic` or `softmax`, the target's cells are the labels of classes.
     pub loss: Option<LossName>,
+    /// The weights of classes.
+    pub class_weight: Option<ClassWeights>,
+    /// Inputs with which the prediction may only rise.
+    pub increasing: Vec<String>,
+    /// Inputs with which the prediction may only fall.
+    pub decreasing: Vec<String>,
     /// The columns drawn: a fraction up to 1, or a number of them above that.
     pub max_features: Option<f64>,
     /// The seed of every random choice.
@@ -60,7 +72,23 @@ impl TreeSpec {
 
     /// Reads a table to fit on.
     pub fn read(&self, reader: &Reader, input: impl Into<Input>) -> Result<Frame> {
-        Ok(reader.clone().categorical(&self.categorical).read_frame(input)?)
+        let labels = self.has_classes().then_some(&self.target);
+        Ok(reader.clone().categorical(self.categorical.iter().chain(labels)).read_frame(input)?)
+    }
+
+    /// Reads a table to validate on, with categories wherever `training` has them.
+    pub fn read_like(
+        &self,
+        training: &Frame,
+        reader: &Reader,
+        input: impl Into<Input>,
+    ) -> Result<Frame> {
+        let ignored: Vec<_> = self.ignore.iter().map(|name| training.find(name)).collect();
+        let columns = training.names().iter().zip(training.columns());
+        let texts = columns.filter(|(name, column)| {
+            matches!(column, Column::Text(_)) && !ignored.contains(&training.find(name))
+        });
+        Ok(reader.clone().categorical(texts.map(|text| text.0)).read_frame(input)?)
     }
 
     /// Fits a model. `monitor` is told the trees done and planned, and may cancel the fit.
@@ -69,33 +97,157 @@ impl TreeSpec {
         frame: &Frame,
         monitor: &(dyn Fn(usize, usize) -> ControlFlow<()> + Sync),
     ) -> Result<TreeModel> {
-        let values = frame.numbers(&self.target)?;
-        let weights = self.weight.as_ref().map(|name| frame.numbers(name)).transpose()?;
-        let mut targets = Targets::new(&values).monitor(monitor);
-        targets.weights = weights.as_deref();
-        let inputs = Inputs::choose(frame, self)?;
-        let (matrix, categorical) = (inputs.matrix(frame)?, inputs.categorical());
-        let table = Table::new(&matrix).categorical(&categorical);
-        let trees = self.learn(table, targets, |error| self.locate(error, frame))?;
-        Ok(TreeModel { inputs, trees })
+        self.fit_with(frame, None, None, monitor)
     }
 
-    /// Fits a model to a bare matrix, for [`TreeModel::predict_matrix`]. No column name plays a part.
-    pub fn fit_matrix(&self, table: Table<'_>, targets: Targets<'_>) -> Result<TreeModel> {
-        self.learn(table, targets, Error::other).map(TreeModel::unnamed)
+    /// As [`fit`](Self::fit). Boosting stops early on a `validation` table, and adds its trees to
+    /// those of an `earlier` model, whose inputs and classes it keeps.
+    pub fn fit_with(
+        &self,
+        frame: &Frame,
+        validation: Option<&Frame>,
+        earlier: Option<&TreeModel>,
+        monitor: &(dyn Fn(usize, usize) -> ControlFlow<()> + Sync),
+    ) -> Result<TreeModel> {
+        let labels = self.labels(frame, earlier)?;
+        let (values, weights) = self.targets(frame, &labels)?;
+        let inputs = match earlier {
+            Some(model) => model.inputs.clone().extended(frame)?,
+            None => Inputs::choose(frame, self)?,
+        };
+        let (matrix, categorical) = (inputs.matrix(frame)?, inputs.categorical());
+        let read =
+            |frame| -> Result<_> { Ok((inputs.matrix(frame)?, self.targets(frame, &labels)?)) };
+        let held_out = validation.map(read).transpose()?;
+
+        let mut targets = Targets::new(&values).monitor(monitor);
+        targets.weights = weights.as_deref();
+        targets.validation = held_out.as_ref().map(|(matrix, (values, weights))| Validation {
+            weights: weights.as_deref(),
+            ..Validation::new(matrix, values)
+        });
+        let mut monotone: Vec<(usize, Monotone)> = Vec::new();
+        for (setting, names, direction) in [
+            ("increasing", &self.increasing, Monotone::Increasing),
+            ("decreasing", &self.decreasing, Monotone::Decreasing),
+        ] {
+            for name in names {
+                let place = inputs.ordered(frame, setting, name)?;
+                let is_agreed =
+                    monotone.iter().all(|&other| other == (place, direction) || other.0 != place);
+                Error::require(is_agreed, setting, name, "given one direction")?;
+                monotone.push((place, direction));
+            }
+        }
+        let table = Table::new(&matrix).categorical(&categorical);
+        let trees = self.learn(table, targets, &monotone, earlier, |error| {
+            // A learner checks the training rows first, and does not say which table it means.
+            let is_at_fault = |values: &[f64], weights: Option<&[f64]>| match error {
+                regress::Error::Value { what, row, value, .. } => {
+                    let cells = if what == "weight" { weights.unwrap_or_default() } else { values };
+                    cells.get(row).is_some_and(|cell| cell.to_bits() == value.to_bits())
+                }
+                _ => true,
+            };
+            let frame =
+                validation.filter(|_| !is_at_fault(&values, weights.as_deref())).unwrap_or(frame);
+            self.locate(error, frame)
+        })?;
+        Ok(TreeModel { inputs, trees, labels })
+    }
+
+    /// Fits a model to a bare matrix, for [`TreeModel::predict_matrix`]. No column name or label
+    /// plays a part: classes are numbered from 0.
+    pub fn fit_matrix(
+        &self,
+        table: Table<'_>,
+        targets: Targets<'_>,
+        earlier: Option<&TreeModel>,
+    ) -> Result<TreeModel> {
+        self.learn(table, targets, &[], earlier, Error::other).map(TreeModel::unnamed)
+    }
+
+    fn has_classes(&self) -> bool {
+        self.loss.is_some_and(LossName::is_for_classes)
+    }
+
+    /// The labels of the classes; nothing in regression.
+    fn labels(&self, frame: &Frame, earlier: Option<&TreeModel>) -> Result<Vec<String>> {
+        let labels = match earlier {
+            Some(model) => model.classes(),
+            None if self.has_classes() => labels::labels(frame, &self.target)?,
+            None => Vec::new(),
+        };
+        let name = self.loss.map_or("l2".into(), String::from);
+        let require = |holds: bool, rule: &str| Error::require(holds, "loss", &name, rule);
+        require(
+            self.has_classes() != labels.is_empty(),
+            "of the earlier model's kind: for classes, or not",
+        )?;
+        let is_logistic = self.loss.is_some_and(|loss| loss.for_targets(&[]) == Loss::Logistic);
+        require(
+            !is_logistic || labels.len() == 2,
+            &format!("softmax for {} classes", labels.len()),
+        )?;
+        require(
+            self.has_classes() || self.class_weight.is_none(),
+            "logistic or softmax with class weights",
+        )?;
+        Ok(labels)
+    }
+
+    /// Each row's value or class, and its weight.
+    fn targets(&self, frame: &Frame, labels: &[String]) -> Result<(Vec<f64>, Option<Vec<f64>>)> {
+        let values = match labels {
+            [] => frame.numbers(&self.target)?.into_owned(),
+            _ => labels::classes(frame, &self.target, labels)?,
+        };
+        let weights = self.weight.as_ref().map(|name| frame.numbers(name)).transpose()?;
+        let Some(class_weight) = &self.class_weight else {
+            return Ok((values, weights.map(Into::into)));
+        };
+        let weights = class_weight.apply(labels, &values, weights.as_deref());
+        Ok((values, Some(weights.map_err(|error| self.locate(error, frame))?)))
     }
 
     fn learn(
         &self,
         table: Table<'_>,
         targets: Targets<'_>,
+        monotone: &[(usize, Monotone)],
+        earlier: Option<&TreeModel>,
         explain: impl FnOnce(regress::Error) -> Error,
     ) -> Result<Trees> {
         let values = targets.values.as_slice().unwrap_or_default();
-        let settings = self.settings(values, table.matrix.columns())?;
+        let mut settings = self.settings(values, table.matrix.columns())?;
         let targets = targets.seed(self.seed);
+        for (is_given, what) in [
+            (!monotone.is_empty(), "monotone constraints"),
+            (targets.validation.is_some(), "a validation set"),
+            (earlier.is_some(), "an earlier model"),
+        ] {
+            let is_usable = !is_given || self.kind == TreeKind::Gbm;
+            Error::require(is_usable, "kind", "a forest", &format!("gbm with {what}"))?;
+        }
+        if !monotone.is_empty() {
+            let by_name = toml::Value::try_from(monotone).map_err(Error::other)?;
+            let is_alone = settings.insert("monotone".into(), by_name).is_none();
+            Error::require(
+                is_alone,
+                "monotone",
+                "set",
+                "left out if columns are named as increasing or decreasing",
+            )?;
+        }
         let trees = match self.kind {
-            TreeKind::Gbm => typed::<Gbm>(settings, "gbm")?.fit(table, &targets).map(Trees::Gbm),
+            TreeKind::Gbm => {
+                let gbm = typed::<Gbm>(settings, "gbm")?;
+                let model = match earlier {
+                    Some(model) => gbm.fit_from(model.boosted()?, table, &targets),
+                    None => gbm.fit(table, &targets),
+                };
+                model.map(Trees::Gbm)
+            }
             TreeKind::ExtraTrees => typed::<ExtraTrees>(settings, "extra-trees")?
                 .fit(table, &targets)
                 .map(Trees::Forest),
@@ -121,7 +273,9 @@ impl TreeSpec {
                 amount,
                 &rule,
             )?;
-            let fraction = if is_count { amount / columns as f64 } else { amount };
+            // Boosting rounds a fraction of the columns to the nearest, and a forest rounds it down.
+            let fraction =
+                if is_count { ((amount + 0.25) / columns as f64).min(1.0) } else { amount };
             settings.insert("max_features".into(), fraction.into());
         }
         Ok(settings)
@@ -140,64 +294,6 @@ impl TreeSpec {
             }
             regress::Error::Cancelled => Error::Cancelled,
             other => Error::other(other),
-        }
-    }
-}
-
-/// Fitted trees, with the names and categories of their columns. It can be [saved](super::Save).
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct TreeModel {
-    inputs: Inputs,
-    pub(super) trees: Trees,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Trees {
-    Gbm(GbmModel),
-    Forest(ForestModel),
-}
-
-impl TreeModel {
-    pub(super) fn unnamed(trees: Trees) -> Self {
-        Self { inputs: Inputs::numbered(trees.gain_importance().len()), trees }
-    }
-    /// Each input's name, and whether it is categorical.
-    pub fn columns(&self) -> impl Iterator<Item = (&str, bool)> {
-        self.inputs.columns()
-    }
-
-    /// Reads a table to predict, with a row for each of the file's, and categories as they are spelled.
-    pub fn read(&self, reader: &Reader, input: impl Into<Input>) -> Result<Frame> {
-        let categorical = self.columns().filter(|column| column.1).map(|column| column.0);
-        Ok(reader.clone().categorical(categorical).keep_empty_rows(true).read_frame(input)?)
-    }
-
-    /// Predicts each row. Columns are matched by name, and others are ignored.
-    pub fn predict(&self, frame: &Frame) -> Result<Vec<f64>> {
-        self.predict_matrix((&self.inputs.matrix(frame)?).into())
-    }
-
-    /// Predicts each row of a matrix that has the model's [columns](Self::columns) in order.
-    pub fn predict_matrix(&self, matrix: Matrix<'_>) -> Result<Vec<f64>> {
-        let predictions = match &self.trees {
-            Trees::Gbm(model) => model.predict(matrix),
-            Trees::Forest(model) => model.predict(matrix),
-        };
-        predictions.map_err(Error::other)
-    }
-
-    /// The gain of the splits on each column.
-    pub fn gain_importance(&self) -> Vec<f64> {
-        self.trees.gain_importance()
-    }
-}
-
-impl Trees {
-    fn gain_importance(&self) -> Vec<f64> {
-        match self {
-            Self::Gbm(model) => model.gain_importance(),
-            Self::Forest(model) => model.gain_importance(),
         }
     }
 }
