@@ -1,12 +1,12 @@
 //! The tree learners on NumPy arrays, which are not copied.
 
-use lagwise::trees::{Matrix, Table, Targets};
+use lagwise::trees::{Matrix, Table, Targets, Validation};
 use lagwise::workflow::{Load, Save, TreeModel, TreeSpec};
-use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use crate::options::parse;
-use crate::run::run;
+use crate::run::{exception, run};
 
 #[derive(FromPyObject)]
 enum Array<'py> {
@@ -20,6 +20,17 @@ impl Array<'_> {
             Self::Single(array) => array.as_array().into(),
             Self::Double(array) => array.as_array().into(),
         }
+    }
+}
+
+/// A table, its targets and their weights.
+#[derive(FromPyObject)]
+struct Rows<'py>(Array<'py>, PyReadonlyArray1<'py, f64>, Option<PyReadonlyArray1<'py, f64>>);
+
+impl Rows<'_> {
+    fn view(&self) -> PyResult<Validation<'_>> {
+        let weights = self.2.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
+        Ok(Validation { weights, ..Validation::new(self.0.matrix(), self.1.as_slice()?) })
     }
 }
 
@@ -43,31 +54,56 @@ impl Trees {
     fn fit(
         py: Python<'_>,
         spec: &str,
-        array: Array<'_>,
+        training: Rows<'_>,
         categorical: Vec<usize>,
-        values: PyReadonlyArray1<'_, f64>,
-        weights: Option<PyReadonlyArray1<'_, f64>>,
+        held_out: Option<Rows<'_>>,
+        earlier: Option<&Self>,
         threads: Option<usize>,
     ) -> PyResult<Self> {
         let spec: TreeSpec = parse(spec)?;
-        let (matrix, values) = (array.matrix(), values.as_slice()?);
-        let weights = weights.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
+        let (training, held_out) =
+            (training.view()?, held_out.as_ref().map(Rows::view).transpose()?);
+        let table = Table::new(training.matrix).categorical(&categorical);
         run(py, threads, |stop| {
             let monitor = |_, _| stop.flow();
-            let mut targets = Targets::new(values).monitor(&monitor);
-            targets.weights = weights;
-            spec.fit_matrix(Table::new(matrix).categorical(&categorical), targets).map(Self)
+            let mut targets = Targets::multiple(training.values).monitor(&monitor);
+            (targets.weights, targets.validation) = (training.weights, held_out);
+            spec.fit_matrix(table, targets, earlier.map(|trees| &trees.0)).map(Self)
         })
     }
 
+    /// Rows by outputs, or by the probabilities of classes.
     fn predict<'py>(
         &self,
         py: Python<'py>,
         array: Array<'_>,
         threads: Option<usize>,
-    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
         let matrix = array.matrix();
-        Ok(PyArray1::from_vec(py, run(py, threads, |_| self.0.predict_matrix(matrix))?))
+        Ok(PyArray2::from_owned_array(py, run(py, threads, |_| self.0.predict_matrix(matrix))?))
+    }
+
+    fn shap<'py>(
+        &self,
+        py: Python<'py>,
+        array: Array<'_>,
+        threads: Option<usize>,
+    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let matrix = array.matrix();
+        Ok(PyArray2::from_owned_array(py, run(py, threads, |_| self.0.shap_matrix(matrix))?))
+    }
+
+    fn first(&self, rounds: usize) -> PyResult<Self> {
+        self.0.first(rounds).map(Self).map_err(exception)
+    }
+
+    fn rounds(&self) -> usize {
+        self.0.rounds()
+    }
+
+    /// With these `names` for the columns.
+    fn to_lightgbm(&self, names: Vec<String>) -> PyResult<String> {
+        self.0.clone().renamed(names).to_lightgbm().map_err(exception)
     }
 
     fn gain_importance(&self) -> Vec<f64> {
