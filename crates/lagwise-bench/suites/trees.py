@@ -17,7 +17,11 @@ import numpy as np
 from harness import RELEASE, print_table, run
 from trees_cases import CASES, DEFAULTS, Table
 
-OURS, AVX2 = "lagwise", "lagwise, AVX2"
+OURS, AVX2, PLAIN = "lagwise", "lagwise, AVX2", "lagwise, plain"
+LEVELS = {OURS: "", AVX2: "avx2", PLAIN: "plain"}
+SHAP_ROWS = 512
+# XGBoost and hessboost limit a leaf by its hessian, not by its rows. This is a row's at a probability of 0.06.
+CLASS_HESSIAN = 0.05
 PEERS = ["LightGBM", "XGBoost", "scikit-learn", "hessboost"]
 
 # Measurements by case, number of threads and engine.
@@ -33,17 +37,27 @@ def write_case(folder: Path, table: Table, settings: dict[str, Any]) -> None:
         table.weights[:rows].astype("<f8").tofile(folder / "weights")
     narrow = [column for column in table.categorical if table.values[:, column].max() < 255]
     shape = {"columns": table.values.shape[1], "categorical": table.categorical, "narrow_categorical": narrow}
-    (folder / "case.json").write_text(json.dumps(settings | shape))
+    shape["outputs"] = int(table.targets.max()) + 1 if settings["loss"] == "softmax" else 1
+    shape["shap_rows"] = SHAP_ROWS
+    row_hessian = CLASS_HESSIAN if settings["loss"] in ("logistic", "softmax") else 1
+    (folder / "case.json").write_text(
+        json.dumps(settings | shape | {"min_hessian": settings["min_leaf"] * row_hessian})
+    )
 
 
 def can_fit(engine: str, settings: dict[str, Any]) -> bool:
     if settings["kind"] == "extra-trees":
-        return engine in (OURS, AVX2, "scikit-learn")
+        return engine in (*LEVELS, "scikit-learn")
     return engine != "scikit-learn" or (settings["loss"] != "tweedie" and settings["fraction"] == 1)
 
 
 def held_out_loss(loss: str, actual: Any, predicted: Any) -> float:
-    """Mean squared error, mean absolute error, or mean Tweedie deviance at power 1.5."""
+    """Mean squared error, mean absolute error, mean Tweedie deviance at power 1.5, or log loss."""
+    if loss in ("logistic", "softmax"):
+        table = (
+            np.column_stack([1 - predicted, predicted]) if loss == "logistic" else predicted.reshape(len(actual), -1)
+        )
+        return float(-np.mean(np.log(table[np.arange(len(actual)), actual.astype(int)].clip(1e-15))))
     if loss == "tweedie":
         return float(np.mean(4 * (np.sqrt(actual) - np.sqrt(predicted)) ** 2 / np.sqrt(predicted)))
     return float(np.mean(np.abs(actual - predicted) ** (1 if loss == "l1" else 2)))
@@ -51,8 +65,8 @@ def held_out_loss(loss: str, actual: Any, predicted: Any) -> float:
 
 def measure(engine: str, folder: Path, threads: int) -> dict[str, Any]:
     env = {"OMP_NUM_THREADS": str(threads), "RAYON_NUM_THREADS": str(threads)}
-    if engine in (OURS, AVX2, "hessboost"):
-        env["LAGWISE_SIMD"] = "avx2" if engine == AVX2 else ""
+    if engine in (*LEVELS, "hessboost"):
+        env["LAGWISE_SIMD"] = LEVELS.get(engine, "")
         return run(RELEASE / "trees", engine.split(",")[0], folder, env=env)
     return run(sys.executable, Path(__file__).with_name("trees_peers.py"), engine, folder, threads, env=env)
 
@@ -77,16 +91,16 @@ def run_case(name: str, engines: Sequence[str], thread_counts: Sequence[int], qu
 
 
 def report(title: str, results: Results, key: str, show: Callable[[float], str], peers: Sequence[str]) -> None:
-    """Prints our figure and each peer's divided by it; the first peer's also with AVX-512 off."""
-    pairs = [(peer, OURS) for peer in peers] + ([(peers[0], AVX2)] if key in ("fit", "predict") else [])
+    """Prints our figure and each peer's divided by it; the first peer's also at our lower instruction sets."""
+    pairs = [(peer, OURS) for peer in peers] + [(peers[0], ours) for ours in (AVX2, PLAIN) if key in ("fit", "predict")]
     columns: list[list[float]] = [[] for _ in pairs]
     rows = []
     for (name, threads), engines in results.items():
         cells = []
         for (peer, ours), column in zip(pairs, columns, strict=True):
-            if peer in engines:
+            if is_measured := peer in engines and ours in engines:
                 column.append(engines[peer][key] / engines[ours][key])
-            cells.append(f"{column[-1]:.{3 if key == 'loss' else 2}f}" if peer in engines else "–")
+            cells.append(f"{column[-1]:.{3 if key == 'loss' else 2}f}" if is_measured else "–")
         rows.append([name, threads, show(engines[OURS][key]), *cells])
     if any(columns):
         print(f"### {title}\n")
@@ -99,6 +113,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--cases", nargs="+", choices=CASES)
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
+    parser.add_argument("--levels", nargs="*", choices=["avx2", "plain"], default=["avx2", "plain"])
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--quick", action="store_true", help="five trees, on two small cases, to check the suite")
     options = parser.parse_args()
@@ -106,7 +121,8 @@ def main() -> None:
     boosting: Results = {}
     extra: Results = {}
     for name in options.cases or (["california", "extra-california"] if options.quick else CASES):
-        results = run_case(name, [OURS, AVX2, *options.peers], options.threads, options.quick)
+        ours = [engine for engine, level in LEVELS.items() if level in ("", *options.levels)]
+        results = run_case(name, [*ours, *options.peers], options.threads, options.quick)
         (extra if "kind" in CASES[name].settings else boosting).update(results)
 
     def first_threads(results: Results) -> Results:
@@ -116,6 +132,7 @@ def main() -> None:
     report("Boosting: fit, with binning", boosting, "fit", seconds, PEERS)
     report("Boosting: held-out loss", first_threads(boosting), "loss", number, PEERS)
     report("Boosting: batch prediction", boosting, "predict", seconds, PEERS)
+    report(f"Boosting: SHAP values of {SHAP_ROWS} rows", boosting, "shap", seconds, ["LightGBM"])
     report("Boosting: one row", first_threads(boosting), "row", lambda time: f"{time * 1e6:.2f} µs", ["LightGBM"])
     report("Boosting: peak memory above the loaded table", boosting, "added_mb", "{:.0f} MB".format, PEERS)
     report("Extra trees: fit", extra, "fit", seconds, ["scikit-learn"])

@@ -30,11 +30,11 @@ class Case:
 
 def tabular(name: str, target: str) -> Table:
     frame = pd.read_csv(data() / "tabular" / f"{name}.csv.gz").sample(frac=1, random_state=0)
-    targets = frame.pop(target).to_numpy(float)
     texts = list(frame.select_dtypes(exclude="number"))
     for column in texts:
         frame[column] = frame[column].astype("category").cat.codes
-    categorical = tuple(list(frame).index(column) for column in texts)
+    targets = frame.pop(target).to_numpy(float)
+    categorical = tuple(list(frame).index(column) for column in texts if column != target)
     return Table(frame.to_numpy(np.float32), targets, len(frame) * 4 // 5, categorical=categorical)
 
 
@@ -82,6 +82,16 @@ def california() -> Table:
     return tabular("california", "median_house_value")
 
 
+def classed(table: Table, *limits: float) -> Table:
+    """With the target cut into classes at these limits."""
+    return replace(table, targets=np.digitize(table.targets, limits, right=True).astype(float))
+
+
+def coast() -> Table:
+    """How near a Californian district is to the ocean: five classes, one of them of only five rows."""
+    return tabular("california", "ocean_proximity")
+
+
 DEFAULTS: dict[str, Any] = {
     "kind": "gbm",
     "loss": "l2",
@@ -103,6 +113,12 @@ CASES = {
     "l1-weights-50k-40": Case(lambda: weighted(lags("gefcom", 50_000, 40, 6)), {"loss": "l1"}),
     "tweedie-weights-200k-28": Case(lambda: weighted(lags("m5_foods", 200_000, 28)), {"loss": "tweedie"}),
     "sampled-150k-40": Case(lambda: lags("gefcom", 150_000, 40, 6), {"fraction": 0.7}),
+    "binary-flights": Case(lambda: classed(flights(), 15), {"loss": "logistic"}),
+    "binary-100k-40": Case(lambda: classed(lags("gefcom", 100_000, 40, 6), 1), {"loss": "logistic"}),
+    "classes-5-coast": Case(coast, {"loss": "softmax", "trees": 40}),
+    "classes-4-50k-40": Case(
+        lambda: classed(lags("gefcom", 50_000, 40, 6), 0.8, 1, 1.2), {"loss": "softmax", "trees": 40}
+    ),
     "extra-california": Case(california, {"kind": "extra-trees", "trees": 50, "min_leaf": 1}),
     "extra-lags-40k-40": Case(
         lambda: lags("gefcom", 40_000, 40, 6), {"kind": "extra-trees", "trees": 20, "min_leaf": 5}

@@ -22,7 +22,8 @@ def lightgbm(case: dict[str, Any], threads: int) -> Fit:
     import lightgbm as lgb
 
     settings = {
-        "objective": case["loss"],
+        "objective": {"logistic": "binary", "softmax": "multiclass"}.get(case["loss"], case["loss"]),
+        "num_class": case["outputs"],
         "tweedie_variance_power": TWEEDIE_POWER,
         "num_leaves": case["leaves"],
         "learning_rate": case["learning_rate"],
@@ -41,14 +42,15 @@ def lightgbm(case: dict[str, Any], threads: int) -> Fit:
 def xgboost(case: dict[str, Any], threads: int) -> Fit:
     import xgboost as xgb
 
-    model = xgb.XGBRegressor(
-        objective={"l2": "reg:squarederror", "l1": "reg:absoluteerror", "tweedie": "reg:tweedie"}[case["loss"]],
+    objectives = {"l2": "reg:squarederror", "l1": "reg:absoluteerror", "tweedie": "reg:tweedie"}
+    model = (xgb.XGBRegressor if case["loss"] in objectives else xgb.XGBClassifier)(
+        objective=objectives.get(case["loss"], "binary:logistic"),
         n_estimators=case["trees"],
         grow_policy="lossguide",
         max_leaves=case["leaves"],
         max_depth=0,
         learning_rate=case["learning_rate"],
-        min_child_weight=case["min_leaf"],
+        min_child_weight=case["min_hessian"],
         reg_lambda=0,
         max_bin=255,
         subsample=case["fraction"],
@@ -61,14 +63,15 @@ def xgboost(case: dict[str, Any], threads: int) -> Fit:
 
 
 def sklearn(case: dict[str, Any], threads: int) -> Fit:
-    from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
+    from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
     if case["kind"] == "extra-trees":
         model = ExtraTreesRegressor(case["trees"], min_samples_leaf=case["min_leaf"], n_jobs=threads, random_state=0)
     else:
         # It refuses a category of more than 255 levels, which is then a number to it.
-        model = HistGradientBoostingRegressor(
-            loss={"l2": "squared_error", "l1": "absolute_error"}[case["loss"]],
+        losses = {"l2": "squared_error", "l1": "absolute_error"}
+        model = (HistGradientBoostingRegressor if case["loss"] in losses else HistGradientBoostingClassifier)(
+            loss=losses.get(case["loss"], "log_loss"),
             max_iter=case["trees"],
             max_leaf_nodes=case["leaves"],
             learning_rate=case["learning_rate"],
@@ -95,7 +98,8 @@ def lightgbm_row_seconds(booster: Any, rows: Array) -> float:
     from lightgbm.basic import _safe_call
     from lightgbm.libpath import _LIB
 
-    config, length, result = ctypes.c_void_p(), ctypes.byref(ctypes.c_int64()), ctypes.byref(ctypes.c_double())
+    config, length = ctypes.c_void_p(), ctypes.byref(ctypes.c_int64())
+    result = (ctypes.c_double * booster.num_model_per_iteration())()
     start = _LIB.LGBM_BoosterPredictForMatSingleRowFastInit
     _safe_call(start(booster._handle, 0, 0, -1, 0, rows.shape[1], b"num_threads=1", ctypes.byref(config)))
     pointers = [ctypes.c_void_p(row.ctypes.data) for row in rows]
@@ -117,10 +121,13 @@ def main(peer: str, folder: Path, threads: int) -> None:
     report = {"loaded_mb": int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20}
     report["fit"], model = fastest(lambda: fit(training, targets, weights), 0.3)
     options = {"num_threads": threads} if peer == "LightGBM" else {}
-    report["predict"], predictions = fastest(lambda: model.predict(held_out, **options), 0.05)
+    predict = getattr(model, "predict_proba", model.predict)
+    report["predict"], predictions = fastest(lambda: predict(held_out, **options), 0.05)
     if peer == "LightGBM":
         report["row"] = lightgbm_row_seconds(model, held_out[:2000])
-    predictions.astype("<f8").tofile(folder / "predictions")
+        explained = held_out[: case["shap_rows"]]
+        report["shap"] = fastest(lambda: model.predict(explained, pred_contrib=True, **options), 0.05)[0]
+    predictions.reshape(len(held_out), -1)[:, -case["outputs"] :].astype("<f8").tofile(folder / "predictions")
     print(json.dumps(report))
 
 

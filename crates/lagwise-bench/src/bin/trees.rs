@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use lagwise_trees::{ExtraTrees, Gbm, Loss, Predictor, Regressor, Table, Targets};
-use ndarray::{ArrayView2, Axis};
+use ndarray::{ArrayView2, Axis, s};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -23,8 +23,12 @@ struct Case {
     leaves: usize,
     learning_rate: f64,
     min_leaf: usize,
+    #[cfg(feature = "peers")]
+    min_hessian: f64,
     fraction: f64,
     columns: usize,
+    outputs: usize,
+    shap_rows: usize,
     categorical: Vec<usize>,
 }
 
@@ -75,6 +79,8 @@ fn lagwise(case: &Case, data: &Data<'_>, report: &mut Value) -> Result<Vec<f64>>
     let loss = match case.loss.as_str() {
         "l1" => Loss::L1,
         "tweedie" => Loss::Tweedie(TWEEDIE_POWER),
+        "logistic" => Loss::Logistic,
+        "softmax" => Loss::Softmax,
         _ => Loss::L2,
     };
     let gbm = Gbm::default()
@@ -86,24 +92,30 @@ fn lagwise(case: &Case, data: &Data<'_>, report: &mut Value) -> Result<Vec<f64>>
     let model = fastest(&mut report["fit"], 0.3, || gbm.fit(table, &targets))?;
 
     let rows: Vec<&[f32]> = flat(data.held_out).chunks(case.columns).take(2000).collect();
-    let mut all_rows = Value::Null;
+    let (mut all_rows, mut outputs) = (Value::Null, vec![0.0; case.outputs]);
     fastest(&mut all_rows, 0.05, || {
-        rows.iter().try_for_each(|row| black_box(model.predict_row(row)).map(drop))
+        rows.iter().try_for_each(|row| model.predict_row_into(row, black_box(&mut outputs)))
     })?;
     report["row"] = all_rows.as_f64().map(|seconds| seconds / rows.len() as f64).into();
-    Ok(fastest(&mut report["predict"], 0.05, || model.predict(data.held_out))?)
+    let explained = data.held_out.slice(s![..case.shap_rows, ..]);
+    fastest(&mut report["shap"], 0.05, || model.shap(explained))?;
+    let outputs =
+        fastest(&mut report["predict"], 0.05, || model.predict_outputs(data.held_out.into()))?;
+    Ok(outputs.into_iter().collect())
 }
 
 #[cfg(feature = "peers")]
 fn hessboost(case: &Case, data: &Data<'_>, report: &mut Value) -> Result<Vec<f64>> {
     use hessboost::config::GrowPolicy;
     use hessboost::data::FeatureType;
-    use hessboost::objective::Tweedie;
+    use hessboost::objective::{Multiclass, RegLoss, Tweedie};
     use hessboost::prelude::{DMatrix, Iterations, Objective, TrainingParams, TreeMethod, train};
 
     let objective = match case.loss.as_str() {
         "l1" => Objective::AbsoluteError,
         "tweedie" => Objective::Tweedie(Tweedie::new(TWEEDIE_POWER)?),
+        "logistic" => Objective::BinaryLogistic(RegLoss::default()),
+        "softmax" => Objective::Softprob(Multiclass::new(case.outputs)?),
         _ => Objective::default(),
     };
     let settings = TrainingParams::builder()
@@ -113,7 +125,7 @@ fn hessboost(case: &Case, data: &Data<'_>, report: &mut Value) -> Result<Vec<f64
         .unlimited_depth()
         .max_leaves(case.leaves)
         .eta(case.learning_rate)
-        .min_child_weight(case.min_leaf as f64)
+        .min_child_weight(case.min_hessian)
         .lambda(0.0)
         .max_bin(255)
         .subsample(case.fraction)
@@ -143,7 +155,7 @@ fn flat(rows: ArrayView2<'_, f32>) -> &[f32] {
 }
 
 /// Repeats `work` until `budget` seconds are spent, and leaves its least time in `seconds`.
-fn fastest<R>(seconds: &mut Value, budget: f64, work: impl Fn() -> R) -> R {
+fn fastest<R>(seconds: &mut Value, budget: f64, mut work: impl FnMut() -> R) -> R {
     let (first, mut least) = (Instant::now(), f64::INFINITY);
     loop {
         let start = Instant::now();
