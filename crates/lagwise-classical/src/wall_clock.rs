@@ -1,12 +1,12 @@
 //! Keeping a daily pattern at its hour across clock changes.
 
-use lagwise_core::{Clock, Forecast, Panel, Result, Series, Task, Unit, Zone};
+use lagwise_core::{Forecast, Panel, Result, Series, Task, Zone};
 
 /// The histories with one value a wall-clock step, if the clock counts durations in a named zone.
 /// A skipped hour is a gap, and of a repeated one the later value stands.
 pub(crate) fn regridded(history: &Panel) -> Result<Option<Panel>> {
     let clock = history.clock();
-    if clock.unit() != Unit::Microsecond || !matches!(clock.zone(), Some(Zone::Named(_))) {
+    if !clock.has_clock_changes() || !matches!(clock.zone(), Some(Zone::Named(_))) {
         return Ok(None);
     }
     let on_wall_clock = |series: Series<'_>| {
@@ -22,7 +22,7 @@ pub(crate) fn regridded(history: &Panel) -> Result<Option<Panel>> {
     };
     let starts = history.iter().map(|series| clock.wall_tick(series.tick(0))).collect();
     let target = history.iter().map(on_wall_clock).collect();
-    let clock = Clock::new(Unit::Microsecond, clock.stride());
+    let clock = clock.without_zone();
     Panel::from_parts(clock, history.ids().to_vec(), starts, target, Vec::new()).map(Some)
 }
 

@@ -1,5 +1,9 @@
 //! The regular grid of times that a panel's series lie on.
 
+mod changes;
+mod open;
+mod pattern;
+
 use std::fmt;
 use std::time::Duration;
 
@@ -8,12 +12,15 @@ use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use self::changes::Changes;
+use self::pattern::{Cycle, Pattern};
 use crate::{Error, Result, Time, Zone};
 
 const SECOND: i64 = 1_000_000;
 const MINUTE: i64 = 60 * SECOND;
 const HOUR: i64 = 60 * MINUTE;
 const DAY: i64 = 24 * HOUR;
+const WEEK: i64 = 7 * DAY;
 
 /// Days count from a Monday, so that a day's remainder by 7 is its weekday.
 const FIRST_MONDAY: Date = civil::date(1970, 1, 5);
@@ -28,8 +35,10 @@ pub enum Unit {
     Microsecond,
     /// Calendar days since Monday 1970-01-05.
     Day,
-    /// Mondays to Fridays since 1970-01-05.
-    BusinessDay,
+    /// The open steps of the clock's pattern, such as its [opening hours](Clock::open_at). If it
+    /// was given none, they are Mondays to Fridays since 1970-01-05.
+    #[serde(alias = "business-day")]
+    Open,
     /// Months since the year 0.
     Month {
         /// The day of the month that stands for it; in a shorter month, the last day.
@@ -40,19 +49,32 @@ pub enum Unit {
 /// A regular grid of times.
 ///
 /// A *tick* is a time as a whole number of the clock's [`Unit`], and one step of a series is
-/// [`stride`](Self::stride) ticks. Weekly series may thus fall on different weekdays.
+/// [`stride`](Self::stride) ticks. Weekly series may thus fall on different weekdays. A clock with
+/// closed times has no ticks for them.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "open::Unchecked")]
 pub struct Clock {
     unit: Unit,
     stride: i64,
     time_of_day: Option<civil::Time>,
     zone: Option<Zone>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pattern: Option<Pattern>,
+    #[serde(skip)]
+    changes: Changes,
 }
 
 impl Clock {
     /// Steps of `stride` units. A panel refuses a clock whose stride is not positive.
     pub fn new(unit: Unit, stride: i64) -> Self {
-        Self { unit, stride, time_of_day: None, zone: None }
+        Self {
+            unit,
+            stride,
+            time_of_day: None,
+            zone: None,
+            pattern: None,
+            changes: Changes::default(),
+        }
     }
 
     /// Consecutive whole numbers.
@@ -77,7 +99,7 @@ impl Clock {
 
     /// Mondays to Fridays.
     pub fn business_daily() -> Self {
-        Self::new(Unit::BusinessDay, 1)
+        Self::new(Unit::Open, 1)
     }
 
     /// Weeks.
@@ -102,12 +124,13 @@ impl Clock {
 
     /// Puts the clock in a time zone.
     pub fn in_zone(self, zone: Zone) -> Self {
-        Self { zone: Some(zone), ..self }
+        Self { zone: Some(zone), ..self }.with_changes()
     }
 
     /// This clock's time of day and zone, with steps of `stride` units.
     pub fn with_steps(self, unit: Unit, stride: i64) -> Self {
-        Self { unit, stride, ..self }
+        let pattern = self.pattern.filter(|_| unit == Unit::Open);
+        Self { unit, stride, pattern, ..self }.with_changes()
     }
 
     /// What the ticks count.
@@ -144,8 +167,59 @@ impl Clock {
         self.time_in_range(tick)?.wall()
     }
 
+    /// The first and the last local day that the step at a tick covers; nothing for step numbers.
+    ///
+    /// A step begins at its tick, but a month takes in all its days, and a period that is dated
+    /// by its last day, such as a quarter end, ends there.
+    pub fn days(&self, tick: i64) -> Option<(Date, Date)> {
+        let date = |tick: i64| Some(self.wall(tick)?.date());
+        let (previous, next) = (tick.checked_sub(self.stride)?, tick.checked_add(self.stride)?);
+        Some(match (self.unit, self.pattern().filter(|pattern| !pattern.is_weekly())) {
+            (_, Some(periods)) if periods.marks_ends() => {
+                (date(previous)?.tomorrow().ok()?, date(tick)?)
+            }
+            (_, Some(_)) => (date(tick)?, date(next)?.yesterday().ok()?),
+            (Unit::Month { day: 31 }, _) => (date(previous + 1)?.first_of_month(), date(tick)?),
+            (Unit::Month { .. }, _) => {
+                (date(tick)?.first_of_month(), date(next - 1)?.last_of_month())
+            }
+            _ => (date(tick)?, date(next - 1)?),
+        })
+    }
+
+    /// Whether a step is a fixed duration, such as an hour, and not a day or more of the calendar.
+    #[inline]
+    pub fn counts_durations(&self) -> bool {
+        matches!(self.pattern, Some(Pattern { cycle: Cycle::Week { .. }, .. }))
+            || self.unit == Unit::Microsecond
+    }
+
+    /// Whether its zone's clock changes may skip or repeat a step of the wall clock.
+    pub fn has_clock_changes(&self) -> bool {
+        self.zone.is_some() && (self.unit == Unit::Microsecond || self.changes.move_steps())
+    }
+
+    /// Whether so many steps are a whole number of days, or of open days.
+    pub fn is_whole_days(&self, steps: usize) -> bool {
+        let day = match self.pattern() {
+            Some(pattern) => pattern.steps_in(DAY).unwrap_or(pattern.open.len() as i64),
+            None if self.unit == Unit::Microsecond => DAY,
+            None => return self.unit != Unit::Step,
+        };
+        let ticks = i64::try_from(steps).ok().and_then(|steps| steps.checked_mul(self.stride));
+        ticks.is_some_and(|ticks| !self.counts_durations() || ticks % day == 0)
+    }
+
+    /// This clock with no zone, whose ticks are the [wall ticks](Self::wall_tick).
+    pub fn without_zone(&self) -> Self {
+        Self { zone: None, ..self.clone() }.with_changes()
+    }
+
     /// The tick that the wall clock shows at a tick, as if the clock had no zone.
     pub fn wall_tick(&self, tick: i64) -> i64 {
+        if self.unit == Unit::Open {
+            return tick - self.changes.at_tick(tick).shift;
+        }
         let zone = self.zone().filter(|_| self.unit == Unit::Microsecond);
         let offset = zone
             .zip(Timestamp::from_microsecond(tick).ok())
@@ -162,15 +236,13 @@ impl Clock {
 
     /// The seasonal periods that the calendar suggests, in steps, shortest first; nothing for step numbers.
     pub fn seasons(&self) -> Option<Vec<usize>> {
-        let cycles: &[i64] = match self.unit {
+        let cycles = match self.unit {
             Unit::Step => return None,
-            Unit::Microsecond if self.stride < MINUTE => &[MINUTE, HOUR],
-            Unit::Microsecond if self.stride < 5 * MINUTE => &[HOUR, DAY],
-            Unit::Microsecond => &[DAY, 7 * DAY],
-            Unit::Day if self.stride % 7 == 0 => &[364],
-            Unit::Day => &[7],
-            Unit::BusinessDay => &[5],
-            Unit::Month { .. } => &[12],
+            Unit::Microsecond => cycles_of(self.stride).to_vec(),
+            Unit::Day if self.stride % 7 == 0 => vec![364],
+            Unit::Day => vec![7],
+            Unit::Open => self.pattern()?.seasons(),
+            Unit::Month { .. } => vec![12],
         };
         let whole = cycles
             .iter()
@@ -178,41 +250,48 @@ impl Clock {
         Some(whole.map(|cycle| (cycle / self.stride) as usize).collect())
     }
 
+    /// The steps in 52 weeks, or in 12 months, if that is a whole number; nothing for step numbers.
+    pub fn steps_a_year(&self) -> Option<usize> {
+        let ticks = match self.unit {
+            Unit::Step => return None,
+            Unit::Microsecond => 364 * DAY,
+            Unit::Day => 364,
+            Unit::Open => self.pattern()?.steps_a_year(),
+            Unit::Month { .. } => 12,
+        };
+        (ticks.checked_rem(self.stride)? == 0).then(|| (ticks / self.stride) as usize)
+    }
+
     /// This clock, with any offsets that only `newer` has seen; an error if their grids differ.
     pub(crate) fn merged(&self, newer: &Self) -> Result<Self> {
-        if (self.unit, self.stride, self.zone.is_some())
-            != (newer.unit, newer.stride, newer.zone.is_some())
+        if (self.unit, self.stride, &self.pattern, self.zone.is_some())
+            != (newer.unit, newer.stride, &newer.pattern, newer.zone.is_some())
         {
             return Err(Error::Data(format!(
                 "the new rows' clock ({newer}) is not the history's ({self})"
             )));
         }
         let zone = self.zone.as_ref().zip(newer.zone.as_ref()).map(|(old, new)| old.merged(new));
-        Ok(Self { zone, ..self.clone() })
+        Ok(Self { zone, ..self.clone() }.with_changes())
     }
 
     fn time_in_range(&self, tick: i64) -> Option<Time> {
-        let day = |days: i64| {
-            FIRST_MONDAY.checked_add(SignedDuration::from_secs(days.checked_mul(86_400)?)).ok()
-        };
+        let tick = self.tick_among_all(tick)?;
         let date = match self.unit {
             Unit::Step => return Some(Time::Step(tick)),
-            Unit::Microsecond => {
-                let instant = Timestamp::from_microsecond(tick).ok()?;
-                return Some(match &self.zone {
-                    Some(zone) => Time::Instant(instant, zone.offset(instant)),
-                    None => Time::Local(Offset::UTC.to_datetime(instant)),
-                });
-            }
-            Unit::Day => day(tick)?,
-            Unit::BusinessDay => {
-                day(tick.div_euclid(5).checked_mul(7)?.checked_add(tick.rem_euclid(5))?)?
-            }
+            Unit::Day | Unit::Open if !self.counts_durations() => date_of(tick)?,
             Unit::Month { day } => {
                 let (year, month) =
                     (tick.div_euclid(12).try_into().ok()?, tick.rem_euclid(12) as i8 + 1);
                 let last = Date::new(year, month, 1).ok()?.days_in_month();
                 Date::new(year, month, day.min(last as u8) as i8).ok()?
+            }
+            _ => {
+                let instant = Timestamp::from_microsecond(tick).ok()?;
+                return Some(match &self.zone {
+                    Some(zone) => Time::Instant(instant, zone.offset(instant)),
+                    None => Time::Local(Offset::UTC.to_datetime(instant)),
+                });
             }
         };
         Some(match (self.time_of_day, &self.zone) {
@@ -226,54 +305,77 @@ impl Clock {
     }
 
     fn exact_tick(&self, time: Time) -> Option<i64> {
+        if self.counts_durations() {
+            let instant = match (time, &self.zone) {
+                (Time::Instant(instant, _), zone) => zone.as_ref().and(Some(instant))?,
+                (_, Some(zone)) => zone.instant(time.wall()?)?,
+                (_, None) => Offset::UTC.to_timestamp(time.wall()?).ok()?,
+            };
+            return self.open_tick(instant.as_microsecond());
+        }
         let date = match (self.unit, time, &self.zone) {
             (Unit::Step, Time::Step(step), _) => return Some(step),
-            (Unit::Microsecond, Time::Instant(instant, _), Some(_)) => {
-                return Some(instant.as_microsecond());
-            }
-            (Unit::Microsecond, Time::Instant(..), None) => return None,
-            (Unit::Microsecond, _, Some(zone)) => {
-                return Some(zone.instant(time.wall()?)?.as_microsecond());
-            }
-            (Unit::Microsecond, _, None) => {
-                return Some(Offset::UTC.to_timestamp(time.wall()?).ok()?.as_microsecond());
-            }
+            (Unit::Step, ..) => return None,
             (_, Time::Instant(instant, _), Some(Zone::Named(zone))) => {
                 zone.to_datetime(instant).date()
             }
             _ => time.wall()?.date(),
         };
-        let days = date.duration_since(FIRST_MONDAY).as_hours() / 24;
         match self.unit {
-            Unit::Step | Unit::Microsecond => None,
-            Unit::Day => Some(days),
-            Unit::BusinessDay => {
-                (days.rem_euclid(7) < 5).then(|| days.div_euclid(7) * 5 + days.rem_euclid(7))
-            }
             Unit::Month { day } => (date.day() as u8 == day.min(date.days_in_month() as u8))
                 .then(|| i64::from(date.year()) * 12 + i64::from(date.month()) - 1),
+            _ => self.open_tick(day_of(date)),
         }
+    }
+}
+
+/// The date so many days after [`FIRST_MONDAY`].
+fn date_of(day: i64) -> Option<Date> {
+    FIRST_MONDAY.checked_add(SignedDuration::from_secs(day.checked_mul(86_400)?)).ok()
+}
+
+fn day_of(date: Date) -> i64 {
+    date.duration_since(FIRST_MONDAY).as_hours() / 24
+}
+
+/// The two cycles that matter most to steps of so many microseconds.
+fn cycles_of(step: i64) -> [i64; 2] {
+    match step {
+        ..MINUTE => [MINUTE, HOUR],
+        _ if step < 5 * MINUTE => [HOUR, DAY],
+        _ => [DAY, WEEK],
+    }
+}
+
+/// Steps of so many microseconds, in words.
+fn fixed_steps(step: i64) -> String {
+    steps(step, &[(HOUR, "hour"), (MINUTE, "minute"), (SECOND, "second"), (1, "microsecond")])
+}
+
+/// A stride in the first of some units that divides it, such as "every 2 weeks".
+fn steps(stride: i64, units: &[(i64, &str)]) -> String {
+    match units.iter().find(|(size, _)| stride % size == 0) {
+        Some(&(size, name)) if size == stride => format!("every {name}"),
+        Some((size, name)) => format!("every {} {name}s", stride / size),
+        None => String::new(),
     }
 }
 
 impl fmt::Display for Clock {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let units: &[(i64, &str)] = match self.unit {
-            Unit::Step => &[(1, "step")],
-            Unit::Microsecond => {
-                &[(HOUR, "hour"), (MINUTE, "minute"), (SECOND, "second"), (1, "microsecond")]
+        let steps = |units| steps(self.stride, units);
+        formatter.write_str(&match (self.unit, &self.pattern) {
+            (_, Some(pattern)) if self.stride == 1 => pattern.to_string(),
+            (_, Some(pattern)) => format!("{} ({pattern})", steps(&[(1, "step")])),
+            (Unit::Step, _) => steps(&[(1, "step")]),
+            (Unit::Microsecond, _) => fixed_steps(self.stride),
+            (Unit::Day, _) => steps(&[(7, "week"), (1, "day")]),
+            (Unit::Open, _) => steps(&[(1, "business day")]),
+            (Unit::Month { day: 31 }, _) => {
+                steps(&[(12, "year end"), (3, "quarter end"), (1, "month end")])
             }
-            Unit::Day => &[(7, "week"), (1, "day")],
-            Unit::BusinessDay => &[(1, "business day")],
-            Unit::Month { day: 31 } => &[(12, "year end"), (3, "quarter end"), (1, "month end")],
-            Unit::Month { .. } => &[(12, "year"), (3, "quarter"), (1, "month")],
-        };
-        if let Some((size, name)) = units.iter().find(|(size, _)| self.stride % size == 0) {
-            match self.stride / size {
-                1 => write!(formatter, "every {name}")?,
-                count => write!(formatter, "every {count} {name}s")?,
-            }
-        }
+            (Unit::Month { .. }, _) => steps(&[(12, "year"), (3, "quarter"), (1, "month")]),
+        })?;
         match &self.zone {
             Some(Zone::Named(zone)) => {
                 write!(formatter, " in {}", zone.iana_name().unwrap_or("a fixed offset"))

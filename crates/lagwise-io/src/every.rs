@@ -32,7 +32,7 @@ const UNITS: [(&[&str], Unit, i64); 15] = [
     (&["min", "minute"], Unit::Microsecond, 60 * SECOND),
     (&["h", "hour", "hourly"], Unit::Microsecond, 3600 * SECOND),
     (&["d", "day", "daily"], Unit::Day, 1),
-    (&["b", "businessday", "weekday"], Unit::BusinessDay, 1),
+    (&["b", "businessday", "weekday"], Unit::Open, 1),
     (&["w", "week", "weekly"], Unit::Day, 7),
     (&["mo", "month", "monthly"], MONTH, 1),
     (&["q", "quarter", "quarterly"], MONTH, 3),

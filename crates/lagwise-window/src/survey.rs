@@ -154,14 +154,9 @@ fn levels_seen(panel: &Panel, covariate: &Covariate) -> Option<BTreeSet<String>>
 
 /// The steps in 52 weeks, or in 12 months; for bare step numbers, what their seasons imply.
 pub fn steps_a_year(clock: &Clock, seasons: &[usize]) -> Option<usize> {
-    let ticks = match (clock.unit(), seasons) {
-        (Unit::Step, [7, ..]) => return Some(364),
-        (Unit::Step, &[day, week, ..]) if week / 7 == day => return day.checked_mul(364),
-        (Unit::Step, _) => return None,
-        (Unit::Microsecond, _) => 364 * 86_400_000_000,
-        (Unit::Day, _) => 364,
-        (Unit::BusinessDay, _) => 260,
-        (Unit::Month { .. }, _) => 12,
-    };
-    (ticks % clock.stride() == 0).then(|| (ticks / clock.stride()) as usize)
+    match (clock.unit(), seasons) {
+        (Unit::Step, [7, ..]) => Some(364),
+        (Unit::Step, &[day, week, ..]) if week / 7 == day => day.checked_mul(364),
+        _ => clock.steps_a_year(),
+    }
 }

@@ -56,7 +56,7 @@ impl Rows {
             && timeline::is_business_daily(self.ticks.values())
         {
             self.ticks.values_mut().iter_mut().for_each(|day| *day -= 2 * day.div_euclid(7));
-            self.clock = self.clock.clone().with_steps(Unit::BusinessDay, 1);
+            self.clock = self.clock.clone().with_steps(Unit::Open, 1);
         }
         Ok(())
     }

@@ -2,11 +2,9 @@
 
 use std::borrow::Cow;
 
-use lagwise_core::{Clock, Role, Series, Unit, Version};
+use lagwise_core::{Clock, Role, Series, Version};
 
 use super::RowId;
-
-const DAY: i64 = 86_400_000_000;
 
 pub(super) struct Track<'a> {
     values: Cow<'a, [f64]>,
@@ -92,8 +90,5 @@ impl<'a> Track<'a> {
 
 /// Whether a period is a whole number of days on a clock that may change its offset.
 pub(super) fn follows_wall_clock(clock: &Clock, period: usize) -> bool {
-    let span = clock.stride().checked_mul(period as i64);
-    clock.unit() == Unit::Microsecond
-        && clock.zone().is_some()
-        && span.is_some_and(|span| span % DAY == 0)
+    clock.has_clock_changes() && clock.is_whole_days(period)
 }

@@ -8,8 +8,6 @@ use crate::window::internal::Survey;
 use crate::window::{Calendar, Encoding, Feature, LagTable, features};
 use crate::{Clock, Error, Panel, Result, Unit, Zone};
 
-const MICROSECONDS_A_DAY: i64 = 86_400_000_000;
-
 /// The columns of a lag table. With none chosen, the panel's seasons choose them.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -67,10 +65,9 @@ impl FeatureSpec {
 }
 
 fn is_whole_days(clock: &Clock, steps: usize) -> bool {
-    let ticks = i64::try_from(steps).ok().and_then(|steps| steps.checked_mul(clock.stride()));
-    clock.unit() == Unit::Microsecond
+    clock.has_clock_changes()
         && matches!(clock.zone(), Some(Zone::Named(_)))
-        && ticks.is_some_and(|ticks| ticks % MICROSECONDS_A_DAY == 0)
+        && clock.is_whole_days(steps)
 }
 
 /// Windows that leave most of a typical series' rows in the table.
@@ -87,8 +84,10 @@ fn usual_features(panel: &Panel) -> Vec<Feature> {
     chosen.extend(windows.into_iter().map(features::rolling_mean));
     let parts: &[Calendar] = match (panel.clock().unit(), panel.clock().stride()) {
         (Unit::Step, _) => &[],
-        (Unit::Microsecond, _) => &[Calendar::Hour, Calendar::Weekday, Calendar::Month],
-        (Unit::Day | Unit::BusinessDay, 1) => &[Calendar::Weekday, Calendar::Month],
+        _ if panel.clock().counts_durations() => {
+            &[Calendar::Hour, Calendar::Weekday, Calendar::Month]
+        }
+        (Unit::Day | Unit::Open, 1) => &[Calendar::Weekday, Calendar::Month],
         _ => &[Calendar::Month],
     };
     chosen.extend(parts.iter().map(|&part| features::calendar(part, Encoding::Integer)));
