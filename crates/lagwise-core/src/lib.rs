@@ -45,6 +45,7 @@ mod forecaster;
 mod future;
 pub mod limits;
 mod note;
+mod number;
 mod panel;
 mod ragged;
 mod registry;
@@ -54,6 +55,7 @@ mod task;
 mod time;
 mod zone;
 
+pub use self::time::{Time, TimeLike};
 pub use calibration::Calibration;
 pub use clock::{Clock, Unit};
 pub use description::Description;
@@ -65,10 +67,10 @@ pub use forecaster::{Bounds, Explanation, Forecaster, Member, Model};
 pub use future::Future;
 pub use jiff;
 pub use note::{Note, NoteKind};
+pub use number::Number;
 pub use panel::{Alignment, Covariate, NewSeries, Panel, Role, Series, Version};
 pub use ragged::Ragged;
 pub use task::{Point, Progress, Task};
-pub use time::Time;
 pub use zone::Zone;
 
 /// What lagwise's other crates share. It may change in any release.

@@ -1,10 +1,15 @@
 //! A time as people write it.
 
+#[cfg(any(feature = "chrono", feature = "time"))]
+mod foreign;
+
 use std::fmt;
 
 use jiff::civil::{Date, DateTime};
 use jiff::tz::Offset;
 use jiff::{Timestamp, ZonedDateTime};
+
+use crate::Zone;
 
 /// A time as it stands in a file. It displays as a whole number or in ISO 8601.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,5 +68,43 @@ impl From<DateTime> for Time {
 impl From<&ZonedDateTime> for Time {
     fn from(zoned: &ZonedDateTime) -> Self {
         Self::Instant(zoned.timestamp(), zoned.offset())
+    }
+}
+
+impl From<ZonedDateTime> for Time {
+    fn from(zoned: ZonedDateTime) -> Self {
+        Self::from(&zoned)
+    }
+}
+
+impl From<Timestamp> for Time {
+    fn from(instant: Timestamp) -> Self {
+        Self::Instant(instant, Offset::UTC)
+    }
+}
+
+/// A step number, or a date or time of `jiff` or, with the cargo features of their names, `chrono` or `time`.
+pub trait TimeLike: Into<Time> {
+    /// The named zone that it is in, of which a [`Time`] keeps only the offset.
+    fn zone(&self) -> Option<Zone> {
+        None
+    }
+}
+
+impl TimeLike for Time {}
+impl TimeLike for i64 {}
+impl TimeLike for Date {}
+impl TimeLike for DateTime {}
+impl TimeLike for Timestamp {}
+
+impl TimeLike for ZonedDateTime {
+    fn zone(&self) -> Option<Zone> {
+        self.time_zone().iana_name().map(|_| Zone::Named(self.time_zone().clone()))
+    }
+}
+
+impl TimeLike for &ZonedDateTime {
+    fn zone(&self) -> Option<Zone> {
+        ZonedDateTime::zone(self)
     }
 }

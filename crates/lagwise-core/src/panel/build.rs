@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::covariate::sorted_levels;
 use super::{Alignment, Covariate, Panel, Role, Version};
-use crate::{Clock, Error, Ragged, Result, Time};
+use crate::{Clock, Error, Ragged, Result, Time, TimeLike, Zone};
 
 /// Ticks stay far from the ends of `i64`, so that sums and differences of them cannot overflow.
 const MAX_TICK: i64 = 1 << 61;
@@ -30,6 +30,7 @@ const MAX_TICK: i64 = 1 << 61;
 pub struct NewSeries {
     id: String,
     start: Time,
+    zone: Option<Zone>,
     values: Vec<f64>,
     columns: BTreeMap<String, (Role, Cells)>,
 }
@@ -44,8 +45,9 @@ enum Cells {
 impl NewSeries {
     /// A series with one value a step from `start`; NaN is a gap. With no values, it is a series
     /// whose first forecast is for `start`.
-    pub fn new(id: impl Into<String>, start: impl Into<Time>, values: impl Into<Vec<f64>>) -> Self {
-        Self { id: id.into(), start: start.into(), values: values.into(), columns: BTreeMap::new() }
+    pub fn new(id: impl Into<String>, start: impl TimeLike, values: impl Into<Vec<f64>>) -> Self {
+        let (zone, columns) = (start.zone(), BTreeMap::new());
+        Self { id: id.into(), start: start.into(), zone, values: values.into(), columns }
     }
 
     /// Adds a numeric covariate: one value if static, one a step if observed, and future steps too if known.
@@ -82,8 +84,14 @@ impl NewSeries {
 
 impl Panel {
     /// A panel of these series, which must all have the same covariates.
+    ///
+    /// A clock of fixed durations with no zone takes that of starts that are instants, or UTC if they differ.
     pub fn new(clock: Clock, series: impl IntoIterator<Item = NewSeries>) -> Result<Self> {
         let series: Vec<NewSeries> = series.into_iter().collect();
+        let clock = match (clock.zone(), zone_of_starts(&series)) {
+            (None, Some(zone)) if clock.counts_durations() => clock.in_zone(zone),
+            _ => clock,
+        };
         let columns: BTreeMap<&String, &(Role, Cells)> =
             series.iter().flat_map(|one| &one.columns).collect();
         let covariates = columns
@@ -183,6 +191,16 @@ impl Panel {
             None => Ok(self.gather(&order)),
         }
     }
+}
+
+/// The zone or else the offset that all starts share, or UTC; nothing unless they are instants.
+fn zone_of_starts(series: &[NewSeries]) -> Option<Zone> {
+    let first = series.first()?;
+    let Time::Instant(instant, offset) = first.start else { return None };
+    let has_offset = |one: &NewSeries| matches!(one.start, Time::Instant(_, own) if own == offset);
+    let seconds = if series.iter().all(has_offset) { offset.seconds() } else { 0 };
+    let named = first.zone.clone().filter(|_| series.iter().all(|one| one.zone == first.zone));
+    named.or_else(|| Some(Zone::from_offsets(vec![(instant, seconds)])))
 }
 
 /// Collects one covariate from every series, each of which must have it in the form of `like`.
