@@ -24,9 +24,29 @@ pub(crate) fn check(inputs: &[Option<&PathBuf>], outputs: &[Option<&PathBuf>]) -
         if taken.contains(&place) && (place.is_file() || !place.exists()) {
             return Err(in_file(path, "writing it would replace another file of this command"));
         }
+        if taken.iter().any(|input| input.is_dir() && place.starts_with(input)) {
+            return Err(in_file(
+                path,
+                "it would become a part of the folder that this command reads",
+            ));
+        }
         taken.push(place);
     }
     Ok(())
+}
+
+/// Has Ctrl-C and SIGTERM remove the drafts of outputs before they end the process.
+#[cfg(unix)]
+pub(crate) fn discard_drafts_when_stopped() {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    // Without a handler the run still works, and its outputs are still whole.
+    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) else { return };
+    std::thread::spawn(move || {
+        for signal in signals.forever() {
+            lagwise::io::discard_drafts();
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+        }
+    });
 }
 
 fn is_stream(path: &Path) -> bool {

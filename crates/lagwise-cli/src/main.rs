@@ -61,6 +61,8 @@ fn is_broken_pipe(error: &Error) -> bool {
 }
 
 fn main() -> ExitCode {
+    #[cfg(unix)]
+    files::discard_drafts_when_stopped();
     run(&Cli::parse()).unwrap_or_else(|error| {
         tell(format_args!("error: {error}"));
         ExitCode::from(FAILURE)

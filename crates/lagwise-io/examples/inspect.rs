@@ -1,6 +1,6 @@
 //! Shows how a file is understood, and prints its series.
 //!
-//! `cargo run -p lagwise-io --example inspect -- FILE [KNOWN_COLUMN ...]`
+//! `cargo run -p lagwise-io `Reader::example` inspect -- FILE [KNOWN_COLUMN ...]`
 
 use std::process::ExitCode;
 

@@ -17,7 +17,7 @@ pub struct Error {
     pub place: Option<Place>,
     /// The column, if one is at fault.
     pub column: Option<String>,
-    /// What is wrong, and any fix. Options are spelled as the command's flags.
+    /// What is wrong, and any fix. An option is named as a method, such as `Reader::every`.
     pub cause: String,
 }
 

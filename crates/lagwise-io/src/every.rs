@@ -66,7 +66,7 @@ impl FromStr for Every {
             .map(|(&(_, unit, size), count)| Self { unit, stride: size.saturating_mul(count) });
         every.filter(|every| (1..crate::timeline::MAX_STEP).contains(&every.stride)).ok_or_else(|| {
             let cause = format!(
-                "--every is {}, but must be a step such as 15min, 1h, day, business-day, week, month, month-end, quarter or year, or a whole number",
+                "{} is not a step, such as 15min, 1h, day, business-day, week, month, month-end, quarter or year, or a whole number",
                 quoted(text)
             );
             Error::new(ErrorKind::Setting, cause)

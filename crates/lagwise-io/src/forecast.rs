@@ -87,7 +87,8 @@ pub(crate) fn read(input: Input, reader: &Reader, clock: Option<&Clock>) -> Resu
         let ids = ids::of_column(&frame, cells, id)?;
         let unaggregated = Reader { aggregate: None, ..reader.clone() };
         let mut rows = Rows::sort(&mut frame, ids, time, &unaggregated, clock)?;
-        rows.check_distinct(&frame, "")?;
+        rows.keep_open(&frame, &|_| true, "correct it")?;
+        rows.check_distinct(&frame, |_| "remove one".into())?;
         if clock.is_none() && reader.every.is_none() {
             rows.fit_stride();
         }

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 
 use crate::csv::{self, Want};
 use crate::error::{quoted, unreadable};
@@ -14,7 +13,8 @@ use crate::{Dialect, Error, ErrorKind, Frame, Reader, Result};
 
 /// A table to read: a path, `-` for standard input, [bytes](Self::bytes) or a [`Frame`].
 ///
-/// The format is told from the content: CSV, gzipped CSV, Parquet or an Excel workbook.
+/// The format is told from the content: CSV, gzipped CSV, Parquet, Arrow IPC or an Excel workbook.
+/// A folder is read as the parts of one Parquet table.
 #[derive(Debug, Clone)]
 pub struct Input {
     name: Option<String>,
@@ -63,7 +63,7 @@ impl Input {
                 frame.source.file.clone_from(&self.name);
                 finish(frame, choice)
             });
-        outcome.map_err(|error| Error { file: self.name, ..error })
+        outcome.map_err(|error| Error { file: error.file.or(self.name), ..error })
     }
 }
 
@@ -76,30 +76,42 @@ impl Content {
     ) -> Result<(Frame, C)> {
         let mut frame = match self {
             Self::Frame(frame) => frame,
+            #[cfg(feature = "parquet")]
+            Self::Path(ref path) if path != "-" && path.is_dir() => {
+                crate::parquet::read_folder(path)?
+            }
             // Text may be read twice, which a pipe does not allow.
             Self::Path(ref path) if path == "-" || !path.metadata()?.is_file() => {
                 return Self::Bytes(self.into_bytes()?).load(reader, encoding, choose);
             }
             _ => match self.magic()?[..] {
                 #[cfg(feature = "parquet")]
-                [b'P', b'A', b'R', b'1'] => crate::parquet::read(self.into_bytes()?)?,
+                [b'P', b'A', b'R', b'1', ..] => crate::parquet::read(self.into_bytes()?)?,
+                #[cfg(feature = "ipc")]
+                ref magic if is_ipc(magic) => crate::arrow::ipc::read(&self.into_bytes()?)?,
+                #[cfg(not(feature = "ipc"))]
+                ref magic if is_ipc(magic) => {
+                    return Err(unreadable("Arrow IPC needs the cargo feature `ipc`"));
+                }
                 #[cfg(feature = "xlsx")]
-                [b'P', b'K', 3, 4] => return crate::xlsx::read(self.into_bytes()?, reader, choose),
+                [b'P', b'K', 3, 4, ..] => {
+                    return crate::xlsx::read(self.into_bytes()?, reader, choose);
+                }
                 #[cfg(not(feature = "parquet"))]
-                [b'P', b'A', b'R', b'1'] => {
+                [b'P', b'A', b'R', b'1', ..] => {
                     return Err(unreadable("Parquet needs the cargo feature `parquet`"));
                 }
                 #[cfg(not(feature = "xlsx"))]
-                [b'P', b'K', 3, 4] => {
+                [b'P', b'K', 3, 4, ..] => {
                     return Err(unreadable("a workbook needs the cargo feature `xlsx`"));
                 }
-                [0xD0, 0xCF, 0x11, 0xE0] => {
+                [0xD0, 0xCF, 0x11, 0xE0, ..] => {
                     return Err(unreadable(
                         "this is an old or encrypted workbook; save it as .xlsx or CSV",
                     ));
                 }
                 [0x1F, 0x8B, ..] => {
-                    let open = || Ok(decoded(MultiGzDecoder::new(self.open()?), encoding));
+                    let open = || Ok(decoded(crate::gzip::Members::new(self.open()?), encoding));
                     return csv::read(open, reader, choose);
                 }
                 _ => return csv::read(|| Ok(decoded(self.open()?, encoding)), reader, choose),
@@ -123,7 +135,7 @@ impl Content {
 
     fn magic(&self) -> io::Result<Vec<u8>> {
         let mut magic = Vec::new();
-        self.open()?.take(4).read_to_end(&mut magic)?;
+        self.open()?.take(8).read_to_end(&mut magic)?;
         Ok(magic)
     }
 
@@ -137,10 +149,15 @@ impl Content {
     }
 }
 
+/// Whether a file begins as Arrow's file format does, or its stream format.
+fn is_ipc(magic: &[u8]) -> bool {
+    magic.starts_with(b"ARROW1\0\0") || magic.starts_with(&[0xFF; 4])
+}
+
 fn encoding(label: &str) -> Result<&'static Encoding> {
     Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
         let cause = format!(
-            "--encoding is {}, but must be a name such as windows-1252, shift_jis or utf-16le",
+            "`Reader::encoding` is {}, but must be a name such as windows-1252, shift_jis or utf-16le",
             quoted(label)
         );
         Error::new(ErrorKind::Setting, cause)

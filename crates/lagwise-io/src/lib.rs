@@ -20,16 +20,18 @@
 //! # Ok::<(), lagwise_core::Error>(())
 //! ```
 //!
-//! The cargo features `arrow`, `parquet` and `xlsx` add those formats.
+//! The cargo features `arrow`, `ipc`, `parquet` and `xlsx` add those formats.
 
 #[cfg(feature = "arrow")]
 mod arrow;
 mod cell;
+mod closed;
 mod csv;
 mod error;
 mod every;
 mod forecast;
 mod frame;
+mod gzip;
 mod input;
 mod limits;
 mod output;
@@ -46,13 +48,14 @@ mod xlsx;
 pub use cell::is_missing;
 pub use cell::number::Decimal;
 pub use cell::time::DateOrder;
+pub use closed::ClosedTimes;
 use csv::Dialect;
 pub use error::{Error, ErrorKind, Place, Result};
 pub use every::Every;
 pub use forecast::{quantile_name, write_forecast};
 pub use frame::{Column, Frame, Text, Times, is_index};
 pub use input::Input;
-pub use output::write_output;
+pub use output::{discard_drafts, write_output};
 pub use reader::{Aggregate, Gaps, Reader, read_frame, read_panel};
 pub use summary::Summary;
 #[cfg(feature = "arrow")]

@@ -2,12 +2,29 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use crate::{Error, Frame, Result};
+
+/// The drafts that are being written; nothing once they have been discarded.
+static DRAFTS: Mutex<Option<Vec<PathBuf>>> = Mutex::new(Some(Vec::new()));
+
+fn drafts() -> MutexGuard<'static, Option<Vec<PathBuf>>> {
+    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Removes the drafts of all files that are being written, and lets no new one begin. Call it
+/// before ending the process on a signal, which runs no destructor.
+pub fn discard_drafts() {
+    for draft in drafts().take().into_iter().flatten() {
+        // One that is gone has been renamed or removed already.
+        let _ = fs::remove_file(draft);
+    }
+}
 
 /// Has `write` fill the file at `path`, which appears whole or not at all.
 ///
@@ -55,15 +72,34 @@ fn replace(
     if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
     }
-    // Created like any file, so that a new one gets the usual permissions.
-    let mut draft = tempfile::Builder::new()
-        .prefix(".lagwise-")
-        .make_in(path.parent().unwrap_or(&path), |draft| File::create_new(draft))?;
+    let folder = path.parent().unwrap_or(&path);
+    let mut draft = {
+        let mut drafts = drafts();
+        let drafts = drafts.as_mut().ok_or_else(|| io::Error::other("the process is ending"))?;
+        // Created like any file, so that a new one gets the usual permissions.
+        let draft = tempfile::Builder::new()
+            .prefix(".lagwise-")
+            .make_in(folder, |draft| File::create_new(draft))?;
+        drafts.retain(|earlier| earlier.exists());
+        drafts.push(draft.path().to_owned());
+        draft
+    };
     permissions.map_or(Ok(()), |permissions| draft.as_file().set_permissions(permissions))?;
     fill(draft.as_file_mut())?;
     draft.as_file().sync_all()?;
     draft.persist(&path)?;
-    Ok(())
+    sync_folder(folder)
+}
+
+/// Makes a rename outlast a loss of power, where the system lets a folder be opened and synced.
+fn sync_folder(folder: &Path) -> io::Result<()> {
+    use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
+    match File::open(folder).and_then(|folder| folder.sync_all()) {
+        Err(error) if matches!(error.kind(), InvalidInput | PermissionDenied | Unsupported) => {
+            Ok(())
+        }
+        outcome => outcome,
+    }
 }
 
 impl Frame {

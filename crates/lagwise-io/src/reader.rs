@@ -25,7 +25,8 @@ pub enum Gaps {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Aggregate {
-    /// Their total. A step with no row is then zero, unless [`Reader::gaps`] says otherwise.
+    /// Their total. A step with no row is then zero, unless [`Reader::gaps`] says otherwise. With
+    /// [`Reader::every`], a first or last step that the rows cover only in part is left out.
     Sum,
     /// Their mean.
     Mean,
@@ -70,7 +71,7 @@ impl Reader {
         Self { id: Some(owned(columns)), ..self }
     }
 
-    /// The column of times.
+    /// The column of times, or several with commas between them, such as `year,month,day`.
     pub fn time(self, column: impl Into<String>) -> Self {
         Self { time: Some(column.into()), ..self }
     }

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use lagwise_core::{Clock, Panel, Role};
+use lagwise_core::{Clock, Panel, Role, Unit};
 
 use crate::error::{joined, listed, quoted};
 use crate::frame::Source;
-use crate::{Aggregate, Dialect, Gaps, Reader};
+use crate::{Aggregate, ClosedTimes, Dialect, Gaps, Reader};
 
 /// What was understood of a table. It displays as a few lines for the user to check.
 #[derive(Debug, Clone)]
@@ -28,6 +28,8 @@ pub struct Summary {
     pub empty: usize,
     /// Each covariate's name, role, and number of categories if it is categorical.
     pub(crate) covariates: Vec<(String, Role, Option<usize>)>,
+    /// The series that have closed times of their own, as a list.
+    pub(crate) with_closed_times: String,
     /// How the table was written.
     pub(crate) dialect: Dialect,
     /// What was assumed or left out.
@@ -61,6 +63,7 @@ impl Summary {
             absent,
             empty: if reader.gaps == Some(Gaps::Zero) { missing } else { missing - absent },
             covariates: covariates(panel),
+            with_closed_times: listed(ClosedTimes::find(panel, &reader).ids()),
             dialect: source.dialect,
             notes,
             reader,
@@ -88,6 +91,22 @@ impl Summary {
             0 => names,
             categorical => format!("{names} ({categorical} categorical)"),
         }
+    }
+
+    fn closed(&self) -> String {
+        if !self.clock.has_closed_times() {
+            return String::new();
+        }
+        let step = self.clock.with_all_steps().without_zone().to_string().replace(' ', "");
+        let step = step.trim_start_matches("every");
+        let remedy = match (self.reader.every, self.reader.aggregate) {
+            (None, _) => format!("; `Reader::every({step})` keeps them"),
+            (Some(every), Some(_)) if every.clock().unit() != Unit::Open => {
+                "; `Reader::gaps(zero)` keeps them, as zeros".into()
+            }
+            _ => String::new(),
+        };
+        format!("all other times, which never had a value, and get no forecast{remedy}")
     }
 
     fn gaps(&self) -> String {
@@ -123,6 +142,11 @@ impl fmt::Display for Summary {
         line("columns", &self.columns())?;
         for role in [Role::Known, Role::Issued, Role::Observed, Role::Static] {
             line(&role.to_string(), &self.covariates_of(role))?;
+        }
+        line("closed", &self.closed())?;
+        if !self.with_closed_times.is_empty() {
+            let series = &self.with_closed_times;
+            line("closed", &format!("series {series}, at times of the week when others are open"))?;
         }
         line("gaps", &self.gaps())?;
         self.notes.iter().try_for_each(|note| line("note", note))

@@ -30,12 +30,16 @@
 //! | feature | adds |
 //! |---|---|
 //! | `arrow` | Arrow record batches as tables |
-//! | `parquet` | Parquet files, in and out |
+//! | `ipc` | Arrow's IPC formats, in and out, which is the way to Polars |
+//! | `parquet` | Parquet files and folders of them, in and out |
 //! | `xlsx` | Excel workbooks, in |
+//! | `chrono`, `time` | the dates and times of those crates |
 //! | `smartcore` | smartcore's regressors and k-means |
 //! | `lapack` | the system's OpenBLAS for linear algebra |
 
 pub mod prelude;
+#[cfg(feature = "auto")]
+mod quick;
 #[cfg(feature = "workflow")]
 pub mod workflow;
 
@@ -74,6 +78,8 @@ pub use lagwise_strategies as strategies;
 #[doc(inline)]
 pub use lagwise_trees as trees;
 pub use ndarray;
+#[cfg(feature = "auto")]
+pub use quick::forecast;
 
 /// Lag tables that cannot see the future, and the audit of tables made elsewhere.
 #[cfg(feature = "window")]

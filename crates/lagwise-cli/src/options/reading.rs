@@ -46,8 +46,8 @@ pub(crate) struct Columns {
     /// The columns that name a series [default: id or unique_id; with none, there is one series]
     #[arg(long, value_name = "COLS", value_delimiter = ',')]
     id: Option<Vec<String>>,
-    /// The column of times [default: time, ds, or the only one of dates]
-    #[arg(long, value_name = "COL")]
+    /// The column of times, or its parts such as year,month [default: time, ds, or the only one of dates]
+    #[arg(long, value_name = "COLS")]
     time: Option<String>,
     /// The column to forecast [default: y, or the only one of numbers]
     #[arg(long, value_name = "COL")]
@@ -95,13 +95,13 @@ struct Timing {
     /// Seasonal periods in steps, such as 24,168, or 1 for none [default: from the clock, else from the data]
     #[arg(long, value_name = "STEPS", value_delimiter = ',', value_parser = count)]
     season: Option<Vec<usize>>,
-    /// The time zone, such as Europe/Oslo
+    /// The time zone, such as Europe/Oslo or +08:00
     #[arg(long, value_name = "NAME")]
     zone: Option<String>,
     /// What a step with no row means [default: missing, but zero with --aggregate sum]
     #[arg(long, value_name = "MEANING", value_parser = one_of::<Gaps>(&["missing", "zero"]))]
     gaps: Option<Gaps>,
-    /// The length of a step, such as 15min, day, business-day, week or month [default: inferred]
+    /// The length of a step, such as 15min, day, business-day, week or month [default: inferred, with any closed times]
     #[arg(long, value_name = "STEP")]
     every: Option<Every>,
     /// Combine the rows within each step, as for a log of events

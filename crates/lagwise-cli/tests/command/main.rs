@@ -4,6 +4,7 @@ mod backtest;
 mod cases;
 mod describe;
 mod failures;
+mod files;
 mod forecast;
 mod hierarchies;
 mod real_data;

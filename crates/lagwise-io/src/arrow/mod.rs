@@ -1,6 +1,10 @@
 //! Frames from and to Arrow record batches.
 
+#[cfg(feature = "ipc")]
+pub(crate) mod ipc;
+mod period;
 mod read;
+mod text;
 
 use std::borrow::Borrow;
 use std::sync::Arc;
@@ -9,10 +13,12 @@ use arrow_array::{
     ArrayRef, Date32Array, Float64Array, Int64Array, RecordBatch, StringArray,
     TimestampMicrosecondArray,
 };
-use arrow_schema::Schema;
+use arrow_schema::{DataType, Schema};
 use lagwise_core::Zone;
 use rayon::prelude::*;
 
+#[cfg(feature = "parquet")]
+pub(crate) use self::text::UUID;
 use crate::error::{quoted, unreadable};
 use crate::frame::times::{DAY, Kind, MISSING};
 use crate::{Column, Frame, Result, Times};
@@ -21,8 +27,8 @@ impl Frame {
     /// The rows of Arrow record batches that share a schema. A frame is an [`Input`](crate::Input),
     /// so this is how a Polars or PyArrow table becomes a panel.
     ///
-    /// Text, dictionaries, integers, floats, decimals, booleans, dates and timestamps are read.
-    /// Columns of other types, such as lists, are left out.
+    /// Every type with one plain value a row is read, also in a dictionary or in runs. Lists,
+    /// structs, maps, unions and intervals are left out.
     ///
     /// ```
     /// use std::sync::Arc;
@@ -66,18 +72,23 @@ impl Frame {
             .enumerate()
             .partition(|(_, field)| read::is_readable(field.data_type()));
         let columns = kept.into_par_iter().map(|(position, field)| {
-            let column =
-                arrays(position).and_then(|arrays| read::column(field.data_type(), &arrays));
+            let column = arrays(position).and_then(|arrays| read::column(field, &arrays));
             Ok((field.name().trim(), column.map_err(|error| error.in_column(field.name()))?))
         });
         let mut frame =
             Self::new(columns.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?)?;
-        frame.source.notes.extend(others.iter().map(|(_, field)| {
-            format!(
-                "the column {} is left out: its type is {}",
-                quoted(field.name()),
-                field.data_type()
-            )
+        for (_, field) in others {
+            let (name, kind) = (field.name().trim().to_owned(), field.data_type().to_string());
+            let note = format!("the column {} is left out: its type is {kind}", quoted(&name));
+            frame.source.notes.push(note);
+            frame.source.unread.push((name, kind));
+        }
+        let durations = schema
+            .fields()
+            .iter()
+            .filter(|field| matches!(field.data_type(), DataType::Duration(_)));
+        frame.source.notes.extend(durations.map(|field| {
+            format!("the durations in {} were read as seconds", quoted(field.name()))
         }));
         Ok(frame)
     }
@@ -137,4 +148,15 @@ fn zone_name(times: &Times) -> String {
         ),
         None => "UTC".into(),
     }
+}
+
+/// Runs the decoder of a format, which panics on some kinds of damage.
+#[cfg(feature = "ipc")]
+pub(crate) fn guarded<T, E: std::fmt::Display>(
+    format: &str,
+    decode: impl FnOnce() -> Result<T, E>,
+) -> Result<T> {
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(decode))
+        .map_err(|_| unreadable(format!("the {format} file is damaged")))?;
+    outcome.map_err(|cause| unreadable(format!("the {format} file cannot be read: {cause}")))
 }

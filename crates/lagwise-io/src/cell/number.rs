@@ -63,7 +63,8 @@ pub(crate) fn parse(cell: &str, decimal: Decimal) -> Option<f64> {
     parse_plain(cell, decimal).or_else(|| match cell.to_ascii_lowercase().as_str() {
         "true" => Some(1.0),
         "false" => Some(0.0),
-        "none" => Some(f64::NAN),
+        // Statistical offices' marks. A dash is not among them, since it often means zero.
+        "none" | "." | ".." | "..." | "\u{2026}" | ":" | "n.a." => Some(f64::NAN),
         _ => parse_decorated(cell, decimal),
     })
 }

@@ -59,12 +59,18 @@ pub(crate) fn parse(cell: &str, order: DateOrder) -> Option<Time> {
 /// Whether a cell is a date or a time of some day, in any order of parts.
 pub(crate) fn is_date(cell: &str) -> bool {
     let reads = |order| parse(cell, order).is_some_and(|time| time.wall().is_some());
-    reads(DateOrder::DayFirst) || reads(DateOrder::MonthFirst)
+    // The end of time, as warehouses write it, is past the last instant that can be held.
+    reads(DateOrder::DayFirst) || reads(DateOrder::MonthFirst) || cell.starts_with("9999-12-31")
 }
 
 /// Whether a cell is a time of day with no date.
 pub(crate) fn is_time_of_day(cell: &str) -> bool {
     at_time_of_day(Date::ZERO, &cell.to_ascii_lowercase()).is_some()
+}
+
+/// The year that two digits stand for. The turn of the century is POSIX's.
+pub(crate) fn full_year(digits: i64) -> i64 {
+    digits + if digits < 69 { 2000 } else { 1900 }
 }
 
 /// The first day of a quarter.
@@ -121,8 +127,7 @@ fn date(text: &str, order: DateOrder) -> Option<Date> {
     use Part::{MonthName, Small, Word, Year};
     let year = |part| match part {
         Year(year) => Some(year),
-        // The turn of the century is POSIX's.
-        Small(year, 2) => Some(year + if year < 69 { 2000 } else { 1900 }),
+        Small(year, 2) => Some(full_year(year)),
         _ => None,
     };
     match parts(text)?[..] {

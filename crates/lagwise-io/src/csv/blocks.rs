@@ -68,7 +68,7 @@ pub(super) fn text(block: &[u8]) -> Result<&str> {
         (Err(error), _) => error.valid_up_to(),
     };
     let cause = format!(
-        "the byte 0x{:02X} is not UTF-8 text; give the file's encoding with --encoding, such as windows-1252 or utf-16le",
+        "the byte 0x{:02X} is not UTF-8 text; give the file's encoding with `Reader::encoding`, such as windows-1252 or utf-16le",
         block[bad]
     );
     Err(Error::new(ErrorKind::Encoding, cause).at(Place::Line(line_ends(&block[..bad]) + 1)))

@@ -96,8 +96,11 @@ impl Header {
             let cause = "this looks like a row of data, but the first row must name the columns";
             return Err(unreadable(cause).at(Place::Line(header.start_line + 1)));
         }
-        let mut names: Vec<String> =
-            header.cells.iter().map(|name| name.trim().to_owned()).collect();
+        let mut names: Vec<String> = header
+            .cells
+            .iter()
+            .map(|name| super::formula::restored(name.trim()).to_owned())
+            .collect();
         while names.pop_if(|name| name.is_empty()).is_some() {}
 
         let mut dialect = Dialect {

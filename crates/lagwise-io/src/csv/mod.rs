@@ -5,6 +5,7 @@
 
 mod blocks;
 mod dialect;
+mod formula;
 mod split;
 mod table;
 mod write;
@@ -16,7 +17,7 @@ use rayon::prelude::*;
 pub(crate) use dialect::Dialect;
 pub(crate) use write::write;
 #[cfg(feature = "xlsx")]
-pub(crate) use write::write_text;
+pub(crate) use write::write_quoted;
 
 use self::blocks::Blocks;
 use self::dialect::Header;

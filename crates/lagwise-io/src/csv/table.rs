@@ -169,7 +169,7 @@ impl Table {
             Cells::Dropped => Column::Numbers(Vec::new()),
             Cells::Numbers(numbers) => Column::Numbers(numbers),
             Cells::Times(times) => Column::Times(times),
-            Cells::Text(text) => Column::Text(text.finish()),
+            Cells::Text(text) => Column::Text(super::formula::restore(text.finish())),
         });
         let source =
             Source { lines: self.row_lines, dialect: header.dialect.clone(), ..Source::default() };

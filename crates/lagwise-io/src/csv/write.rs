@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use rayon::prelude::*;
 
+use super::formula::needs_apostrophe;
 use crate::cell::number;
 use crate::{Column, Frame};
 
@@ -62,8 +63,15 @@ fn write_cell(text: &mut String, column: &Column, row: usize) {
     }
 }
 
+fn write_text(text: &mut String, cell: &str) {
+    match needs_apostrophe(cell) {
+        true => write_quoted(text, &format!("'{cell}")),
+        false => write_quoted(text, cell),
+    }
+}
+
 /// Adds one cell, in quotes if it would not read back the same without them.
-pub(crate) fn write_text(text: &mut String, cell: &str) {
+pub(crate) fn write_quoted(text: &mut String, cell: &str) {
     let is_special = |byte| matches!(byte, b',' | b';' | b'\t' | b'|' | b'"' | b'\n' | b'\r');
     if cell.bytes().any(is_special) || cell.trim().len() != cell.len() {
         text.extend(["\"", &cell.replace('"', "\"\""), "\""]);

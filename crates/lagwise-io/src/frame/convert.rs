@@ -34,7 +34,7 @@ impl Frame {
         if words > 0 && numbers > 2 * words {
             self.numbers_at(column).map_err(|error| Error {
                 cause: error.cause
-                    + "; correct it, or name the column in --categorical or --ignore",
+                    + "; correct it or empty it, or name the column in `Reader::ignore`, or in `Reader::categorical` if its numbers are only codes",
                 ..error
             })?;
         }
@@ -69,7 +69,7 @@ impl Frame {
             && let Some(row) = text.find(differs)
         {
             let cause = format!(
-                "{} may have a decimal mark or a thousands separator; set --decimal to point or comma",
+                "{} may have a decimal mark or a thousands separator; set `Reader::decimal` to point or comma",
                 quoted(text.get(row))
             );
             return Err(self.cell_fault(ErrorKind::Ambiguous, row, column, cause));

@@ -27,20 +27,17 @@ impl Frame {
     pub fn ticks(&self, name: &str, clock: &Clock) -> Result<Vec<i64>> {
         let column = self.position(name)?;
         let (mut times, _) = self.to_times(self.columns[column].clone(), column, Some(clock))?;
-        timeline::prepare(&mut times, name, Some(clock), clock.zone())
-            .and_then(|_| timeline::ticks(times, clock, Rounding::None))
-            .map_err(|fault| fault.locate(self, column))
-    }
-
-    /// Adds the times of day in one column to the dates in another.
-    pub(crate) fn join_times(&mut self, dates: usize, times_of_day: usize) {
-        let [left, right] = [dates, times_of_day].map(|column| self.take(column));
-        let (left, right) = (left.to_text(), right.to_text());
-        let cells = left
-            .iter()
-            .zip(right.iter())
-            .map(|(date, time)| format!("{} {time}", date.trim_end_matches("T00:00:00")));
-        self.columns[dates] = Column::Text(cells.collect());
+        let all_steps = clock.with_all_steps();
+        let ticks = timeline::prepare(&mut times, name, Some(clock), clock.zone())
+            .and_then(|_| timeline::ticks(times, &all_steps, Rounding::None))
+            .map_err(|fault| fault.locate(self, column))?;
+        let open = |(row, tick): (usize, i64)| {
+            clock.open_tick(tick).ok_or_else(|| {
+                let cause = format!("{} is not on the clock ({clock})", all_steps.label(tick));
+                self.cell_fault(ErrorKind::Clock, row, column, cause)
+            })
+        };
+        ticks.into_iter().enumerate().map(open).collect()
     }
 
     /// The cells of a column as times, and the order of their dates' parts if that mattered.
@@ -91,7 +88,7 @@ impl Frame {
         for Reading { order: rival, times: others } in &readings[1..] {
             if let Some(row) = text.find(|level| levels[level] != others[level]) {
                 let cause = format!(
-                    "ambiguous: the column fits {order} and {rival} dates equally well; set --date-order"
+                    "ambiguous: the column fits {order} and {rival} dates equally well; set `Reader::date_order`"
                 );
                 return Err(fault(ErrorKind::Ambiguous, row, &cause));
             }

@@ -1,103 +1,20 @@
 //! A table of named columns that remembers where its rows came from.
 
+mod column;
 mod convert;
 mod dates;
 mod text;
 pub(crate) mod times;
 
-use std::borrow::Cow;
-
-use lagwise_core::Time;
+pub use column::Column;
+#[cfg(feature = "arrow")]
+pub(crate) use column::INEXACT;
 pub use text::Text;
 pub(crate) use text::TextBuilder;
 pub use times::Times;
 
 use crate::error::{listed, quoted};
 use crate::{Dialect, Error, ErrorKind, Place, Result};
-
-/// The cells of one column of a [`Frame`].
-#[derive(Debug, Clone, PartialEq)]
-pub enum Column {
-    /// Numbers, with NaN for a missing one.
-    Numbers(Vec<f64>),
-    /// Text.
-    Text(Text),
-    /// Times.
-    Times(Times),
-}
-
-impl Column {
-    /// A column of numbers, in which NaN is missing.
-    pub fn numbers(cells: impl IntoIterator<Item: Into<f64>>) -> Self {
-        Self::Numbers(cells.into_iter().map(Into::into).collect())
-    }
-
-    /// A column of text. Times may be given so too, in any spelling that a file may have.
-    pub fn text(cells: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        Self::Text(cells.into_iter().collect())
-    }
-
-    /// A column of dates, times or step numbers; an error if it mixes them.
-    pub fn times(cells: impl IntoIterator<Item: Into<Time>>) -> Result<Self> {
-        let mut times = Times::default();
-        for time in cells.into_iter().map(Into::into) {
-            let mixed = || {
-                Error::new(
-                    ErrorKind::Value,
-                    format!("{time} is another kind of time than those before it"),
-                )
-            };
-            times.push(Some(time)).ok_or_else(mixed)?;
-        }
-        Ok(Self::Times(times))
-    }
-
-    fn len(&self) -> usize {
-        match self {
-            Self::Numbers(numbers) => numbers.len(),
-            Self::Text(text) => text.codes.len(),
-            Self::Times(times) => times.values.len(),
-        }
-    }
-
-    /// The cells as text.
-    pub(crate) fn to_text(&self) -> Cow<'_, Text> {
-        match self {
-            Self::Text(text) => Cow::Borrowed(text),
-            Self::Numbers(numbers) => Cow::Owned(Text::of_numbers(numbers)),
-            Self::Times(_) => Cow::Owned((0..self.len()).map(|row| self.cell(row)).collect()),
-        }
-    }
-
-    /// One cell as text.
-    pub(crate) fn cell(&self, row: usize) -> String {
-        match self {
-            Self::Numbers(numbers) => {
-                crate::cell::number::format(&mut zmij::Buffer::new(), numbers[row]).to_owned()
-            }
-            Self::Text(text) => text.get(row).to_owned(),
-            Self::Times(times) => times.get(row).map(|time| time.to_string()).unwrap_or_default(),
-        }
-    }
-}
-
-impl From<Vec<f64>> for Column {
-    fn from(numbers: Vec<f64>) -> Self {
-        Self::Numbers(numbers)
-    }
-}
-
-impl From<Text> for Column {
-    fn from(text: Text) -> Self {
-        Self::Text(text)
-    }
-}
-
-impl From<Times> for Column {
-    fn from(times: Times) -> Self {
-        Self::Times(times)
-    }
-}
 
 /// Named columns of one length. A name is matched exactly, else whatever its case and spacing.
 ///
@@ -125,8 +42,12 @@ pub(crate) struct Source {
     pub(crate) file: Option<String>,
     /// Each row that is not on the line after the one before it, with its line.
     pub(crate) lines: Vec<(usize, usize)>,
-    /// The rows in the file, if the frame holds them once for each series of a wide table.
-    pub(crate) period: Option<usize>,
+    /// The file's rows that the frame holds over and over, if a table was made long.
+    pub(crate) repeated: Option<Vec<usize>>,
+    /// The first row and the name of each file, if the table is a folder of them.
+    pub(crate) parts: Vec<(usize, String)>,
+    /// The name and the type of each column that could not be read.
+    pub(crate) unread: Vec<(String, String)>,
     pub(crate) dialect: Dialect,
     /// What was assumed or left out on the way.
     pub(crate) notes: Vec<String>,
@@ -181,6 +102,10 @@ impl Frame {
     /// The position of the column with this name, or an error that suggests the nearest.
     pub fn position(&self, name: &str) -> Result<usize> {
         self.find(name).ok_or_else(|| {
+            if let Some((name, kind)) = self.unread(name) {
+                let cause = format!("its type, {kind}, cannot be read");
+                return self.fault(ErrorKind::Column, cause).in_column(name);
+            }
             let likeness = |other| strsim::jaro_winkler(&simplified(name), &simplified(other));
             let nearest = self.names.iter().map(|other| (likeness(other), other));
             let hint = match nearest.max_by(|left, right| left.0.total_cmp(&right.0)) {
@@ -198,12 +123,28 @@ impl Frame {
 
     /// An error about one cell, with its file, line and column, for a check of your own.
     pub fn error(&self, row: usize, column: &str, cause: impl ToString) -> Error {
-        self.fault(ErrorKind::Value, cause).at(self.place(row)).in_column(column)
+        let error = self.fault(ErrorKind::Value, cause).at(self.place(row)).in_column(column);
+        self.part_of(row).1.into_iter().fold(error, Error::in_file)
+    }
+
+    /// The name and the type of the unread column with this name, if there is one.
+    pub(crate) fn unread(&self, name: &str) -> Option<&(String, String)> {
+        self.source.unread.iter().find(|(other, _)| simplified(other) == simplified(name))
+    }
+
+    /// A row's number in its own file, and that file if it is one of several.
+    fn part_of(&self, row: usize) -> (usize, Option<&str>) {
+        let row = self.source.repeated.as_ref().map_or(row, |rows| rows[row % rows.len()]);
+        let parts = &self.source.parts;
+        match parts[..parts.partition_point(|&(first, _)| first <= row)].last() {
+            Some((first, name)) => (row - first, Some(name)),
+            None => (row, None),
+        }
     }
 
     /// Where a row stands in its file.
     pub(crate) fn place(&self, row: usize) -> Place {
-        let row = self.source.period.map_or(row, |period| row % period);
+        let (row, _) = self.part_of(row);
         let lines = &self.source.lines;
         match lines[..lines.partition_point(|&(first, _)| first <= row)].last() {
             Some((first, line)) => Place::Line(line + row - first),

@@ -55,6 +55,23 @@ impl Text {
         Self { codes, levels: spelled.levels }
     }
 
+    /// The rows of several columns, one after the other.
+    #[cfg(feature = "arrow")]
+    pub(crate) fn concat<'a>(pieces: impl Iterator<Item = std::borrow::Cow<'a, Self>>) -> Self {
+        let mut all = TextBuilder::default();
+        for piece in pieces {
+            let codes: Vec<u32> = piece.levels.iter().map(|level| all.intern(level)).collect();
+            all.codes.extend(piece.spread(&codes));
+        }
+        all.finish()
+    }
+
+    /// The same rows, with each distinct value spelled anew.
+    pub(crate) fn respelled(&self, spell: impl Fn(&str) -> &str) -> Self {
+        let spelled: Self = self.levels.iter().map(|level| spell(level)).collect();
+        Self { codes: self.spread(&spelled.codes), levels: spelled.levels }
+    }
+
     /// One value a row, from one a level.
     pub(crate) fn spread<T: Copy>(&self, by_level: &[T]) -> Vec<T> {
         self.codes.iter().map(|&code| by_level[code as usize]).collect()

@@ -84,7 +84,7 @@ fn is_constant(grid: &Grid, values: &[f64]) -> bool {
 fn check_no_future(frame: &Frame, grid: &Grid, plan: &Planned, values: &[f64]) -> Result<()> {
     let mut future = (0..grid.spans.len()).flat_map(|series| grid.past_and_future(series).1);
     let Some(&row) = future.find(|&&row| !values[row as usize].is_nan()) else { return Ok(()) };
-    let cause = "it has a value after its series' last target value; name it in --known if it is known in advance, or in --observed if not";
+    let cause = "it has a value after its series' last target value; name it in `Reader::known` if it is known in advance, or in `Reader::observed` if not";
     Err(frame.cell_fault(ErrorKind::Ambiguous, row as usize, plan.column, cause))
 }
 

@@ -1,11 +1,13 @@
 //! Finding the column for a part, by its name or by what it holds.
 
+use super::layout::TIME_NAMES;
+use super::parts::Parts;
 use crate::cell::time::is_time_of_day;
-use crate::error::listed;
+use crate::error::{listed, quoted};
 use crate::frame::simplified;
 use crate::{ErrorKind, Frame, Result, Text};
 
-const TIME_OF_DAY_NAMES: [&str; 3] = ["time", "timeofday", "hour"];
+pub(crate) const TIME_OF_DAY_NAMES: [&str; 5] = ["time", "timeofday", "hour", "hr", "hourending"];
 const LIKELY_ID_NAMES: [&str; 8] =
     ["series", "seriesname", "item", "sku", "product", "store", "name", "key"];
 const LIKELY_TIME_NAMES: [&str; 11] = [
@@ -27,6 +29,8 @@ const LIKELY_TARGET_NAMES: [&str; 2] = ["target", "value"];
 pub(super) struct Free<'a> {
     pub(super) frame: &'a Frame,
     pub(super) columns: Vec<usize>,
+    /// The name and type of each column that could not be read, and is not to be ignored.
+    pub(super) unread: Vec<&'a (String, String)>,
 }
 
 impl Free<'_> {
@@ -53,6 +57,23 @@ impl Free<'_> {
         Some(self.take(column))
     }
 
+    /// Refuses to find the column for a part, if one that could not be read `may_be` it.
+    pub(super) fn check_unread(&self, part: &str, may_be: impl Fn(&str) -> bool) -> Result<()> {
+        let Some((name, kind)) = self.unread.iter().find(|(name, _)| may_be(name)) else {
+            return Ok(());
+        };
+        let cause = format!(
+            "the {part} could be the column {}, whose type, {kind}, cannot be read; name the {part} with `Reader::{part}`, or that column in `Reader::ignore`",
+            quoted(name)
+        );
+        Err(self.frame.fault(ErrorKind::Ambiguous, cause))
+    }
+
+    /// The columns that may tell series apart.
+    pub(super) fn labels(&self) -> Vec<usize> {
+        self.filter(|column| is_named_like_id(&self.frame.names[column]) || self.is_words(column))
+    }
+
     fn filter(&self, accept: impl Fn(usize) -> bool) -> Vec<usize> {
         self.columns.iter().copied().filter(|&column| accept(column)).collect()
     }
@@ -76,12 +97,11 @@ impl Free<'_> {
                     format!("there is no {part} column among {}", listed(&self.frame.names)),
                 ),
             };
-        Err(self.frame.fault(kind, format!("{cause}; name it with --{part}{advice}")))
+        Err(self.frame.fault(kind, format!("{cause}; name it with `Reader::{part}`{advice}")))
     }
 
     pub(super) fn take_time_of_day(&mut self) -> Option<usize> {
-        let named = self.filter(|column| self.named(column, &TIME_OF_DAY_NAMES));
-        let found = named.into_iter().find(|&column| self.frame.holds_text(column, is_time_of_day));
+        let found = self.columns.iter().copied().find(|&at| is_time_of_day_column(self.frame, at));
         found.map(|column| self.take(column))
     }
 
@@ -89,35 +109,42 @@ impl Free<'_> {
         let dates = self.filter(|column| self.frame.holds_dates(column));
         let named = self.filter(|column| self.named(column, &LIKELY_TIME_NAMES));
         let both = self.filter(|column| dates.contains(&column) && named.contains(&column));
+        self.check_unread("time", |name| named.is_empty() || is_named_like_time(name))?;
         self.take_only(&[both, dates, named], "time", "")
     }
 
-    pub(super) fn guess_target(&mut self) -> Result<usize> {
+    pub(super) fn guess_target(&mut self, has_id: bool) -> Result<usize> {
         let numeric = self.filter(|column| {
             self.is_numeric(column) && !is_named_like_id(&self.frame.names[column])
         });
-        let named = numeric
+        let named: Vec<usize> = numeric
             .iter()
             .copied()
             .filter(|&column| self.named(column, &LIKELY_TARGET_NAMES))
             .collect();
-        self.take_only(&[named, numeric], "target", ", or set --wide if each column is a series")
+        let is_likely = |name: &str| LIKELY_TARGET_NAMES.contains(&simplified(name).as_str());
+        self.check_unread("target", |name| named.is_empty() || is_likely(name))?;
+        // Beside a column of labels, the numbers are measures of each label and not series.
+        let advice = if has_id || !self.labels().is_empty() {
+            ""
+        } else {
+            ", or set `Reader::wide` if each column is a series"
+        };
+        self.take_only(&[named, numeric], "target", advice)
     }
 
     /// The only column that is named like an id or, failing any, the only one of words. Of several,
     /// it is the only one that tells apart the rows of each time, as a shop does and its region does not.
-    pub(super) fn guess_id(&mut self, time: usize) -> Option<usize> {
+    pub(super) fn guess_id(&mut self, time: &Parts) -> Option<usize> {
         let frame = self.frame;
         let named = self.filter(|column| is_named_like_id(&frame.names[column]));
-        let words = self.filter(|column| {
-            frame.census(column).1 > 0 && !self.is_numeric(column) && !frame.holds_dates(column)
-        });
+        let words = self.filter(|column| self.is_words(column));
         let mut likely = if named.is_empty() { words } else { named };
         if likely.len() > 1 {
             likely.retain(|&column| frame.columns[column].to_text().levels.len() > 1);
         }
         if likely.len() > 1 {
-            let times = frame.columns[time].to_text();
+            let times = time.joined(frame, false);
             likely.retain(|&column| tells_apart(&frame.columns[column].to_text(), &times));
             // A label of each row, or nearly, is no series.
             likely
@@ -125,6 +152,12 @@ impl Free<'_> {
         }
         let [only] = likely[..] else { return None };
         Some(self.take(only))
+    }
+
+    fn is_words(&self, column: usize) -> bool {
+        self.frame.census(column).1 > 0
+            && !self.is_numeric(column)
+            && !self.frame.holds_dates(column)
     }
 
     fn is_numeric(&self, column: usize) -> bool {
@@ -144,4 +177,16 @@ pub(super) fn is_named_like_id(name: &str) -> bool {
     stem.is_some_and(|stem| stem.ends_with(char::is_lowercase))
         || ["_id", " id", "-id"].iter().any(|end| name.to_lowercase().ends_with(end))
         || LIKELY_ID_NAMES.contains(&simplified(name).as_str())
+}
+
+/// Whether a name is one such as `time`, `date` or `month`.
+pub(super) fn is_named_like_time(name: &str) -> bool {
+    let name = simplified(name);
+    TIME_NAMES.iter().chain(&LIKELY_TIME_NAMES).any(|likely| *likely == name)
+}
+
+/// Whether a column is named for times of day, and holds some.
+pub(super) fn is_time_of_day_column(frame: &Frame, column: usize) -> bool {
+    TIME_OF_DAY_NAMES.contains(&simplified(&frame.names[column]).as_str())
+        && frame.holds_text(column, is_time_of_day)
 }

@@ -22,7 +22,7 @@ pub(super) fn of_rows(
     if let (true, &[column]) = (layout.is_id_guessed, &layout.id[..]) {
         let is_id = match history {
             Some(history) => history.ids() != [LONE_ID],
-            None => tells_series_apart(frame, column, layout.time, reader),
+            None => tells_series_apart(frame, column, layout.time.first(), reader),
         };
         if !is_id {
             layout.id.clear();
@@ -34,8 +34,10 @@ pub(super) fn of_rows(
         ([], None) => Ok(repeated([LONE_ID], frame.rows)),
         ([], Some([only])) => Ok(repeated([only], frame.rows)),
         ([], Some(_)) => {
-            let cause =
-                format!("there is no id column among {}; name it with --id", listed(&frame.names));
+            let cause = format!(
+                "there is no id column among {}; name it with `Reader::id`",
+                listed(&frame.names)
+            );
             Err(frame.fault(ErrorKind::Column, cause))
         }
         (&[column], _) => {
@@ -153,18 +155,11 @@ pub(super) fn lengthen(
     if let [target] = layout.targets[..] {
         frame.columns[target] = values.into();
     }
-    for column in layout.covariates.iter().map(|plan| plan.column).chain([layout.time]) {
-        match &mut frame.columns[column] {
-            Column::Numbers(numbers) => *numbers = numbers.repeat(names.len()),
-            Column::Text(text) => text.codes = text.codes.repeat(names.len()),
-            Column::Times(times) => {
-                times.values = times.values.repeat(names.len());
-                times.offsets = times.offsets.repeat(names.len());
-            }
-        }
+    for column in layout.covariates.iter().map(|plan| plan.column).chain([layout.time.first()]) {
+        frame.columns[column] = frame.columns[column].repeat(names.len());
     }
     let ids = repeated(&names, frame.rows);
-    frame.source.period = Some(frame.rows.max(1));
+    frame.source.repeated = Some((0..frame.rows.max(1)).collect());
     frame.rows *= names.len();
     Ok(ids)
 }

@@ -25,8 +25,9 @@ pub(crate) fn attach(panel: &Panel, path: &Path, reader: &Reader) -> Result<Pane
             None => ids::repeated([ids::LONE_ID], frame.rows),
         };
         let (names, mut order) = group(row_ids);
-        let ticks = frame.ticks("time", panel.clock())?;
-        let issue_ticks = frame.ticks("issued", panel.clock())?;
+        let all_steps = panel.clock().with_all_steps();
+        let ticks = frame.ticks("time", &all_steps)?;
+        let issue_ticks = frame.ticks("issued", &all_steps)?;
         // Two issues may fall in one tick, and the later must come last.
         let issue_times = frame.times("issued")?.values;
         let key = |&row: &u32| (ticks[row as usize], issue_times[row as usize]);
@@ -47,12 +48,15 @@ pub(crate) fn attach(panel: &Panel, path: &Path, reader: &Reader) -> Result<Pane
         let keys = [id, Some(time), Some(issued)];
         for column in (0..frame.names.len()).filter(|&column| !keys.contains(&Some(column))) {
             let values = frame.finite_or_missing(column)?;
+            // A closed time needs no value, and what is issued at one is known from the next open one.
             let version = |&row: &u32| {
-                let row = row as usize;
-                Version { tick: ticks[row], issued: issue_ticks[row], value: values[row] }
+                let tick = panel.clock().open_tick(ticks[row as usize])?;
+                let (issued, _) = panel.clock().next_open_tick(issue_ticks[row as usize])?;
+                Some(Version { tick, issued, value: values[row as usize] })
             };
             let known = |series: Series<'_>| {
-                let (versions, origin) = (rows_of(series).iter().map(version), series.origin());
+                let (versions, origin) =
+                    (rows_of(series).iter().filter_map(version), series.origin());
                 versions.filter(move |version| version.issued <= origin && !version.value.is_nan())
             };
             let versions: Ragged<Version> = panel.iter().map(known).collect();

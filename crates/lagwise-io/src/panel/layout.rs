@@ -3,23 +3,22 @@
 use lagwise_core::{Panel, Role};
 
 use super::Purpose;
-use super::guess::Free;
+use super::guess::{Free, is_named_like_id};
+use super::parts::{Parts, distinct_rows};
 use crate::cell::is_missing;
 use crate::csv::Want;
-use crate::frame::is_index;
+use crate::frame::{is_index, simplified};
 use crate::{ErrorKind, Frame, Reader, Result};
 
-const ID_NAMES: [&str; 2] = ["unique_id", "id"];
-const TIME_NAMES: [&str; 2] = ["time", "ds"];
+pub(super) const ID_NAMES: [&str; 2] = ["unique_id", "id"];
+pub(super) const TIME_NAMES: [&str; 2] = ["time", "ds"];
 
 /// The part that each column of a table plays, by position.
 pub(super) struct Layout {
     pub(super) id: Vec<usize>,
     /// Whether the id column is only the likeliest, and stands or falls by the rows.
     pub(super) is_id_guessed: bool,
-    pub(super) time: usize,
-    /// A column of times of day that goes with the dates.
-    pub(super) time_of_day: Option<usize>,
+    pub(super) time: Parts,
     /// One column, or one a series in a wide table; none for future rows.
     pub(super) targets: Vec<usize>,
     pub(super) covariates: Vec<Planned>,
@@ -54,13 +53,17 @@ impl Layout {
         reader: &Reader,
         purpose: Purpose<'_>,
     ) -> Result<(Vec<Want>, Self)> {
-        let mut free = Free { frame, columns: (0..frame.names.len()).collect() };
+        let is_ignored =
+            |unread| reader.ignore.iter().any(|name| frame.unread(name) == Some(unread));
+        let unread = frame.source.unread.iter().filter(|&unread| !is_ignored(unread)).collect();
+        let mut free = Free { frame, columns: (0..frame.names.len()).collect(), unread };
         let is_future = matches!(purpose, Purpose::Future(_));
 
         // What the options name comes first, so that no guess takes it.
         let mut id: Vec<usize> =
             reader.id.iter().flatten().map(|name| free.take_named(name)).collect::<Result<_>>()?;
-        let time = reader.time.as_deref().map(|name| free.take_named(name)).transpose()?;
+        let time =
+            reader.time.as_deref().map(|names| Parts::named(&mut free, names)).transpose()?;
         let target = reader.target.as_deref().filter(|_| !reader.wide && !is_future);
         let target = target.map(|name| free.take_named(name)).transpose()?;
         let mut covariates = match purpose.history() {
@@ -74,24 +77,29 @@ impl Layout {
         free.columns.retain(|&column| !ignored.contains(&column) && !is_idle(column));
 
         let needs_id = reader.id.is_none() && !reader.wide;
+        free.check_unread("id", |name| needs_id && is_among(name, &ID_NAMES))?;
         id.extend(needs_id.then(|| free.take_usual(&ID_NAMES)).flatten());
-        let time_of_day = free.take_time_of_day();
-        let time =
-            time.or_else(|| free.take_usual(&TIME_NAMES)).map_or_else(|| free.guess_time(), Ok)?;
+        let time = choose_time(&mut free, time, &id, reader, purpose)?;
+        let needs_target = target.is_none() && !is_future;
+        free.check_unread("target", |name| {
+            needs_target && (reader.wide || is_among(name, &["y"]))
+        })?;
         let target = target.or_else(|| (!reader.wide).then(|| free.take_usual(&["y"])).flatten());
         let targets = match target {
             _ if is_future => Vec::new(),
             _ if reader.wide => std::mem::take(&mut free.columns),
             Some(target) => vec![target],
-            None => vec![free.guess_target()?],
+            None => vec![free.guess_target(!id.is_empty())?],
         };
         let is_id_guessed = needs_id && id.is_empty();
-        id.extend(is_id_guessed.then(|| free.guess_id(time)).flatten());
+        free.check_unread("id", |name| is_id_guessed && is_named_like_id(name))?;
+        id.extend(is_id_guessed.then(|| free.guess_id(&time)).flatten());
 
         if purpose.history().is_none() {
             let others = free.columns.iter().filter(|_| !reader.only_declared);
             covariates.extend(others.map(|&column| Planned::undeclared(frame, column)));
-            reader.ignore.iter().try_for_each(|name| frame.position(name).map(drop))?;
+            let mut ignored = reader.ignore.iter().filter(|name| frame.unread(name).is_none());
+            ignored.try_for_each(|name| frame.position(name).map(drop))?;
             for name in &reader.categorical {
                 let column = frame.position(name)?;
                 for plan in covariates.iter_mut().filter(|plan| plan.column == column) {
@@ -99,7 +107,7 @@ impl Layout {
                 }
             }
         }
-        let layout = Self { id, is_id_guessed, time, time_of_day, targets, covariates };
+        let layout = Self { id, is_id_guessed, time, targets, covariates };
         Ok((layout.wants(frame.names.len()), layout))
     }
 
@@ -110,10 +118,48 @@ impl Layout {
                 if plan.is_categorical == Some(true) { Want::Text } else { Want::Any };
         }
         self.targets.iter().for_each(|&column| wants[column] = Want::Numbers);
-        self.id.iter().chain(&self.time_of_day).for_each(|&column| wants[column] = Want::Text);
-        wants[self.time] = Want::Times;
+        let time = self.time.columns();
+        self.id.iter().chain(&time).for_each(|&column| wants[column] = Want::Text);
+        if let [whole] = time[..] {
+            wants[whole] = Want::Times;
+        }
         wants
     }
+}
+
+fn is_among(name: &str, names: &[&str]) -> bool {
+    names.iter().any(|other| simplified(other) == simplified(name))
+}
+
+/// The columns of the time: those that were `named` or are found, and any that give their time of day.
+fn choose_time(
+    free: &mut Free<'_>,
+    named: Option<Parts>,
+    id: &[usize],
+    reader: &Reader,
+    purpose: Purpose<'_>,
+) -> Result<Parts> {
+    let frame = free.frame;
+    free.check_unread("time", |name| named.is_none() && is_among(name, &TIME_NAMES))?;
+    let time_of_day = free.take_time_of_day();
+    let found = named
+        .or_else(|| free.take_usual(&TIME_NAMES).map(Parts::whole))
+        .or_else(|| Parts::of_date(free));
+    let mut time = found.map_or_else(|| free.guess_time().map(Parts::whole), Ok)?;
+    time_of_day.into_iter().for_each(|column| time.add_time_of_day(column));
+
+    // Beside one row a day, an hour is a covariate, such as that of the day's peak.
+    let labels = if reader.id.is_some() || !id.is_empty() { id.to_vec() } else { free.labels() };
+    let is_needed = |before: &[usize], part: usize| match purpose.history() {
+        Some(history) => history.clock().counts_durations(),
+        None if reader.aggregate.is_some() && reader.every.is_none() => false,
+        None => {
+            let key = || labels.iter().chain(before).copied();
+            distinct_rows(frame, key().chain([part])) > distinct_rows(frame, key())
+        }
+    };
+    time.add_whole_hours(free, is_needed);
+    Ok(time)
 }
 
 /// The covariates that the options name, and the parts of an id of several columns.
@@ -162,7 +208,7 @@ fn inherited(
             (Purpose::Future(_), Role::Observed)
                 if !is_declared && frame.census(column) != (0, 0) =>
             {
-                let cause = "it has future values, but no role; name it in --known if it is known in advance, or in --observed if not";
+                let cause = "it has future values, but no role; name it in `Reader::known` if it is known in advance, or in `Reader::observed` if not";
                 return Err(frame
                     .fault(ErrorKind::Ambiguous, cause)
                     .in_column(&frame.names[column]));

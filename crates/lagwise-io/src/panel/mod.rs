@@ -1,15 +1,21 @@
 //! From a table to a panel.
 
+mod across;
+mod advice;
 mod covariates;
 mod grid;
 mod guess;
 pub(crate) mod ids;
 pub(crate) mod issued;
 mod layout;
+mod parts;
 
-use lagwise_core::{Panel, Ragged, Role, Unit};
+use lagwise_core::{Panel, Ragged, Role};
 
+use self::across::Across;
 use self::grid::Grid;
+#[cfg(feature = "xlsx")]
+pub(crate) use self::guess::TIME_OF_DAY_NAMES;
 use self::layout::Layout;
 use crate::error::quoted;
 use crate::rows::Rows;
@@ -41,12 +47,28 @@ pub(crate) struct Parsed {
     pub(crate) summary: Summary,
 }
 
+/// How a table's columns are laid out.
+enum Shape {
+    Long(Layout),
+    Across(Across),
+}
+
 pub(crate) fn read(input: Input, reader: &Reader, purpose: Purpose<'_>) -> Result<Parsed> {
-    let choose = |sample: &Frame| match sample.is_empty() {
-        true => Err(sample.no_rows()),
-        false => Layout::choose(sample, reader, purpose),
+    let choose = |sample: &Frame| match Across::find(sample, reader, purpose) {
+        _ if sample.is_empty() => Err(sample.no_rows()),
+        Some(across) => Ok((across.wants(sample.names.len()), Shape::Across(across))),
+        None => {
+            Layout::choose(sample, reader, purpose).map(|(wants, long)| (wants, Shape::Long(long)))
+        }
     };
-    input.read(reader, choose, |frame, layout| assemble(frame, layout, reader, purpose))
+    input.read(reader, choose, |frame, shape| match shape {
+        Shape::Long(layout) => assemble(frame, layout, reader, purpose),
+        Shape::Across(across) => {
+            let (frame, reader) = across.lengthen(frame, reader)?;
+            let (_, layout) = Layout::choose(&frame, &reader, purpose)?;
+            assemble(frame, layout, &reader, purpose)
+        }
+    })
 }
 
 fn assemble(
@@ -55,15 +77,28 @@ fn assemble(
     reader: &Reader,
     purpose: Purpose<'_>,
 ) -> Result<Parsed> {
-    let (history, row_count) = (purpose.history(), frame.rows);
+    let (history, time) = (purpose.history(), layout.time.name(&frame));
+    let row_count = frame.source.repeated.as_ref().map_or(frame.rows, Vec::len);
     let gaps = reader.gaps.unwrap_or(if reader.aggregate == Some(Aggregate::Sum) {
         Gaps::Zero
     } else {
         Gaps::Missing
     });
-    let rows = sorted_rows(&mut frame, &mut layout, reader, purpose, gaps)?;
+    let mut rows = sorted_rows(&mut frame, &mut layout, reader, purpose, gaps)?;
+    let mut values =
+        layout.targets.first().map(|&column| frame.take_numbers(column)).transpose()?;
+    settle_clock(&mut rows, &mut frame, values.as_deref(), reader, purpose, gaps)?;
+    if let Some(values) = &mut values {
+        let blanked = rows.blank_unfinished(values, gaps == Gaps::Zero, &mut frame.source.notes);
+        if blanked && history.is_none() && values.iter().all(|value| value.is_nan()) {
+            let cause = format!(
+                "the rows cover no whole step ({}); set a shorter `Reader::every`",
+                rows.clock
+            );
+            return Err(frame.fault(ErrorKind::Empty, cause));
+        }
+    }
 
-    let values = layout.targets.first().map(|&column| frame.take_numbers(column)).transpose()?;
     let varying = layout.covariates.iter().filter(|plan| plan.role != Some(Role::Static)).count();
     let grid = Grid::new(rows, values.as_deref(), gaps, history, varying + 1)?;
     let combine = if reader.aggregate == Some(Aggregate::Sum) { grid::sum } else { grid::mean };
@@ -91,7 +126,7 @@ fn assemble(
     let name = |&column: &usize| frame.names[column].clone();
     let settled = Reader {
         id: Some(layout.id.iter().map(name).collect()),
-        time: Some(name(&layout.time)).filter(|name| !name.is_empty()),
+        time: Some(time).filter(|name| !name.is_empty()),
         target: layout.targets.first().filter(|_| !reader.wide).map(name),
         gaps: Some(gaps),
         date_order: frame.source.dialect.date_order,
@@ -102,7 +137,7 @@ fn assemble(
     Ok(Parsed { panel, ticks, summary })
 }
 
-/// The rows by series and time, checked to lie on one clock.
+/// The rows by series and time, with no time twice unless they are aggregated.
 fn sorted_rows(
     frame: &mut Frame,
     layout: &mut Layout,
@@ -111,8 +146,13 @@ fn sorted_rows(
     gaps: Gaps,
 ) -> Result<Rows> {
     let (history, is_future) = (purpose.history(), matches!(purpose, Purpose::Future(_)));
-    if let Some(time_of_day) = layout.time_of_day {
-        frame.join_times(layout.time, time_of_day);
+    let time = layout.time.first();
+    if layout.time.columns().len() > 1 {
+        let by_day = reader
+            .aggregate
+            .and(reader.every)
+            .is_some_and(|every| !every.clock().counts_durations());
+        frame.columns[time] = layout.time.joined(frame, by_day).into();
     }
     let mut ids = match reader.wide {
         true => ids::lengthen(frame, layout, history.filter(|_| is_future))?,
@@ -121,30 +161,53 @@ fn sorted_rows(
     if let Some(history) = history.filter(|_| gaps == Gaps::Zero && !is_future) {
         ids = ids::with_series_of(&ids, history);
     }
-    let mut rows = Rows::sort(frame, ids, layout.time, reader, history.map(Panel::clock))?;
+    let rows = Rows::sort(frame, ids, time, reader, history.map(Panel::clock))?;
     if reader.aggregate.is_none() {
-        let is_local = rows.clock.unit() == Unit::Microsecond && rows.clock.zone().is_none();
-        let advice = [
-            "; remove one, or set --aggregate to sum or mean",
-            if layout.id.is_empty() || layout.is_id_guessed {
-                ", or name the columns that tell series apart with --id"
-            } else {
-                ""
-            },
-            if is_local { ", or set --zone if the clocks went back" } else { "" },
-        ];
-        rows.check_distinct(frame, &advice.concat())?;
+        rows.check_distinct(frame, |pair| advice::for_repeat(frame, layout, &rows, pair))?;
     }
     if let (None, None, &[column]) = (history, &reader.id, &layout.id[..])
         && rows.are_numbered()
     {
-        let cause = "each row has an id of its own, so no series has two rows; leave the column out with --ignore, or confirm it with --id";
+        let cause = "each row has an id of its own, so no series has two rows; leave the column out with `Reader::ignore`, or confirm it with `Reader::id`";
         return Err(frame.fault(ErrorKind::Ambiguous, cause).in_column(&frame.names[column]));
     }
-    if history.is_none() && reader.every.is_none() {
-        rows.infer_stride(frame)?;
+    Ok(rows)
+}
+
+/// Gives the rows their clock's steps, and checks that they lie on them.
+fn settle_clock(
+    rows: &mut Rows,
+    frame: &mut Frame,
+    values: Option<&[f64]>,
+    reader: &Reader,
+    purpose: Purpose<'_>,
+    gaps: Gaps,
+) -> Result<()> {
+    let history = purpose.history();
+    let has_value = |row: u32| values.is_some_and(|values| !values[row as usize].is_nan());
+    let is_rounded = reader.every.is_some() && reader.aggregate.is_some();
+    match (history, reader.every) {
+        (None, None) => rows.infer_steps(frame, &has_value, gaps)?,
+        (None, Some(_)) if is_rounded && gaps == Gaps::Missing => {
+            rows.infer_closed_times(&has_value, gaps);
+        }
+        _ if is_rounded => {}
+        _ => rows.snap_to_clock(history, &mut frame.source.notes),
+    }
+    // A closed time has no forecast, so it needs no plan and no actual value.
+    let is_closed = history.is_some_and(|history| history.clock().has_closed_times());
+    let is_needed = |row: u32| match purpose {
+        Purpose::Future(_) | Purpose::Actuals(_) => !is_closed,
+        Purpose::History | Purpose::Newer(_) => has_value(row),
+    };
+    let advice = match history {
+        Some(_) => "correct it, or fit anew with `Reader::every`, which closes no time",
+        None => "correct it, or leave out `Reader::every`",
+    };
+    rows.keep_open(frame, &is_needed, advice)?;
+    if is_rounded {
+        rows.round_to_stride();
     }
     rows.check_strays(frame, history)?;
-    rows.check_steps(frame)?;
-    Ok(rows)
+    rows.check_steps(frame, history.is_some())
 }

@@ -1,9 +1,10 @@
 //! Parquet files, by way of Arrow.
 
+mod folder;
 mod pages;
+mod schema;
 
 use std::io::{self, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use arrow_array::ArrayRef;
 use bytes::Bytes;
@@ -13,25 +14,29 @@ use parquet::basic::Compression;
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 
+pub(crate) use self::folder::read as read_folder;
 use self::pages::Pages;
-use crate::error::unreadable;
-use crate::{Error, Frame, Result};
+use crate::arrow::guarded;
+use crate::{Frame, Result};
 
 const BATCH_ROWS: usize = 1 << 16;
 
 pub(crate) fn read(file: Vec<u8>) -> Result<Frame> {
     let file = Bytes::from(file);
-    let footer = guarded(|| ArrowReaderMetadata::load(&file, Default::default()))?;
+    let (schema, footer) = guarded("Parquet", || {
+        let footer = ArrowReaderMetadata::load(&file, Default::default())?;
+        Ok::<_, ParquetError>((schema::of(&footer), footer))
+    })?;
     let rows = footer.metadata().file_metadata().num_rows().try_into().unwrap_or(usize::MAX);
     crate::limits::check_shape(rows, footer.schema().fields().len())?;
     let pages = Pages { file, metadata: footer.metadata().clone(), rows };
-    Frame::from_arrays(footer.schema(), |column| {
-        guarded(|| {
+    let mut frame = Frame::from_arrays(&schema, |column| {
+        guarded("Parquet", || {
             let only = ProjectionMask::roots(footer.parquet_schema(), [column]);
             let levels = parquet_to_arrow_field_levels(
                 footer.parquet_schema(),
                 only,
-                Some(footer.schema().fields()),
+                Some(schema.fields()),
             )?;
             let batches = ParquetRecordBatchReader::try_new_with_row_groups(
                 &levels, &pages, BATCH_ROWS, None,
@@ -44,14 +49,13 @@ pub(crate) fn read(file: Vec<u8>) -> Result<Frame> {
             }
             Ok(arrays)
         })
-    })
-}
-
-/// Runs the decoder, which panics on some kinds of damage.
-fn guarded<T>(decode: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, Error> {
-    let outcome = catch_unwind(AssertUnwindSafe(decode))
-        .map_err(|_| unreadable("the Parquet file is damaged"))?;
-    outcome.map_err(|cause| unreadable(format!("the Parquet file cannot be read: {cause}")))
+    })?;
+    let index = schema::range_index(&footer, frame.rows);
+    if let Some((name, cells)) = index.filter(|(name, _)| !frame.names.contains(name)) {
+        frame.names.insert(0, name);
+        frame.columns.insert(0, cells);
+    }
+    Ok(frame)
 }
 
 pub(crate) fn write(frame: &Frame, output: &mut (dyn Write + Send)) -> io::Result<()> {

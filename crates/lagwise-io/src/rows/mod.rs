@@ -1,16 +1,21 @@
 //! A table's rows in order of series and time.
 
+mod closed;
+pub(crate) mod jitter;
+mod periods;
+mod repeats;
 mod steps;
+mod unfinished;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use lagwise_core::{Clock, Ragged, Unit, Zone};
 use rayon::prelude::*;
 
-use crate::error::quoted;
+use self::closed::HasValue;
 use crate::frame::times::Kind;
 use crate::timeline::{self, Rounding};
-use crate::{Error, ErrorKind, Frame, Reader, Result, Text};
+use crate::{Aggregate, Error, ErrorKind, Frame, Reader, Result, Text};
 
 /// The rows of each series, by rising tick.
 pub(crate) struct Rows {
@@ -22,12 +27,17 @@ pub(crate) struct Rows {
     /// Whether the rows came sorted, each time once, so that a column can be taken as it stands.
     pub(crate) is_in_file_order: bool,
     time_column: usize,
+    /// A stated clock with a pattern, while the ticks are still those of all its steps.
+    pattern: Option<Clock>,
+    /// Each row's own time on the wall clock, if rows are summed into longer steps.
+    walls: Option<Vec<i64>>,
 }
 
 impl Rows {
     /// Sorts the rows, and takes the time column out of the frame.
     ///
-    /// With neither a `known` clock nor `every`, the clock's stride is 1 until it is inferred.
+    /// With neither a `known` clock nor `every`, the clock's stride is 1 until it is inferred. A
+    /// stated clock keeps all its steps until [`keep_open`](Self::keep_open).
     pub(crate) fn sort(
         frame: &mut Frame,
         ids: Text,
@@ -66,41 +76,90 @@ impl Rows {
                 rounding,
             ),
         };
-        let may_fold =
-            (clock.unit(), times.kind, reader.aggregate) == (Unit::Microsecond, Kind::Local, None);
+        let pattern = (clock.unit() == Unit::Open).then(|| clock.clone());
+        let clock = clock.with_all_steps();
+        let is_summed = rounding == Rounding::Step && reader.aggregate == Some(Aggregate::Sum);
+        let walls = is_summed.then(|| (0..frame.rows).map(|row| times.wall(row)).collect());
+        let counts_durations = clock.unit() == Unit::Microsecond;
+        let zone_that_folds = match clock.zone() {
+            Some(Zone::Named(zone)) if counts_durations && times.kind == Kind::Local => Some(zone),
+            _ => None,
+        };
         let unsorted = timeline::ticks(times, &clock, rounding).map_err(locate)?;
         frame.source.notes.extend(note);
         frame.source.dialect.date_order = date_order.or(reader.date_order);
 
         let is_rising =
             |series: usize| unsorted[order.range(series)].is_sorted_by(|old, new| old < new);
-        if is_grouped && (0..order.len()).into_par_iter().all(is_rising) {
-            let ticks = order.with_values(unsorted)?;
-            return Ok(Self { clock, ids, order, ticks, is_in_file_order: true, time_column });
+        let mut is_in_file_order = is_grouped && (0..order.len()).into_par_iter().all(is_rising);
+        let mut ticks = if is_in_file_order {
+            order.with_values(unsorted)?
+        } else {
+            let mut ticks = Ragged::blank(order.iter().map(<[u32]>::len));
+            order.par_iter_mut().zip(ticks.par_iter_mut()).for_each(|(order, ticks)| {
+                sort_series(order, ticks, &unsorted);
+                if let Some(zone) = zone_that_folds.filter(|_| first_repeat(ticks).is_some()) {
+                    unfold(order, ticks, &unsorted, zone);
+                }
+            });
+            ticks
+        };
+        // Only now, since the two passes of a repeated hour are told apart by their exact times.
+        if counts_durations && rounding == Rounding::Step {
+            let round = |tick: &mut i64| *tick -= clock.wall_tick(*tick).rem_euclid(clock.stride());
+            ticks.values_mut().par_iter_mut().for_each(round);
+            is_in_file_order = false;
         }
-        let mut ticks = Ragged::blank(order.iter().map(<[u32]>::len));
-        order.par_iter_mut().zip(ticks.par_iter_mut()).for_each(|(order, ticks)| {
-            sort_series(order, ticks, &unsorted);
-            if may_fold
-                && let Some(Zone::Named(zone)) = clock.zone()
-                && first_repeat(ticks).is_some()
-            {
-                unfold(order, ticks, &unsorted, zone);
-            }
-        });
-        Ok(Self { clock, ids, order, ticks, is_in_file_order: false, time_column })
+        Ok(Self { clock, ids, order, ticks, is_in_file_order, time_column, pattern, walls })
     }
 
-    /// Refuses two rows of one series and time.
-    pub(crate) fn check_distinct(&self, frame: &Frame, advice: &str) -> Result<()> {
-        let Some((series, at)) = self.find(first_repeat) else { return Ok(()) };
-        let cause = format!(
-            "series {} already has a row for the time {}, on {}{advice}",
-            quoted(&self.ids[series]),
-            self.clock.label(self.ticks[series][at]),
-            frame.place(self.order[series][at - 1] as usize),
-        );
-        Err(self.fault(frame, ErrorKind::Duplicate, (series, at), cause))
+    /// Moves the rows onto the open steps of the clock's pattern, if it has one. A row at any other
+    /// time is an error if it `is_needed`, and is else left out.
+    pub(crate) fn keep_open(
+        &mut self,
+        frame: &Frame,
+        is_needed: HasValue<'_>,
+        advice: &str,
+    ) -> Result<()> {
+        const CLOSED: i64 = i64::MIN;
+        let Some(clock) = self.pattern.take() else { return Ok(()) };
+        let rows = self.ticks.values_mut().par_iter_mut().zip(self.order.values());
+        let closed = rows.filter_map(|(tick, &row)| {
+            let open = clock.open_tick(*tick);
+            let time = std::mem::replace(tick, open.unwrap_or(CLOSED));
+            open.is_none().then(|| (!is_needed(row), row, time))
+        });
+        if let Some((is_spare, row, time)) = closed.min() {
+            if !is_spare || self.ticks.values().iter().all(|&tick| tick == CLOSED) {
+                let cause =
+                    format!("{} is not on the clock ({clock}); {advice}", self.clock.label(time));
+                return Err(frame.cell_fault(
+                    ErrorKind::Clock,
+                    row as usize,
+                    self.time_column,
+                    cause,
+                ));
+            }
+            let open = |series: usize| {
+                let rows = self.order[series].iter().zip(&self.ticks[series]);
+                rows.filter(|&(_, &tick)| tick != CLOSED)
+            };
+            let series = 0..self.ids.len();
+            let order = series.clone().map(|series| open(series).map(|(&row, _)| row)).collect();
+            let ticks = series.map(|series| open(series).map(|(_, &tick)| tick)).collect();
+            (self.order, self.ticks, self.is_in_file_order) = (order, ticks, false);
+        }
+        self.clock = clock;
+        Ok(())
+    }
+
+    /// Moves each row to the start of its step, where a step is several open ones.
+    pub(crate) fn round_to_stride(&mut self) {
+        let stride = self.clock.stride();
+        if self.clock.unit() == Unit::Open && stride > 1 {
+            self.ticks.values_mut().iter_mut().for_each(|tick| *tick -= tick.rem_euclid(stride));
+            self.is_in_file_order = false;
+        }
     }
 
     /// Whether the ids seem to number the rows: there are many, with one row each, at many times.

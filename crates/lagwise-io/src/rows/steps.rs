@@ -4,10 +4,10 @@ use foldhash::HashMap;
 use lagwise_core::{Clock, Panel, Unit};
 use rayon::prelude::*;
 
-use super::Rows;
+use super::{HasValue, Rows};
 use crate::error::quoted;
 use crate::frame::times::DAY;
-use crate::{ErrorKind, Frame, Result, timeline};
+use crate::{ErrorKind, Frame, Gaps, Result};
 
 /// A gap is taken for a mistyped time if it is more steps than this,
 const LONG_GAP_STEPS: i64 = 200;
@@ -21,9 +21,14 @@ impl Rows {
         self.set_stride(divisor.max(1));
     }
 
-    /// Gives the clock the step that the data keeps, gaps aside. Rows off that step are left for
-    /// [`check_steps`](Self::check_steps) to name.
-    pub(crate) fn infer_stride(&mut self, frame: &Frame) -> Result<()> {
+    /// Gives the clock the step or the pattern that the data keeps, gaps aside. Rows off it are left
+    /// for [`check_steps`](Self::check_steps) to name.
+    pub(crate) fn infer_steps(
+        &mut self,
+        frame: &mut Frame,
+        has_value: HasValue<'_>,
+        gaps: Gaps,
+    ) -> Result<()> {
         self.fit_stride();
         let (unit, divisor) = (self.clock.unit(), self.clock.stride());
         let count = |distance| [usize::from(distance == divisor), 1];
@@ -32,8 +37,10 @@ impl Rows {
             .map(count)
             .reduce(|| [0, 0], |left, right| [left[0] + right[0], left[1] + right[1]]);
         if all == 0 && unit == Unit::Microsecond {
-            return Err(frame
-                .fault(ErrorKind::Clock, "no series has two times to show the step; set --every"));
+            return Err(frame.fault(
+                ErrorKind::Clock,
+                "no series has two times to show the step; set `Reader::every`",
+            ));
         }
         // A few stray rows can make the divisor far shorter than the true step.
         if 3 * shortest < all {
@@ -49,20 +56,29 @@ impl Rows {
                 .unwrap_or((0, 1));
             let are_sparse_steps = unit == Unit::Step && divisor == 1 && 4 * most < 3 * all;
             if 2 * shortest < most && !are_sparse_steps {
-                self.set_stride(usual);
+                self.pattern = self.period_clock().or_else(|| self.open_clock(has_value, true));
+                if self.pattern.is_none() && !self.snap_to_usual_step(&mut frame.source.notes) {
+                    self.set_stride(usual);
+                }
             }
         }
-        if (unit, self.clock.stride()) == (Unit::Day, 1)
-            && timeline::is_business_daily(self.ticks.values())
-        {
-            self.ticks.values_mut().iter_mut().for_each(|day| *day -= 2 * day.div_euclid(7));
-            self.clock = self.clock.clone().with_steps(Unit::Open, 1);
-        }
+        self.infer_closed_times(has_value, gaps);
         Ok(())
     }
 
+    /// Gives the clock the pattern of its open steps, if some are closed.
+    pub(crate) fn infer_closed_times(&mut self, has_value: HasValue<'_>, gaps: Gaps) {
+        // Where a step with no row is a zero, only the business week is not taken at its word.
+        let is_wanted = |clock: &Clock| {
+            gaps == Gaps::Missing || *clock == self.clock.clone().with_steps(Unit::Open, 1)
+        };
+        if self.pattern.is_none() {
+            self.pattern = self.open_clock(has_value, false).filter(is_wanted);
+        }
+    }
+
     /// Refuses a row that is not a whole number of steps after the one before it.
-    pub(crate) fn check_steps(&self, frame: &Frame) -> Result<()> {
+    pub(crate) fn check_steps(&self, frame: &Frame, follows_history: bool) -> Result<()> {
         let (unit, stride) = (self.clock.unit(), self.clock.stride());
         let is_off =
             |pair: &[i64]| pair[1] - pair[0] != stride && (pair[1] - pair[0]) % stride != 0;
@@ -70,18 +86,20 @@ impl Rows {
             return Ok(());
         };
         let [earlier, later] = [before, before + 1].map(|at| self.ticks[series][at]);
-        let is_day_apart = unit == Unit::Microsecond && stride >= DAY / 24 * 23;
+        // With a stated step of a day, local midnights that are written in UTC would fall on the day before.
+        let is_clock_change = unit == Unit::Microsecond
+            && stride >= DAY / 24 * 23
+            && [DAY / 48, DAY / 24].contains(&super::jitter::miss(later - earlier, stride).abs());
         let advice = match (unit, stride) {
+            _ if follows_history => "",
             (Unit::Day, 28..=33) => {
-                "--every month or --every month-end if each row stands for its month"
+                ", or set `Reader::every(month)` or `Reader::every(month-end)` if each row stands for its month"
             }
-            _ if is_day_apart => {
-                "--zone if the clocks changed, or --every, with --aggregate for a log of events"
-            }
-            _ => "--every, with --aggregate for a log of events",
+            _ if is_clock_change => ", or set `Reader::zone` if the clocks changed",
+            _ => ", or set `Reader::every` and `Reader::aggregate` for a log of events",
         };
         let cause = format!(
-            "in series {}, {} comes {} after {} ({}), but the usual step is {}; correct it, or set {advice}",
+            "in series {}, {} comes {} after {} ({}), but the usual step is {}; correct it{advice}",
             quoted(&self.ids[series]),
             self.clock.label(later),
             duration(unit, later - earlier),
@@ -130,7 +148,7 @@ impl Rows {
         Err(self.fault(frame, ErrorKind::Clock, (series, at), cause))
     }
 
-    fn distances(&self) -> impl ParallelIterator<Item = i64> {
+    pub(super) fn distances(&self) -> impl ParallelIterator<Item = i64> {
         (0..self.ids.len()).into_par_iter().flat_map_iter(|series| distances(&self.ticks[series]))
     }
 

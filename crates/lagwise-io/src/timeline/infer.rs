@@ -52,8 +52,12 @@ pub(crate) fn clock_of(
 
 /// A history's clock, with the offsets that newer times have.
 pub(crate) fn with_offsets(clock: &Clock, times: &Times) -> Clock {
-    let follows_data = matches!(clock.zone(), Some(Zone::Offsets(_)));
-    match follows_data.then(|| zone_of(times)).flatten() {
+    let Some(Zone::Offsets(known)) = clock.zone() else { return clock.clone() };
+    match zone_of(times) {
+        // The ticks of open steps depend on all the changes before them.
+        Some(Zone::Offsets(newer)) if clock.unit() == Unit::Open => {
+            clock.clone().in_zone(Zone::from_offsets([&known[..], &newer].concat()))
+        }
         Some(zone) => clock.clone().in_zone(zone),
         None => clock.clone(),
     }
@@ -92,7 +96,7 @@ fn distinct_dates(times: &Times) -> Vec<Date> {
 }
 
 /// The distinct values, rising.
-fn distinct(values: impl ParallelIterator<Item = i64>) -> Vec<i64> {
+pub(crate) fn distinct(values: impl ParallelIterator<Item = i64>) -> Vec<i64> {
     let sets = values.fold(HashSet::default, |mut set, value| {
         set.insert(value);
         set
@@ -103,16 +107,10 @@ fn distinct(values: impl ParallelIterator<Item = i64>) -> Vec<i64> {
     values
 }
 
-/// Whether ticks of a daily clock skip weekends, and are too many for that to be chance.
-pub(crate) fn is_business_daily(days: &[i64]) -> bool {
-    if days.par_iter().any(|day| day.rem_euclid(7) >= 5) {
-        return false;
-    }
-    let days = distinct(days.par_iter().copied());
-    let (Some(first), Some(last)) = (days.first(), days.last()) else { return false };
-    let weekends = last.div_euclid(7) - first.div_euclid(7);
-    let weekdays = last - first + 1 - 2 * weekends;
-    weekends > 0 && (days.len() >= 20 || 3 * days.len() as i64 > 2 * weekdays)
+/// Whether some rising wall-clock times each stand for a month.
+pub(crate) fn are_months(walls: &[i64]) -> bool {
+    let dates: Vec<Date> = walls.iter().filter_map(|&wall| Some(wall_at(wall)?.date())).collect();
+    months::usual_day(&dates).is_some()
 }
 
 /// The share of a regular grid's steps that some times fill, to choose between readings of their dates.
@@ -126,7 +124,7 @@ pub(crate) fn regularity(times: &[Option<Time>], clock: Option<&Clock>) -> f64 {
     let is_sub_daily =
         times_of_day.next().is_some_and(|first| times_of_day.any(|other| other != first));
     let grid = match (clock, months::usual_day(&dates)) {
-        (Some(clock), _) if !matches!(clock.unit(), Unit::Step | Unit::Microsecond) => {
+        (Some(clock), _) if clock.unit() != Unit::Step && !clock.counts_durations() => {
             clock.clone()
         }
         (None, Some(day)) if !is_sub_daily => Clock::new(Unit::Month { day }, 1),

@@ -4,21 +4,24 @@ mod infer;
 mod months;
 mod numbered;
 
+use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::AmbiguousOffset;
-use lagwise_core::{Clock, Unit, Zone};
+use lagwise_core::{Clock, Time, Unit, Zone};
 use rayon::prelude::*;
 
-pub(crate) use infer::{clock_of, is_business_daily, regularity, with_offsets};
+pub(crate) use infer::{are_months, clock_of, distinct, regularity, with_offsets};
+pub(crate) use numbered::{numbered_date, spells_a_date};
 
-use crate::frame::times::{DAY, Kind, MISSING, SECOND, wall_at};
+use crate::frame::times::{DAY, Kind, MISSING, SECOND, microseconds, wall_at};
+use crate::rows::jitter::{miss, tolerance};
 use crate::{Error, ErrorKind, Frame, Times};
 
 /// Step numbers and strides stay below this, so that their sums and differences cannot overflow.
 pub(crate) const MAX_STEP: i64 = 1 << 61;
 
 /// Days from 1970-01-01 to the Monday that a clock's days count from.
-const FIRST_MONDAY: i64 = 4;
+pub(crate) const FIRST_MONDAY: i64 = 4;
 
 /// What is wrong with the time in a row.
 pub(crate) struct Fault {
@@ -53,12 +56,15 @@ pub(crate) fn prepare(
     clock: Option<&Clock>,
     zone: Option<&Zone>,
 ) -> Result<Option<String>, Fault> {
-    if let Some(row) = times.values.iter().position(|value| value.unsigned_abs() >= MAX_STEP as u64)
-    {
-        let cause = if times.values[row] == MISSING {
-            "the time is missing"
-        } else {
-            "the time is too large"
+    let range = match times.kind {
+        Kind::Unknown | Kind::Step => 1 - MAX_STEP..=MAX_STEP - 1,
+        _ => Timestamp::MIN.as_microsecond()..=Timestamp::MAX.as_microsecond(),
+    };
+    if let Some(row) = times.values.iter().position(|value| !range.contains(value)) {
+        let cause = match (times.values[row], times.kind) {
+            (MISSING, _) => "the time is missing",
+            (_, Kind::Step) => "the time is too large",
+            _ => "the time is outside the years -9999 to 9999, or on their very edge",
         };
         return Err(Fault { kind: ErrorKind::Value, row, cause: cause.into() });
     }
@@ -68,17 +74,25 @@ pub(crate) fn prepare(
     Ok(numbered::to_dates(times, column, clock))
 }
 
-/// The ticks of [prepared](prepare) times, in their own buffer.
+/// The ticks of [prepared](prepare) times, in their own buffer. Fixed durations are not rounded.
 pub(crate) fn ticks(
     mut times: Times,
     clock: &Clock,
     rounding: Rounding,
 ) -> Result<Vec<i64>, Fault> {
     let (kind, offsets) = (times.kind, &times.offsets);
+    let time_of_day = match clock.time(0) {
+        Ok(Time::Date(_)) | Err(_) => None,
+        Ok(time) => time.wall().filter(|_| rounding != Rounding::Step && clock.unit() == Unit::Day),
+    };
+    let time_of_day = time_of_day.map(microseconds);
     // A time with no tick is left as it is, for the message.
     let first_without = times.values.par_iter_mut().enumerate().filter_map(|(row, value)| {
         let offset = offsets.get(row).map_or(0, |&offset| i64::from(offset) * SECOND);
-        tick(kind, *value, *value + offset, clock, rounding)
+        // A reading that is due at midnight may come a moment before it.
+        let early = time_of_day.map_or(0, |due| miss(*value + offset - due, DAY));
+        let early = if early.abs() <= tolerance(DAY) { early } else { 0 };
+        tick(kind, *value, *value + offset - early, clock, rounding)
             .map(|tick| *value = tick)
             .is_none()
             .then_some(row)
@@ -92,7 +106,10 @@ pub(crate) fn ticks(
         (Kind::Local | Kind::Date, Unit::Microsecond, _) => {
             format!("{time} does not exist on the clock ({clock}): the clocks went forward")
         }
-        _ => format!("{time} is not on the clock ({clock}); correct it, or set --every"),
+        (_, Unit::Month { .. }, _) if kind != Kind::Step => format!(
+            "{time} is not on the clock ({clock}); correct it or, if each row stands for its month, read the history with `Reader::every(month)`"
+        ),
+        _ => format!("{time} is not on the clock ({clock}); correct it"),
     };
     Err(Fault { kind: ErrorKind::Clock, row, cause })
 }
@@ -104,15 +121,10 @@ fn tick(kind: Kind, value: i64, wall: i64, clock: &Clock, rounding: Rounding) ->
     match (clock.unit(), kind, clock.zone()) {
         (Unit::Step, Kind::Step, _) => Some(value - excess(value)),
         (Unit::Step, ..) | (_, Kind::Step, _) | (Unit::Microsecond, Kind::Instant, None) => None,
-        (Unit::Microsecond, Kind::Instant, _) | (Unit::Microsecond, _, None) => {
-            Some(value - excess(wall))
-        }
+        (Unit::Microsecond, Kind::Instant, _) | (Unit::Microsecond, _, None) => Some(value),
         (Unit::Microsecond, _, Some(zone)) => {
             let local = wall_at(wall)?;
-            Some(
-                zone.instant(local).filter(|_| !is_skipped(local, zone))?.as_microsecond()
-                    - excess(wall),
-            )
+            Some(zone.instant(local).filter(|_| !is_skipped(local, zone))?.as_microsecond())
         }
         (Unit::Day, ..) => {
             let day = wall.div_euclid(DAY) - FIRST_MONDAY;
@@ -129,7 +141,7 @@ fn tick(kind: Kind, value: i64, wall: i64, clock: &Clock, rounding: Rounding) ->
                 if day == 31 && rounding == Rounding::Step { clock.stride() - 1 } else { 0 };
             Some(month - excess(month) + to_end)
         }
-        _ => clock.tick(wall_at(wall)?.date()).ok().map(|tick| tick - excess(tick)),
+        _ => clock.tick(wall_at(wall)?.date()).ok(),
     }
 }
 

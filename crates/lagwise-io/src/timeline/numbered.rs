@@ -38,6 +38,18 @@ fn serial(number: i64) -> Option<DateTime> {
     .ok()
 }
 
+/// The day that a number stands for, as 20240131 and a spreadsheet's 45322 do.
+pub(crate) fn numbered_date(number: i64) -> Option<civil::Date> {
+    Some(date(number).or_else(|| serial(number))?.date())
+}
+
+/// Whether a number may be a year, or a month, week or day such as 202401 or 20240131.
+pub(crate) fn spells_a_date(number: i64) -> bool {
+    year(number, 1).is_some()
+        || (year(number, 100).is_some() && (1..=53).contains(&(number % 100)))
+        || date(number).is_some()
+}
+
 /// Turns whole numbers into dates if one form fits them all, and says which.
 pub(super) fn to_dates(times: &mut Times, column: &str, clock: Option<&Clock>) -> Option<String> {
     let unit = clock.map(Clock::unit);
@@ -82,10 +94,10 @@ pub(super) fn to_dates(times: &mut Times, column: &str, clock: Option<&Clock>) -
     let fits = |decode: Decode| times.values.iter().all(|&number| decode(number).is_some());
     let found = forms.into_iter().find(|&(_, applies, _, decode)| applies && fits(decode));
     let Some((name, _, kind, decode)) = found else {
-        let doubt = "the times were read as steps; if they are a spreadsheet's dates, set --every";
+        let doubt = "the times were read as steps; if they are a spreadsheet's dates, set `Reader::every` to their step, such as day or week";
         return fits(serial).then(|| doubt.into());
     };
     times.kind = kind;
     times.values.iter_mut().for_each(|number| *number = decode(*number).map_or(0, microseconds));
-    Some(format!("the times were read as {name}; --every 1 keeps them whole numbers"))
+    Some(format!("the times were read as {name}; `Reader::every(1)` keeps them whole numbers"))
 }

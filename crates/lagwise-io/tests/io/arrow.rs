@@ -63,3 +63,77 @@ fn zones_large_ids_and_nulls_are_kept() {
         &[],
     );
 }
+
+#[test]
+fn every_plain_type_is_read() {
+    use lagwise_io::arrow_array::types::Int32Type;
+    let cells = |array: ArrayRef| {
+        let frame =
+            Frame::from_arrow([RecordBatch::try_from_iter([("x", array)]).unwrap()]).unwrap();
+        frame.text("x").unwrap().iter().collect::<Vec<_>>().join("|")
+    };
+    let decimals = |digits: Vec<Option<i128>>, scale| {
+        Arc::new(Decimal128Array::from(digits).with_precision_and_scale(38, scale).unwrap())
+    };
+    let keys = || Int8Array::from(vec![Some(1), None, Some(1)]);
+    let runs =
+        RunArray::<Int32Type>::try_new(&vec![2, 3].into(), &StringArray::from(vec!["a", "b"]));
+    let arrays: [(ArrayRef, &str); 12] = [
+        (Arc::new(Decimal32Array::from(vec![-15]).with_precision_and_scale(5, 1).unwrap()), "-1.5"),
+        (Arc::new(Decimal64Array::from(vec![15]).with_precision_and_scale(5, -2).unwrap()), "1500"),
+        (decimals(vec![Some(123_456_789 * 10_i128.pow(15)), None], 18), "123456.789|"),
+        (
+            decimals(vec![Some(123_456_789_012_345_678_900), Some(0), None], 2),
+            "1234567890123456789|0|",
+        ),
+        (Arc::new(BinaryArray::from(vec![&b"Oslo"[..], &[0, 255]])), "Oslo|0x00ff"),
+        (Arc::new(Time32SecondArray::from(vec![Some(3661), None])), "01:01:01|"),
+        (Arc::new(Time64NanosecondArray::from(vec![500_000_000])), "00:00:00.5"),
+        (Arc::new(DurationMillisecondArray::from(vec![1500])), "1.5"),
+        (
+            Arc::new(DictionaryArray::new(keys(), Arc::new(Float64Array::from(vec![1.0, 2.5])))),
+            "2.5||2.5",
+        ),
+        (
+            Arc::new(DictionaryArray::new(keys(), Arc::new(Date32Array::from(vec![0, 1])))),
+            "1970-01-02||1970-01-02",
+        ),
+        (Arc::new(runs.unwrap().slice(1, 2)), "a|b"),
+        (Arc::new(Date32Array::from(vec![2_932_896])), "9999-12-31"),
+    ];
+    for (array, right) in arrays {
+        assert_eq!(cells(array), right);
+    }
+}
+
+#[test]
+fn no_part_is_guessed_past_a_column_that_cannot_be_read() {
+    let table = |list: &str, number: &str| {
+        let lists = ListArray::from_iter_primitive::<Int8Type, _, _>([Some([Some(1)])]);
+        let one = || Arc::new(Int8Array::from(vec![1])) as ArrayRef;
+        let columns = [("time", one()), (list, Arc::new(lists) as ArrayRef), (number, one())];
+        Frame::from_arrow([RecordBatch::try_from_iter(columns).unwrap()]).unwrap()
+    };
+    for (list, number, part) in [
+        ("y", "value", "`Reader::target`"),
+        ("sales", "price", "`Reader::target`"),
+        ("id", "y", "`Reader::id`"),
+    ] {
+        assert_fails(read_panel(table(list, number)), ErrorKind::Ambiguous, &[list, "List", part]);
+        assert!(Reader::default().ignore([list]).read(table(list, number)).is_ok());
+    }
+    let named = Reader::default().target("sales").read(table("sales", "price"));
+    assert_fails(named, ErrorKind::Column, &["sales", "cannot be read"]);
+    assert!(read_panel(table("tags", "y")).is_ok());
+}
+
+#[cfg(feature = "ipc")]
+#[test]
+fn an_ipc_stream_reads_back_and_damage_never_panics() {
+    let text = "id,time,y\na,2024-01-01,1.5\na,2024-01-02,\na,2024-01-03,3\n";
+    let stream = lagwise_io::read_frame(file(text)).unwrap().to_ipc().unwrap();
+    assert_eq!(contents(&read_panel(file(&*stream)).unwrap()), contents(&read(text)));
+    let errors =
+        crate::damage::damaged(&stream, 600).filter(|bytes| read_panel(file(&**bytes)).is_err());
+    assert!(errors.count() > 100);
+}

@@ -23,15 +23,15 @@ fn columns_are_found_where_they_are_unambiguous() {
     assert_refused(
         "date,a,b\n2024-01-01,1,2\n",
         ErrorKind::Ambiguous,
-        &["\"a\", \"b\"", "--target", "--wide"],
+        &["\"a\", \"b\"", "`Reader::target`", "`Reader::wide`"],
     );
     let sales = |day| format!("n,x,{day},1\nn,y,{day},2\ns,z,{day},3\n");
     let shops = format!("region,shop,time,y\n{}", (1..=4).map(sales).collect::<String>());
     assert_eq!(read(&shops).ids(), ["x", "y", "z"]);
-    assert_refused("a,y\n1,2\n", ErrorKind::Column, &["no time column", "--time"]);
-    assert_refused("shop,time,y\n1,1,2\n2,1,2\n", ErrorKind::Duplicate, &["--id"]);
+    assert_refused("a,y\n1,2\n", ErrorKind::Column, &["no time column", "`Reader::time`"]);
+    assert_refused("shop,time,y\n1,1,2\n2,1,2\n", ErrorKind::Duplicate, &["`Reader::id`"]);
     let numbered: String = (1..=12).map(|row| format!("{row},{row},5\n")).collect();
-    assert_refused(&format!("id,time,y\n{numbered}"), ErrorKind::Ambiguous, &["--ignore"]);
+    assert_refused(&format!("id,time,y\n{numbered}"), ErrorKind::Ambiguous, &["`Reader::ignore`"]);
     let text = "time,y,price\n1,2,3\n";
     assert_fails(
         Reader::default().known(["prise"]).read(file(text)),
@@ -82,7 +82,11 @@ fn undeclared_columns_are_static_or_observed_and_never_known() {
   note: no history in series "c""#;
     assert_eq!(summary.to_string(), expected);
 
-    assert_refused(SHOPS, ErrorKind::Ambiguous, &["line 4", "\"price\"", "--known", "--observed"]);
+    assert_refused(
+        SHOPS,
+        ErrorKind::Ambiguous,
+        &["line 4", "\"price\"", "`Reader::known`", "`Reader::observed`"],
+    );
     let observed = read_with(&Reader::default().observed(["price"]), SHOPS);
     assert_eq!(covariate(&observed, "price"), (Observed, "[[2.0, 3.0], [5.0], []]".into()));
     assert_eq!(read_with(&Reader::default().ignore(["price"]), SHOPS).covariates().len(), 3);
@@ -97,7 +101,7 @@ fn undeclared_columns_are_static_or_observed_and_never_known() {
 #[test]
 fn a_stray_word_does_not_turn_numbers_into_categories() {
     let text = "id,time,y,rain\na,1,1,0.5\na,2,1,2\na,3,1,trace\na,4,1,7\n";
-    assert_refused(text, ErrorKind::Value, &["line 4", "\"trace\"", "--categorical"]);
+    assert_refused(text, ErrorKind::Value, &["line 4", "\"trace\"", "`Reader::categorical`"]);
     let panel = read_with(&Reader::default().categorical(["rain"]), text);
     assert_eq!(panel.covariate("rain").unwrap().levels().unwrap(), ["0.5", "2", "7", "trace"]);
 }

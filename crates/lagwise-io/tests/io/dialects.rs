@@ -61,7 +61,11 @@ fn other_encodings_need_a_mark_or_the_option() {
     let clean = contents(&read(CLEAN));
     assert_eq!(contents(&read_panel(file([&[0xFF, 0xFE], &wide[..]].concat())).unwrap()), clean);
     for (name, bytes) in [("latin1", latin), ("utf-16le", wide)] {
-        assert_fails(read_panel(file(&*bytes)), ErrorKind::Encoding, &["line 2", "--encoding"]);
+        assert_fails(
+            read_panel(file(&*bytes)),
+            ErrorKind::Encoding,
+            &["line 2", "`Reader::encoding`"],
+        );
         assert_eq!(contents(&Reader::default().encoding(name).read(file(bytes)).unwrap().0), clean);
     }
     assert_fails(
@@ -74,7 +78,7 @@ fn other_encodings_need_a_mark_or_the_option() {
 #[test]
 fn a_mark_that_may_be_either_is_settled_by_the_file_or_refused() {
     let doubtful = "time;y\n1;987\n2;1.234\n";
-    assert_refused(doubtful, ErrorKind::Ambiguous, &["line 3", "\"1.234\"", "--decimal"]);
+    assert_refused(doubtful, ErrorKind::Ambiguous, &["line 3", "\"1.234\"", "`Reader::decimal`"]);
     let with = |decimal| histories(&read_with(&Reader::default().decimal(decimal), doubtful));
     assert_eq!(with(Decimal::Comma), ["y 1 [987.0, 1234.0]"]);
     assert_eq!(with(Decimal::Point), ["y 1 [987.0, 1.234]"]);

@@ -45,7 +45,7 @@ fn future_rows_carry_known_covariates_and_nothing_else() {
     assert_fails(
         reader.read_future(file(text), &history),
         ErrorKind::Ambiguous,
-        &["rain", "--known"],
+        &["rain", "`Reader::known`"],
     );
     let reader = reader.observed(["rain"]);
     let (extended, horizon) =

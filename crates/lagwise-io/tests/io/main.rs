@@ -1,7 +1,9 @@
 //! Tests of reading and writing, through the public API.
 
+mod advice;
 #[cfg(feature = "arrow")]
 mod arrow;
+mod closed;
 mod columns;
 mod damage;
 mod dialects;
@@ -10,6 +12,8 @@ mod formats;
 mod later_files;
 mod output;
 mod real;
+mod rust_types;
+mod shapes;
 mod times;
 
 use lagwise_core::{Panel, Role};
@@ -17,6 +21,16 @@ use lagwise_io::{Error, ErrorKind, Input, Reader};
 
 fn file(content: impl Into<Vec<u8>>) -> Input {
     Input::bytes("data.csv", content)
+}
+
+/// One series at these times, with the values 1, 2, 3 and so on.
+fn series_at(times: impl IntoIterator<Item: std::fmt::Display>) -> String {
+    let rows = times.into_iter().zip(1..).map(|(time, value)| format!("\"{time}\",{value}\n"));
+    format!("time,y\n{}", rows.collect::<String>())
+}
+
+fn every(step: &str) -> Reader {
+    Reader::default().every(step.parse().unwrap())
 }
 
 fn read(text: &str) -> Panel {

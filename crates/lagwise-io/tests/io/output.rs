@@ -17,7 +17,7 @@ fn a_forecast_is_written_with_ids_as_spelled_and_shortest_numbers() {
     let forecast = forecast.with_quantiles(&[0.025], vec![-1.5, 0.1, 1e300]).unwrap();
     let file = tempfile::NamedTempFile::new().unwrap();
     write_forecast(file.path(), &forecast).unwrap();
-    let expected = "id,time,forecast,q0.025\n007,2024-02-01,3,-1.5\n=1+1,2024-02-01,0.30000000000000004,0.1\n\"a,\"\"b\",2024-02-01,1e-9,1e+300\n";
+    let expected = "id,time,forecast,q0.025\n007,2024-02-01,3,-1.5\n'=1+1,2024-02-01,0.30000000000000004,0.1\n\"a,\"\"b\",2024-02-01,1e-9,1e+300\n";
     assert_eq!(fs::read_to_string(file.path()).unwrap(), expected);
 }
 
@@ -112,4 +112,26 @@ fn links_permissions_and_pipes_survive_a_write() {
     let mut text = String::new();
     reader.read_to_string(&mut text).unwrap();
     assert_eq!(text, "piped");
+}
+
+#[test]
+fn text_that_would_run_as_a_formula_is_marked_and_reads_back() {
+    let cells = [
+        ("=1+1", "'=1+1"),
+        ("@x", "'@x"),
+        ("+a", "'+a"),
+        ("-2+3", "'-2+3"),
+        ("\t=1", "\"'\t=1\""),
+        ("'=1", "''=1"),
+        ("'a", "'a"),
+        ("-5", "-5"),
+        ("+1.5e3", "+1.5e3"),
+        ("a=b", "a=b"),
+    ];
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let column = lagwise_io::Column::text(cells.map(|cell| cell.0));
+    Frame::new([("=name", column.clone())]).unwrap().write(file.path()).unwrap();
+    let written = fs::read_to_string(file.path()).unwrap();
+    assert_eq!(written, format!("'=name\n{}\n", cells.map(|cell| cell.1).join("\n")));
+    assert_eq!(lagwise_io::read_frame(file.path()).unwrap().column("=name").unwrap(), &column);
 }

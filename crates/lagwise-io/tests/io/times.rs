@@ -9,18 +9,13 @@ use rand::seq::SliceRandom;
 
 use crate::*;
 
-/// One series at these times, which `|` separates, with the values 1, 2, 3 and so on.
+/// As [`series_at`], for times that `|` separates.
 fn at(times: &str) -> String {
-    let rows = times.split('|').zip(1..).map(|(time, value)| format!("\"{time}\",{value}\n"));
-    format!("time,y\n{}", rows.collect::<String>())
+    series_at(times.split('|'))
 }
 
 fn next_time(panel: &Panel) -> String {
     panel.clock().label(panel.series(0).tick(panel.series(0).len()))
-}
-
-fn every(step: &str) -> Reader {
-    Reader::default().every(step.parse().unwrap())
 }
 
 fn new_york() -> Reader {
@@ -115,7 +110,7 @@ fn local_midnights_in_utc_are_daily_only_with_their_zone() {
     let panel = read_with(&new_york(), &text);
     assert_eq!(panel.clock().to_string(), "every day in America/New_York");
     assert_eq!(next_time(&panel), "2024-03-12T00:00:00-04:00");
-    assert_refused(&text, ErrorKind::Clock, &["line 4", "23 hours", "--zone"]);
+    assert_refused(&text, ErrorKind::Clock, &["line 4", "23 hours", "`Reader::zone`"]);
 }
 
 #[test]
@@ -142,7 +137,7 @@ fn the_same_hour_yesterday_is_23_or_25_steps_back_across_a_change() {
 fn local_times_that_cannot_be_placed_are_refused() {
     let shuffled = at("2024-11-03 01:00|2024-11-03 02:00|2024-11-03 00:00|2024-11-03 01:00");
     assert_fails(new_york().read(file(&*shuffled)), ErrorKind::Duplicate, &["line 5", "line 2"]);
-    assert_refused(&shuffled, ErrorKind::Duplicate, &["--zone"]);
+    assert_refused(&shuffled, ErrorKind::Duplicate, &["`Reader::zone`"]);
     let skipped = at("2024-03-10 01:00|2024-03-10 02:00|2024-03-10 03:00");
     assert_fails(new_york().read(file(skipped)), ErrorKind::Clock, &["line 3", "does not exist"]);
     assert_refused(
@@ -255,7 +250,7 @@ fn day_first_or_month_first_is_decided_from_the_whole_column() {
     assert_refused(
         &april(9),
         ErrorKind::Ambiguous,
-        &["line 2", "day-first and month-first", "--date-order"],
+        &["line 2", "day-first and month-first", "`Reader::date_order`"],
     );
     let declared = Reader::default().date_order(DateOrder::MonthFirst);
     assert_eq!(next_time(&read_with(&declared, &april(9))), "2024-12-04");
@@ -289,21 +284,21 @@ fn every_overrides_the_clock() {
     assert_fails(
         every("week").read(file(at("2024-01-01|2024-01-02"))),
         ErrorKind::Clock,
-        &["line 3", "--aggregate"],
+        &["line 3", "`Reader::aggregate`"],
     );
     for step in ["15min", "2 weeks", "business-day", "Quarter end", "90s", "7"] {
         let every: Every = step.parse().unwrap();
         assert_eq!(every.to_string().parse(), Ok(every));
     }
     for step in ["", "0h", "5m", "1ms", "soon", "99999999999999h"] {
-        assert_fails(step.parse::<Every>(), ErrorKind::Setting, &["--every"]);
+        assert_fails(step.parse::<Every>(), ErrorKind::Setting, &["is not a step"]);
     }
 }
 
 #[test]
 fn a_log_of_events_is_summed_or_averaged_into_steps() {
     let log = at("2024-01-01 09:12:44|2024-01-01 23:59:59|2024-01-03 00:00:00|2024-01-08 07:01:02");
-    assert_refused(&log, ErrorKind::Clock, &["--every", "--aggregate"]);
+    assert_refused(&log, ErrorKind::Clock, &["`Reader::every`", "`Reader::aggregate`"]);
     for (step, aggregate, history) in [
         ("day", Aggregate::Sum, "y 2024-01-01 [3.0, 0.0, 3.0, 0.0, 0.0, 0.0, 0.0, 4.0]"),
         ("4 days", Aggregate::Mean, "y 2023-12-29 [1.5, 3.0, 4.0]"),
@@ -325,4 +320,19 @@ fn a_log_of_events_is_summed_or_averaged_into_steps() {
 fn a_spreadsheets_serial_months_are_dates_under_any_name() {
     assert_eq!(histories(&read(&at("45292|45323|45352"))), ["y 2024-01-01 [1.0, 2.0, 3.0]"]);
     assert_eq!(histories(&read(&at("45292|45293|45294"))), ["y 45292 [1.0, 2.0, 3.0]"]);
+}
+
+#[test]
+fn a_zone_may_be_an_offset_as_java_spells_it() {
+    for (zone, offset) in [
+        ("GMT+08:00", "+08:00"),
+        ("UTC-3", "-03:00"),
+        ("+0530", "+05:30"),
+        ("Z", "+00:00"),
+        ("Etc/GMT+8", "-08:00"),
+    ] {
+        let panel =
+            read_with(&Reader::default().zone(zone), &at("2024-01-01 01:00|2024-01-01 02:00"));
+        assert_eq!(next_time(&panel), format!("2024-01-01T03:00:00{offset}"));
+    }
 }

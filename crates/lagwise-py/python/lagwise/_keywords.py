@@ -15,7 +15,7 @@ Names: TypeAlias = str | Sequence[str]
 
 class _Reading(TypedDict, total=False):
     id: Names | None
-    time: str | None
+    time: Names | None
     target: str | None
     known: Names | None
     observed: Names | None
@@ -88,6 +88,8 @@ def encode(keywords: Mapping[str, Any], allowed: type, horizon: int | None, mode
     options = {name: value for name, value in given.items() if value is not None}
     options.update({name: listed(options[name]) for name in _LISTS if name in options})
     reader = {name: options.pop(name) for name in _Reading.__annotations__ if name in options}
+    if "time" in reader:
+        reader["time"] = ",".join(listed(reader["time"]))
 
     config = _config(options.pop("config", {}))
     config.update({name: options.pop(name) for name in _OVER_CONFIG if name in options})

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 /// How a frame is read, and how far it reaches. Those of its buckets merge to that of the whole.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Outline {
-    reader: Reader,
+    pub(super) reader: Reader,
     pub(super) clock: Clock,
     columns: BTreeMap<String, Column>,
     /// The last ticks of the series that end first and last.
@@ -41,8 +41,8 @@ impl Outline {
             return Ok(Self::new(self.reader.clone(), &targets, &targets));
         }
         // Only a table that is read on its own has its roles inferred.
-        let every: Every =
-            Clock::new(self.clock.unit(), self.clock.stride()).to_string().parse()?;
+        let all_steps = self.clock.with_all_steps();
+        let every: Every = all_steps.without_zone().to_string().parse()?;
         let (inferred, _) = self.reader.clone().every(every).read(input)?;
         Ok(Self::new(self.reader.clone(), &targets, &inferred))
     }

@@ -1,7 +1,7 @@
 //! What each pass does with panels and models.
 
 use lagwise::eval::{Backtest, Evaluation, Metric, Tally};
-use lagwise::io::Frame;
+use lagwise::io::{ClosedTimes, Frame};
 use lagwise::strategies::Tabular;
 use lagwise::strategies::internal::{Plan, TrainingSet};
 use lagwise::window::internal::Survey;
@@ -93,7 +93,8 @@ impl<'a> Passes<'a> {
     }
 
     pub(super) fn forecast(&self, bucket: &Panel, learned: Vec<AnyModel>) -> Result<Forecast> {
-        self.forecasters(&mut learned.into_iter())?[0].fit(bucket, &self.task)?.predict()
+        let fitted = self.forecasters(&mut learned.into_iter())?[0].fit(bucket, &self.task)?;
+        Ok(ClosedTimes::find(bucket, &self.job.whole.reader).remove_from(fitted.predict()?))
     }
 
     pub(super) fn backtest(

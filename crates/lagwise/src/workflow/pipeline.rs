@@ -1,7 +1,7 @@
 //! A fitted forecaster that reads its own tables.
 
 use super::dataset::read_like;
-use crate::io::{Input, Reader};
+use crate::io::{ClosedTimes, Input, Reader};
 use crate::{Fitted, Forecast, Future, Panel, Result};
 
 /// What to forecast.
@@ -55,10 +55,13 @@ impl Pipeline {
         })
     }
 
-    /// Forecasts.
+    /// Forecasts. Steps at which a series is [closed](ClosedTimes) get no row.
     pub fn predict(&self, request: &Request) -> Result<Forecast> {
         match request {
-            Request::Steps(steps) => self.fitted.predict_steps(*steps),
+            Request::Steps(steps) => {
+                let closed = ClosedTimes::find(self.fitted.history(), &self.reader);
+                Ok(closed.remove_from(self.fitted.predict_steps(*steps)?))
+            }
             Request::Rows(future) => self.fitted.predict_at(future),
         }
     }
