@@ -13,8 +13,12 @@ pub(crate) fn whole_weights(weights: &[f64]) -> Vec<u64> {
 
 /// The value with a share `level` of the weight below it; midway, where that falls between two.
 pub(crate) fn quantile(items: &mut [Weighted], level: f64) -> f64 {
-    let rank = level * weight(items) as f64;
-    let bracketed = if items.len() >= 400 { select_in_bracket(items, level, rank) } else { None };
+    at_rank(items, level * weight(items) as f64)
+}
+
+/// The value with the weight `rank` below it; midway, where that falls between two.
+pub(crate) fn at_rank(items: &mut [Weighted], rank: f64) -> f64 {
+    let bracketed = if items.len() >= 400 { select_in_bracket(items, rank) } else { None };
     bracketed.unwrap_or_else(|| select(items, rank))
 }
 
@@ -24,7 +28,8 @@ fn weight(items: &[Weighted]) -> u64 {
 
 /// Guesses from a sample where the quantile lies, so that one pass can set most items aside.
 /// `None` if the guess was wrong.
-fn select_in_bracket(items: &[Weighted], level: f64, rank: f64) -> Option<f64> {
+fn select_in_bracket(items: &[Weighted], rank: f64) -> Option<f64> {
+    let level = rank / weight(items) as f64;
     let mut sample: Vec<Weighted> =
         items.iter().copied().step_by(items.len().isqrt() / 3).collect();
     let margin = 2.5 * (level * (1.0 - level) / sample.len() as f64).sqrt();

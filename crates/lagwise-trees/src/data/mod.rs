@@ -5,13 +5,19 @@ mod cuts;
 mod levels;
 mod partition;
 
+use std::ops::Range;
+
 pub(crate) use binned::{Binned, Binning, Codes, Coding};
 pub(crate) use cuts::Cuts;
 use lagwise_regress::{Error, Matrix, Result};
 pub(crate) use levels::Levels;
-use ndarray::ArrayView2;
-pub(crate) use partition::{MARKS, partition};
+use ndarray::{ArrayView2, Axis, Zip};
+pub(crate) use partition::partition;
 
+use crate::simd;
+
+/// In bytes.
+const CACHE_LINE: usize = 64;
 /// The most rows in a table: a count and a sum of gradients must share 64 bits.
 const MAX_ROWS: usize = 1 << 28;
 
@@ -49,6 +55,45 @@ pub(crate) fn read_column<'a>(
     match matrix {
         Matrix::F32(view) => read(view, column, pairs),
         Matrix::F64(view) => read(view, column, pairs),
+    }
+}
+
+/// Fills `values` from one column of `matrix`, from the row `first` on.
+#[inline(always)]
+pub(crate) fn read_stretch(matrix: Matrix<'_>, column: usize, first: usize, values: &mut [f64]) {
+    #[inline(always)]
+    fn read<T: Copy + Into<f64>>(
+        view: ArrayView2<'_, T>,
+        column: usize,
+        first: usize,
+        values: &mut [f64],
+    ) {
+        let stretch =
+            view.column(column).slice_axis_move(Axis(0), (first..first + values.len()).into());
+        Zip::from(values).and(stretch).for_each(|value, &cell| *value = cell.into());
+    }
+    match matrix {
+        Matrix::F32(view) => read(view, column, first, values),
+        Matrix::F64(view) => read(view, column, first, values),
+    }
+}
+
+/// Fetches one `part` of so many `parts` of these `rows`, if `matrix` is stored by row and each part
+/// is small. The processor does not foresee reading such a table by column.
+#[inline(always)]
+pub(crate) fn prefetch_rows(matrix: Matrix<'_>, rows: Range<usize>, part: usize, parts: usize) {
+    #[inline(always)]
+    fn fetch<T>(view: ArrayView2<'_, T>, rows: Range<usize>, part: usize, parts: usize) {
+        let line = CACHE_LINE / size_of::<T>();
+        let lines = (rows.len() * view.ncols()).div_ceil(line * parts);
+        if let Some(cells) = view.to_slice().filter(|_| lines <= rows.len()) {
+            let first = rows.start * view.ncols() + part * lines * line;
+            (0..lines).for_each(|at| simd::prefetch(cells, first + at * line));
+        }
+    }
+    match matrix {
+        Matrix::F32(view) => fetch(view, rows, part, parts),
+        Matrix::F64(view) => fetch(view, rows, part, parts),
     }
 }
 

@@ -11,47 +11,59 @@ pub(super) const WIDTH: usize = 8;
 /// How many rows ahead a row's bins are fetched.
 pub(super) const LOOKAHEAD: usize = 80;
 
-/// One row's bins in a block. A wide column's bin is the first two bytes.
-pub(super) type Word = [u8; WIDTH];
+/// One row's bins in a block, from the lowest byte up.
+pub(super) type Word = u64;
 
 /// One bin of each column of a block, or eight bins of a wide column.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 pub(super) struct Line<const L: usize>(pub(super) [Cell<L>; WIDTH]);
 
-/// Where the cells of some rows are.
+/// The rows that a histogram is built from. A list of them is followed by [`LOOKAHEAD`] numbers that
+/// are only hints.
 #[derive(Clone, Copy)]
-pub(super) enum Cells<'a, const L: usize> {
-    OfAllRows(&'a [Cell<L>]),
-    /// One for each of the rows.
-    InOrder(&'a [Cell<L>]),
+pub(super) enum Batch<'a, const L: usize> {
+    All(&'a [Cell<L>]),
+    /// Some rows, and the cells of all.
+    Scattered(&'a [u32], &'a [Cell<L>]),
+    /// Some rows, and a cell for each.
+    Gathered(&'a [u32], &'a [Cell<L>]),
 }
 
-impl<const L: usize> Cells<'_, L> {
-    /// Passes `visit` the word and the cell of each of `rows`.
+impl<const L: usize> Batch<'_, L> {
+    /// Passes `add` each row's entry in `bins` and its cell, and also some empty cells.
     #[inline(always)]
-    fn for_each(self, words: &[Word], rows: &[u32], mut visit: impl FnMut(&Word, Cell<L>)) {
-        let later = &rows[LOOKAHEAD.min(rows.len())..];
-        let last = later.len()..rows.len();
+    fn for_each<const DEPTH: usize, B: Copy + Default>(
+        self,
+        bins: &[B],
+        add: impl FnMut((B, Cell<L>)),
+    ) {
+        let blank = (B::default(), Cell::ZERO);
         match self {
-            Self::OfAllRows(cells) => {
-                let cells = &cells[..words.len()];
-                for (&row, &later) in rows.iter().zip(later) {
-                    simd::prefetch(words, later as usize);
-                    simd::prefetch(cells, later as usize);
-                    visit(&words[row as usize], cells[row as usize]);
-                }
-                rows[last].iter().for_each(|&row| visit(&words[row as usize], cells[row as usize]));
+            Self::All(cells) => {
+                let pairs = bins.iter().copied().zip(cells.iter().copied());
+                simd::pipelined::<DEPTH, _>(pairs, blank, add);
             }
-            Self::InOrder(cells) => {
-                for ((&row, &cell), &later) in rows.iter().zip(cells).zip(later) {
-                    simd::prefetch(words, later as usize);
-                    visit(&words[row as usize], cell);
-                }
-                last.for_each(|at| visit(&words[rows[at] as usize], cells[at]));
+            Self::Scattered(rows, cells) => {
+                let cells = &cells[..bins.len()];
+                let pairs = look_up(bins, rows).zip(look_up(cells, rows));
+                simd::pipelined::<DEPTH, _>(pairs, blank, add);
+            }
+            Self::Gathered(rows, cells) => {
+                let pairs = look_up(bins, rows).zip(cells.iter().copied());
+                simd::pipelined::<DEPTH, _>(pairs, blank, add);
             }
         }
     }
+}
+
+/// The entries of `items` at all but the last [`LOOKAHEAD`] of `rows`.
+#[inline(always)]
+pub(super) fn look_up<T: Copy>(items: &[T], rows: &[u32]) -> impl Iterator<Item = T> {
+    rows.iter().zip(&rows[LOOKAHEAD..]).map(move |(&row, &later)| {
+        simd::prefetch(items, later as usize);
+        items[row as usize]
+    })
 }
 
 /// Up to eight columns of byte-sized bins, or one wide column.
@@ -89,8 +101,9 @@ impl Block {
         histogram[..self.lines()].fill(zero);
     }
 
-    /// The cell of one bin of the column in `lane`.
-    pub(super) fn cell<const L: usize>(
+    /// The sum of the bins up to `bin` of the column in `lane`, from a cumulative `histogram`.
+    #[inline(always)]
+    pub(super) fn up_to<const L: usize>(
         &self,
         histogram: &[Line<L>],
         lane: usize,
@@ -99,74 +112,140 @@ impl Block {
         if self.is_wide() { histogram[bin / WIDTH].0[bin % WIDTH] } else { histogram[bin].0[lane] }
     }
 
-    /// Stores the bins of `span` by row, so that one load serves every column.
-    pub(super) fn pack(&self, data: &Binned, span: Range<usize>, words: &mut Vec<Word>) {
-        words.resize(span.len(), [0; WIDTH]);
-        let mut lanes: [&[u8]; WIDTH] = [&[]; WIDTH];
-        for (lane, &column) in lanes.iter_mut().zip(self.columns.iter().cycle()) {
-            match &data.columns[column] {
-                Codes::Narrow(codes) => *lane = &codes[span.clone()],
-                Codes::Wide(codes) => {
-                    return words
-                        .iter_mut()
-                        .zip(&codes[span])
-                        .for_each(|(word, &bin)| *word = u64::from(bin).to_le_bytes());
-                }
+    /// The sum of that one bin.
+    #[inline(always)]
+    pub(super) fn cell<const L: usize>(
+        &self,
+        histogram: &[Line<L>],
+        lane: usize,
+        bin: usize,
+    ) -> Cell<L> {
+        let before = bin.checked_sub(1).map_or(Cell::ZERO, |bin| self.up_to(histogram, lane, bin));
+        self.up_to(histogram, lane, bin) - before
+    }
+
+    /// Adds to each bin of `histogram` those before it, and takes the result from any `parent`'s.
+    pub(super) fn cumulate<const L: usize>(
+        &self,
+        histogram: &mut [Line<L>],
+        parent: Option<&mut [Line<L>]>,
+    ) {
+        let histogram = &mut histogram[..self.lines()];
+        if self.is_wide() {
+            let mut sum = Cell::ZERO;
+            for cell in histogram.iter_mut().flat_map(|line| &mut line.0) {
+                sum += *cell;
+                *cell = sum;
             }
+            return combine(parent.unwrap_or_default(), histogram, |rest, part| {
+                *rest = *rest - part
+            });
         }
         simd::vectorised(
             #[inline(always)]
-            || {
-                let lanes = lanes.map(|lane| &lane[..words.len()]);
-                for (row, word) in words.iter_mut().enumerate() {
-                    *word = std::array::from_fn(|lane| lanes[lane][row]);
+            move || {
+                let mut sums = [Cell::ZERO; WIDTH];
+                let mut parent = parent.unwrap_or_default().iter_mut();
+                for line in histogram {
+                    (0..WIDTH).for_each(|lane| sums[lane] += line.0[lane]);
+                    line.0 = sums;
+                    if let Some(Line(rest)) = parent.next() {
+                        (0..WIDTH).for_each(|lane| rest[lane] = rest[lane] - sums[lane]);
+                    }
                 }
             },
         );
     }
 
-    /// Adds `cells`, which belong to `rows`, to the bins in those rows' `words`.
+    /// Stores the bins of `span` by row, so that one load serves every column. A wide column has no words.
+    pub(super) fn pack(&self, data: &Binned, span: Range<usize>, words: &mut Vec<Word>) {
+        let mut lanes: [&[u8]; WIDTH] = [&[]; WIDTH];
+        for (lane, &column) in lanes.iter_mut().zip(self.columns.iter().cycle()) {
+            let Codes::Narrow(codes) = &data.columns[column] else { return };
+            *lane = &codes[span.clone()];
+        }
+        words.resize(span.len(), 0);
+        simd::vectorised(
+            #[inline(always)]
+            || {
+                let lanes = lanes.map(|lane| &lane[..words.len()]);
+                for (row, word) in words.iter_mut().enumerate() {
+                    *word = Word::from_le_bytes(std::array::from_fn(|lane| lanes[lane][row]));
+                }
+            },
+        );
+    }
+
+    /// Adds the cells of `batch` to its rows' bins. Those are in `words`, but a lone column is more
+    /// compact as it stands in `data`, where `span` has the rows.
     pub(super) fn accumulate<const L: usize>(
         &self,
+        (data, span): (&Binned, Range<usize>),
         words: &[Word],
-        rows: &[u32],
-        cells: Cells<'_, L>,
+        batch: Batch<'_, L>,
         histogram: &mut [Line<L>],
     ) {
-        if self.is_wide() {
-            return cells.for_each(words, rows, |word, cell| {
-                let bin = usize::from(u16::from_le_bytes([word[0], word[1]]));
-                histogram[bin / WIDTH].0[bin % WIDTH] += cell;
-            });
-        }
+        // The less there is to do for a row, the more rows it takes to cover a wait.
+        let lone = match &data.columns[self.columns[0]] {
+            Codes::Narrow(codes) => &codes[span],
+            Codes::Wide(codes) => {
+                return batch.for_each::<3, _>(&codes[span], |(bin, cell)| {
+                    histogram[usize::from(bin) / WIDTH].0[usize::from(bin) % WIDTH] += cell;
+                });
+            }
+        };
         let histogram = histogram.first_chunk_mut().expect("cleared before use");
         match self.columns.len() {
-            1 => accumulate::<L, 1>(words, rows, cells, histogram),
-            2 => accumulate::<L, 2>(words, rows, cells, histogram),
-            3 => accumulate::<L, 3>(words, rows, cells, histogram),
-            4 => accumulate::<L, 4>(words, rows, cells, histogram),
-            5 => accumulate::<L, 5>(words, rows, cells, histogram),
-            6 => accumulate::<L, 6>(words, rows, cells, histogram),
-            7 => accumulate::<L, 7>(words, rows, cells, histogram),
-            _ => accumulate::<L, WIDTH>(words, rows, cells, histogram),
+            1 => accumulate::<L, 1, 3>(lone, batch, histogram),
+            2 => accumulate::<L, 2, 3>(words, batch, histogram),
+            3 => accumulate::<L, 3, 2>(words, batch, histogram),
+            4 => accumulate::<L, 4, 2>(words, batch, histogram),
+            5 => accumulate::<L, 5, 2>(words, batch, histogram),
+            6 => accumulate::<L, 6, L>(words, batch, histogram),
+            7 => accumulate::<L, 7, L>(words, batch, histogram),
+            _ => accumulate::<L, WIDTH, L>(words, batch, histogram),
         }
     }
 }
 
 #[inline(never)]
-fn accumulate<const L: usize, const COLUMNS: usize>(
-    words: &[Word],
-    rows: &[u32],
-    cells: Cells<'_, L>,
+fn accumulate<const L: usize, const COLUMNS: usize, const DEPTH: usize>(
+    words: &[impl Copy + Default + Into<Word>],
+    batch: Batch<'_, L>,
     histogram: &mut [Line<L>; 256],
 ) {
-    cells.for_each(
-        words,
-        rows,
+    simd::vectorised(
         #[inline(always)]
-        |bins, cell| {
-            for lane in 0..COLUMNS {
-                histogram[usize::from(bins[lane])].0[lane] += cell;
+        move || {
+            let histogram = histogram;
+            batch.for_each::<DEPTH, _>(
+                words,
+                #[inline(always)]
+                |(word, cell)| {
+                    for lane in 0..COLUMNS {
+                        histogram[usize::from((word.into() >> (8 * lane)) as u8)].0[lane] += cell;
+                    }
+                },
+            );
+        },
+    );
+}
+
+/// Applies `operation` to each cell of `into`, with the one in its place in `from`.
+pub(super) fn combine<const L: usize>(
+    into: &mut [Line<L>],
+    from: &[Line<L>],
+    operation: impl Fn(&mut Cell<L>, Cell<L>),
+) {
+    simd::vectorised(
+        #[inline(always)]
+        || {
+            for (into, &Line(from)) in into.iter_mut().zip(from) {
+                let mut cells = into.0;
+                (0..WIDTH).for_each(|lane| operation(&mut cells[lane], from[lane]));
+                into.0 = cells;
+                // Each line is a vector; without this, LLVM gathers across lines instead.
+                std::hint::black_box(());
             }
         },
     );

@@ -7,7 +7,7 @@ use lagwise_regress::{Error, Matrix, Result, Targets, Validation};
 use super::booster::Booster;
 use super::criterion::Criterion;
 use super::model::Link;
-use super::partition::{Partition, Route};
+use super::partition::Route;
 use super::rows::{Cohort, Rows};
 use super::{Gbm, GbmModel};
 use crate::data::{Binned, Coding, active_rows};
@@ -129,10 +129,11 @@ impl Job<'_, '_> {
             None => criterion.start(&targets, weights),
         };
         let starts: Vec<f64> = criteria.iter().map(start).collect();
-        let cohorts = training.cohorts(&targets, output, &starts);
+        let cohorts = training.cohorts(&targets, output, &starts, settings.leaves);
         let mut booster = Booster::<L>::new(settings, training, cohorts, criteria, loss_scale);
-        let mut judge = held_out
-            .map(|rows| Judge::new(rows.cohorts(&held_out_targets, output, &starts), criteria));
+        let mut judge = held_out.map(|rows| {
+            Judge::new(rows.cohorts(&held_out_targets, output, &starts, settings.leaves), criteria)
+        });
         let mut trees = Vec::new();
         for round in 0..settings.trees {
             let mut grown = Vec::new();
@@ -182,8 +183,11 @@ impl<'a> Judge<'a> {
         let cycles = 12 * round.len() * self.cohorts.len() * self.cohorts[0].span.len();
         parallel::for_each(&mut self.cohorts, cycles, |cohort| {
             for (tree, routes) in round {
-                cohort.followers.reset(0..cohort.span.len() as u32);
-                cohort.add(tree, routes, &Partition::default(), |_, _| ());
+                cohort.leaves.reset();
+                for (split, route) in tree.splits.iter().zip(routes) {
+                    cohort.split(split.leaf as usize, split.column as usize, route, false);
+                }
+                cohort.add(tree, |_, _| ());
             }
             cohort.normalise();
         });

@@ -9,7 +9,7 @@ use super::partition::Route;
 use super::rows::{Cohort, Rows};
 use super::shard::{Shard, Source};
 use super::split::Rules;
-use super::{CategoryRules, Gbm, Monotone, leaves, linear};
+use super::{CategoryRules, Gbm, Monotone, linear, refit};
 use crate::data::{Binned, Coding};
 use crate::model::{Split, Test, Tree};
 use crate::quantile::whole_weights;
@@ -130,8 +130,13 @@ impl<'a, const L: usize> Booster<'a, L> {
 
         let (mut tree, routes) = self.to_tree(grown, class);
         if let Some(level) = criterion.level() {
-            leaves::refit(&mut tree, &self.grower.shards, self.refit_weights.as_deref(), level);
-            leaves::restore_order(&mut tree, &rules);
+            refit::to_quantiles(
+                &mut tree,
+                &mut self.grower.shards,
+                self.refit_weights.as_deref(),
+                level,
+            );
+            refit::restore_order(&mut tree, &rules);
         }
         tree.values
             .iter_mut()
@@ -149,7 +154,7 @@ impl<'a, const L: usize> Booster<'a, L> {
             self.grower.shift_root(rules.packing, &shifts);
         }
         parallel::for_each(&mut self.grower.shards, 2 * self.data.rows.len(), |shard| {
-            shard.add(&tree, &routes, shift_scale)
+            shard.add(&tree, shift_scale)
         });
         Ok(Some((tree, routes)))
     }
@@ -178,7 +183,7 @@ impl<'a, const L: usize> Booster<'a, L> {
             let needed = [math::scale_to_bits(gradients, packing.gradient_bits()), hessian_scale];
             if std::mem::replace(scales, needed) == needed && (gradients + hessians).is_finite() {
                 return Ok((
-                    if since_last { Source::Changes } else { Source::Leaf(0) },
+                    if since_last { Source::Changes } else { Source::Root },
                     hessians * hessian_scale,
                 ));
             }

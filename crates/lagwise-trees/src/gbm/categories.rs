@@ -4,6 +4,7 @@
 //! Missing values are a level like any other.
 
 use super::cell::Sums;
+use super::groups::Ones;
 use super::partition::Route;
 use super::split::{Candidate, Leaf, Rules};
 use crate::math::sortable;
@@ -30,13 +31,13 @@ pub(super) fn search(
     let (min_rows, min_group) = (min_rows.max(1) as f64, min_group as f64);
 
     let smoothing = min_rows * rules.row_hessian;
-    let (mut levels, mut ranked) = (vec![Level { rank: 0, bin: 0 }; bins], 0);
-    for bin in 0..bins {
+    let mut levels = Vec::new();
+    for first in (0..bins).step_by(64) {
         // Whether a level has enough rows is too hard to predict for a branch.
-        levels[ranked].bin = bin as u16;
-        ranked += usize::from(sums(bin).count >= min_rows);
+        let stretch = (first..bins.min(first + 64)).rev();
+        let large = stretch.fold(0, |bits, bin| bits << 1 | u64::from(sums(bin).count >= min_rows));
+        levels.extend(Ones::new(&[large]).map(|at| Level { rank: 0, bin: (first + at) as u16 }));
     }
-    levels.truncate(ranked);
     for level in &mut levels {
         let sums = sums(level.bin.into());
         level.rank = sortable((sums.gradient / (sums.hessian + smoothing)).to_bits() as i64);

@@ -71,7 +71,7 @@ impl Sub for Sums {
 /// Where a cell's count starts. The gradient gets every bit that the count does not need.
 #[derive(Clone, Copy)]
 pub(super) struct Packing {
-    count_shift: u32,
+    pub(super) count_shift: u32,
 }
 
 impl Packing {

@@ -1,11 +1,11 @@
 //! Grows one tree, always splitting the leaf that gains most.
 
 use super::Gbm;
-use super::block::{Block, Line, WIDTH};
+use super::block::{Block, Line, WIDTH, combine};
 use super::cell::{Cell, Packing};
 use super::shard::{Shard, Source};
 use super::split::{Candidate, Leaf, Rules};
-use crate::{parallel, simd};
+use crate::parallel;
 
 /// With this many rows a shard, building its own histograms repays the cost of merging them.
 const ROWS_WORTH_MERGING: usize = 2048;
@@ -31,7 +31,7 @@ pub(super) enum Carry {
     RootAndLeaves,
 }
 
-/// One block's histograms.
+/// One block's histograms. They are cumulative: a bin holds the sum of those up to it.
 #[derive(Default)]
 struct Store<const L: usize> {
     block: usize,
@@ -115,12 +115,11 @@ impl<'a, const L: usize> Grower<'a, L> {
             tree.leaves[leaf] = left;
             tree.leaves.push(right);
             let partition = |shard: &mut Shard<'_, L>| {
-                let cohort = &shard.cohort;
-                shard.drawn.split(
+                shard.cohort.split(
                     leaf,
-                    &cohort.data.columns[candidate.column],
-                    cohort.span.start,
+                    candidate.column,
                     &candidate.route,
+                    left.sums.count <= right.sums.count,
                 );
             };
 
@@ -133,14 +132,7 @@ impl<'a, const L: usize> Grower<'a, L> {
             let (smaller, larger) = (child(children[0], 0), child(children[1], slot));
             if smaller.can_split || larger.can_split || self.carry == Carry::RootAndLeaves {
                 let smaller = Child { slot: self.take_slot(), ..smaller };
-                self.examine(
-                    rules,
-                    &tree.leaves,
-                    Source::Leaf(smaller.leaf),
-                    smaller,
-                    Some(larger),
-                    partition,
-                );
+                self.examine(rules, &tree.leaves, Source::Leaf, smaller, Some(larger), partition);
             } else {
                 self.free_slots.push(slot);
                 parallel::for_each(
@@ -197,23 +189,24 @@ impl<'a, const L: usize> Grower<'a, L> {
         let Self { shards, blocks, stores, slots, carry, .. } = self;
         let count = |child: Child| leaves[child.leaf].sums.count as usize;
         let rows = match source {
-            Source::Leaf(_) => count(smaller),
-            Source::Changes => shards.iter().map(|shard| shard.changed.len()).sum(),
+            Source::Root | Source::Leaf => count(smaller),
+            Source::Changes => shards.iter().map(|shard| shard.listed).sum(),
         };
         let build_cycles = rows * blocks.len() * WIDTH;
         let by_shard = match shards[0].sparse {
             Some(_) => rows >= SPARSE_ROWS_WORTH_MERGING * shards.len(),
             None => shards.len() > 1 && rows >= ROWS_WORTH_MERGING * shards.len(),
         };
+        let shard_rows = rows / shards.len();
         let partition_cycles = 2 * (rows + larger.map_or(0, count));
         parallel::for_each(
             shards,
             partition_cycles + if by_shard { build_cycles } else { 0 },
             |shard| {
                 partition(shard);
-                shard.gather(source);
+                shard.gather(source, shard_rows);
                 if by_shard {
-                    shard.build_parts(source, blocks);
+                    shard.build_parts(blocks);
                 }
             },
         );
@@ -227,9 +220,6 @@ impl<'a, const L: usize> Grower<'a, L> {
                 store.slots.resize_with(store.slots.len().max(*slots), Vec::new);
                 let mut built = std::mem::take(&mut store.slots[smaller.slot]);
                 block.clear(&mut built);
-                if source == Source::Changes {
-                    built[..block.lines()].copy_from_slice(&store.root);
-                }
                 for shard in &*shards {
                     if by_shard {
                         combine(
@@ -238,16 +228,14 @@ impl<'a, const L: usize> Grower<'a, L> {
                             |sum, part| *sum += part,
                         );
                     } else {
-                        shard.accumulate(source, store.block, block, &mut built);
+                        shard.accumulate(store.block, block, &mut built);
                     }
                 }
-                if let Some(larger) = larger {
-                    combine(
-                        &mut store.slots[larger.slot][..block.lines()],
-                        &built,
-                        |rest, part| *rest = *rest - part,
-                    );
-                } else if *carry != Carry::Nothing {
+                block.cumulate(&mut built, larger.map(|larger| &mut store.slots[larger.slot][..]));
+                if source == Source::Changes {
+                    combine(&mut built, &store.root, |sum, last| *sum += last);
+                }
+                if larger.is_none() && *carry != Carry::Nothing {
                     built[..block.lines()].clone_into(&mut store.root);
                 }
                 store.slots[smaller.slot] = built;
@@ -305,23 +293,4 @@ pub(super) fn split_bounds([least, most]: [f64; 2], middle: f64, direction: f64)
         1.0 => [lower, upper],
         _ => [upper, lower],
     }
-}
-
-fn combine<const L: usize>(
-    into: &mut [Line<L>],
-    from: &[Line<L>],
-    operation: impl Fn(&mut Cell<L>, Cell<L>),
-) {
-    simd::vectorised(
-        #[inline(always)]
-        || {
-            for (into, &Line(from)) in into.iter_mut().zip(from) {
-                let mut cells = into.0;
-                (0..WIDTH).for_each(|lane| operation(&mut cells[lane], from[lane]));
-                into.0 = cells;
-                // Each line is a vector; without this, LLVM gathers across lines instead.
-                std::hint::black_box(());
-            }
-        },
-    );
 }

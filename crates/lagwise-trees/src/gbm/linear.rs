@@ -30,11 +30,12 @@ pub(super) fn fit<const L: usize>(
         }
         paths.push(paths[split.leaf as usize].clone());
     }
+    let lists: Vec<_> = shards.iter().map(|shard| shard.rows_by_leaf(tree.leaves())).collect();
     tree.lines = parallel::map(tree.leaves(), 100 * tree.rows(), |leaf| {
         let columns = &paths[leaf];
         let (mut points, mut values) = (Vec::new(), Vec::new());
-        for Shard { cohort, drawn, .. } in shards {
-            for &row in drawn.rows(leaf) {
+        for (Shard { cohort, .. }, lists) in shards.iter().zip(&lists) {
+            for &row in &lists[leaf] {
                 values.extend(columns.iter().map(|&column| cohort.value(row, column as usize)));
                 let start = values.len() - columns.len();
                 if !values[start..].iter().all(|value| value.is_finite()) {

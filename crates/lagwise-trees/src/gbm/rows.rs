@@ -11,7 +11,8 @@ use super::partition::{Partition, Route};
 use super::shard::TILE;
 use crate::data::{Binned, gather};
 use crate::model::Tree;
-use crate::{Loss, math, simd};
+use crate::simd::{self, GROUP};
+use crate::{Loss, math};
 
 /// The fewest rows that get a thread of their own.
 const MIN_COHORT_ROWS: usize = 4096;
@@ -50,12 +51,13 @@ impl<'a> Rows<'a> {
     }
 
     /// Divides the rows among the threads, with scores for the outputs from `output` on: their
-    /// `starts`, plus any earlier model's.
+    /// `starts`, plus any earlier model's. No tree may have more than so many `leaves`.
     pub(super) fn cohorts<'b>(
         &'b self,
         targets: &'b [f64],
         output: usize,
         starts: &[f64],
+        leaves: usize,
     ) -> Vec<Cohort<'b>> {
         let scores = |rows: &[u32], output: usize, start: f64| match &self.earlier {
             Some(earlier) => {
@@ -77,7 +79,7 @@ impl<'a> Rows<'a> {
                 .map(|(output, &start)| scores(&self.data.rows[span.clone()], output, start))
                 .collect(),
             probabilities: Vec::new(),
-            followers: Partition::default(),
+            leaves: Partition::new(span.len(), leaves),
             span,
         };
         spans.map(cohort).collect()
@@ -107,8 +109,8 @@ pub(super) struct Cohort<'a> {
     scores: Vec<Vec<f64>>,
     /// Under softmax, each class's as of the last call of [`normalise`](Self::normalise).
     probabilities: Vec<Vec<f64>>,
-    /// The rows that have no say in the current tree.
-    pub(super) followers: Partition,
+    /// Where the rows are in the current tree.
+    pub(super) leaves: Partition,
 }
 
 impl Cohort<'_> {
@@ -157,52 +159,49 @@ impl Cohort<'_> {
         self.matrix.get(self.data.rows[self.span.start + row as usize] as usize, column)
     }
 
-    /// Adds a finished `tree`, whose splits have these `routes`, to the scores of the followers and
-    /// of the rows that `placed` already has in their leaves. `added` is told, stretch by stretch,
-    /// the first row and what was added from there on.
-    pub(super) fn add(
-        &mut self,
-        tree: &Tree,
-        routes: &[Route],
-        placed: &Partition,
-        mut added: impl FnMut(usize, &[f64]),
-    ) {
-        if !self.followers.rows(0).is_empty() {
-            for (split, route) in tree.splits.iter().zip(routes) {
-                let codes = &self.data.columns[split.column as usize];
-                self.followers.split(split.leaf as usize, codes, self.span.start, route);
-            }
-        }
-        // Rows are scattered in a leaf, so their values are first lined up in a buffer that stays
-        // in the cache, one stretch of the table at a time.
-        let mut values = vec![0.0; 4096.max(64 * tree.leaves()).min(self.span.len())];
-        let rows_of = |leaf| [(leaf, placed.rows(leaf)), (leaf, self.followers.rows(leaf))];
-        let mut waiting: Vec<(usize, &[u32])> =
-            (0..tree.leaves()).flat_map(rows_of).filter(|leaf| !leaf.1.is_empty()).collect();
-        for first in (0..self.span.len()).step_by(values.len()) {
-            for waiting in &mut waiting {
-                let ((leaf, rows), values) = (*waiting, &mut values[..]);
-                let constant = tree.values[leaf];
-                let mut done = 0;
-                while let Some(&row) = rows.get(done)
-                    && let Some(value) = values.get_mut(row as usize - first)
-                {
-                    *value = constant;
-                    done += 1;
-                }
-                if !tree.lines.is_empty() {
-                    for &row in &rows[..done] {
-                        values[row as usize - first] =
-                            tree.value(leaf, |column| self.value(row, column));
-                    }
-                }
-                waiting.1 = &rows[done..];
-            }
-            self.scores[tree.output][first..]
-                .iter_mut()
-                .zip(&values)
-                .for_each(|(score, value)| *score += value);
-            added(first, &values);
-        }
+    /// Moves the rows of `leaf` that `route` sends right by `column` to a new leaf, and notes
+    /// one side's.
+    pub(super) fn split(&mut self, leaf: usize, column: usize, route: &Route, note_left: bool) {
+        self.leaves.split(leaf, &self.data.columns[column], self.span.start, route, note_left);
+    }
+
+    /// Adds a finished `tree`, in whose leaves the rows are, to the scores. `added` is told, stretch
+    /// by stretch, the first row and what was added from there on.
+    #[inline(always)]
+    pub(super) fn add(&mut self, tree: &Tree, mut added: impl FnMut(usize, &[f64])) {
+        let mut scores = std::mem::take(&mut self.scores[tree.output]);
+        // A power of two of them needs no check of bounds.
+        let mut constants = tree.values.clone();
+        constants.resize(tree.leaves().next_power_of_two(), 0.0);
+        simd::vectorised(
+            #[inline(always)]
+            || {
+                let last = constants.len() - 1;
+                let constants = &constants[..=last];
+                self.leaves.visit_leaves(
+                    #[inline(always)]
+                    |first, leaves| {
+                        let mut values = [0.0; GROUP];
+                        values
+                            .iter_mut()
+                            .zip(leaves)
+                            .for_each(|(value, &leaf)| *value = constants[leaf as usize & last]);
+                        if !tree.lines.is_empty() {
+                            for (row, at) in (first..scores.len()).zip(0..GROUP) {
+                                values[at] = tree.value(leaves[at] as usize, |column| {
+                                    self.value(row as u32, column)
+                                });
+                            }
+                        }
+                        scores[first..]
+                            .iter_mut()
+                            .zip(&values)
+                            .for_each(|(score, value)| *score += value);
+                        added(first, &values);
+                    },
+                );
+            },
+        );
+        self.scores[tree.output] = scores;
     }
 }

@@ -1,19 +1,15 @@
-//! Tries every cut of a block's numeric columns, in loops flat enough for any compiler to vectorise.
+//! Finds the best cut of a block's numeric columns. A [`Screen`] leaves few of them to be tried.
 
 use std::array::from_fn;
 
 use super::block::{Block, Line, WIDTH};
 use super::cell::{Cell, Sums};
+use super::screen::{STRETCH, Screen};
 use super::split::{Leaf, Rules};
 use crate::simd;
 
-/// The lines summed, and then judged, at a time.
-const STRETCH: usize = 64;
 /// The low bits of a gain give way to its place, so that one integer maximum finds both.
 const PLACE: i64 = 0xffff;
-
-#[repr(align(64))]
-struct RunningSums<const L: usize>([[Cell<L>; WIDTH]; STRETCH]);
 
 /// A numeric split, before it is known to be the best of its block.
 #[derive(Clone, Copy)]
@@ -25,6 +21,13 @@ pub(super) struct Cut {
     pub(super) last: usize,
     pub(super) missing_left: bool,
     pub(super) left: Sums,
+}
+
+impl Cut {
+    /// How far its worth exceeds what was needed, rounded down.
+    fn gain(self) -> f64 {
+        f64::from_bits(self.merit as u64)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -47,86 +50,80 @@ impl Scan<'_> {
         if !self.lanes.contains(&true) {
             return None;
         }
-        let is_plain = self.rules.l1 == 0.0 && self.rules.directions.is_empty();
-        let direction =
-            |lane: usize| self.rules.direction(block.columns[lane % block.columns.len()]);
-        let directions =
-            if is_plain { Vec::new() } else { from_fn::<_, WIDTH, _>(direction).repeat(STRETCH) };
+        let histogram = &histogram[..block.lines()];
+        let missing =
+            |lane| if self.missing_left { Cell::ZERO } else { block.up_to(histogram, lane, 0) };
+        let left_out: [Cell<L>; WIDTH] = from_fn(missing);
+        let lanes = if block.is_wide() { [true; WIDTH] } else { self.lanes };
+        let screen = Screen::new(&self.rules, &self.leaf, &left_out, lanes);
 
-        let mut total = histogram[0]
-            .0
-            .map(|missing| if self.missing_left { Cell::ZERO } else { Cell::ZERO - missing });
-        let mut running = RunningSums([[Cell::ZERO; WIDTH]; STRETCH]);
         let mut best: Option<Cut> = None;
-        for (index, lines) in histogram[..block.lines()].chunks(STRETCH).enumerate() {
-            let running = &mut running.0[..lines.len()];
-            if block.is_wide() {
-                for (sum, &cell) in
-                    running.as_flattened_mut().iter_mut().zip(lines.iter().flat_map(|line| &line.0))
-                {
-                    total[0] += cell;
-                    *sum = total[0];
+        // A narrow block has one page, and a wide one may have many.
+        for (page, lines) in histogram.chunks(Screen::LINES).enumerate() {
+            let marks = screen.marks(lines);
+            let marks = &marks[..lines.len().div_ceil(STRETCH)];
+            let likeliest = (0..marks.len()).max_by_key(|&at| marks[at]).unwrap_or(0);
+            let mut bar = screen.bar(self.needed + best.map_or(0.0, |best| best.gain()));
+            let others = (0..marks.len()).filter(|&at| at != likeliest);
+            for at in [likeliest].into_iter().chain(others) {
+                if marks[at] > bar {
+                    let first = page * Screen::LINES + at * STRETCH;
+                    let cut = self.best_in_stretch(block, histogram, first, &left_out, lanes);
+                    let rank = |cut: &Cut| (cut.merit, std::cmp::Reverse(cut.last));
+                    if cut.merit > 0 && best.is_none_or(|best| rank(&cut) > rank(&best)) {
+                        (best, bar) = (Some(cut), screen.bar(self.needed + cut.gain()));
+                    }
                 }
-            } else {
-                self.add_up(lines, &mut total, running);
-            }
-            let lefts = running.as_flattened_mut();
-            let columns = if block.is_wide() { 1 } else { WIDTH };
-            if index == 0 {
-                // Missing values alone on the left mirror a cut that is tried anyway.
-                lefts[..columns].fill(Cell::ZERO);
-            }
-            // A small leaf's rows often lie in a narrow range of bins, with no cut to try outside it.
-            let count = |cell: &Cell<L>| self.rules.packing.unpack(*cell).count;
-            let (least, most) = (self.rules.min_count, self.leaf.sums.count - self.rules.min_count);
-            let mut ends = lefts.iter().zip(&lefts[lefts.len() - columns..]);
-            if !ends.any(|(first, last)| count(first) <= most && count(last) >= least) {
-                continue;
-            }
-            let key = simd::vectorised(
-                #[inline(always)]
-                || match is_plain {
-                    true => self.best_key::<L, true>(lefts.iter().map(|left| (left, &0.0))),
-                    false => self.best_key::<L, false>(lefts.iter().zip(&directions)),
-                },
-            );
-            let (merit, place) = (key & !PLACE, (!key & PLACE) as usize);
-            if merit > best.map_or(0, |best| best.merit) {
-                let (cell, left) =
-                    (index * STRETCH * WIDTH + place, self.rules.packing.unpack(lefts[place]));
-                best = Some(Cut {
-                    merit,
-                    lane: cell % columns,
-                    last: cell / columns,
-                    missing_left: self.missing_left,
-                    left,
-                });
             }
         }
         best
     }
 
-    /// Writes the running `total` after each line; zero in the lanes that take no part.
-    fn add_up<const L: usize>(
+    /// Tries each cut in the stretch of lines from `first`, with the cells in `left_out` on the right.
+    fn best_in_stretch<const L: usize>(
         &self,
-        lines: &[Line<L>],
-        total: &mut [Cell<L>; WIDTH],
-        running: &mut [[Cell<L>; WIDTH]],
-    ) {
-        let masks = self.lanes.map(|takes_part| [u64::from(takes_part).wrapping_neg(); L]);
-        simd::vectorised(
+        block: &Block,
+        histogram: &[Line<L>],
+        first: usize,
+        left_out: &[Cell<L>; WIDTH],
+        lanes: [bool; WIDTH],
+    ) -> Cut {
+        let columns = if block.is_wide() { 1 } else { WIDTH };
+        let (key, left) = simd::vectorised(
             #[inline(always)]
             || {
-                let (mut sums, masks) = (*total, masks);
-                for (&Line(cells), running) in lines.iter().zip(running) {
-                    (0..WIDTH).for_each(|lane| sums[lane] += cells[lane]);
-                    *running = from_fn(|lane| {
-                        Cell(from_fn(|part| sums[lane].0[part] & masks[lane][part]))
-                    });
+                let mut lefts = [[Cell::ZERO; WIDTH]; STRETCH];
+                for (lefts, Line(sums)) in lefts.iter_mut().zip(&histogram[first..]) {
+                    (0..WIDTH).for_each(|lane| lefts[lane] = sums[lane] - left_out[lane]);
                 }
-                *total = sums;
+                for lane in (0..WIDTH).filter(|&lane| !lanes[lane]) {
+                    lefts.iter_mut().for_each(|lefts| lefts[lane] = Cell::ZERO);
+                }
+                let lefts = lefts.as_flattened_mut();
+                if first == 0 {
+                    // Missing values alone on the left mirror a cut that is tried anyway.
+                    lefts[..columns].fill(Cell::ZERO);
+                }
+                let key = if self.rules.l1 == 0.0 && self.rules.directions.is_empty() {
+                    self.best_key::<L, true>(lefts.iter().map(|left| (left, &0.0)))
+                } else {
+                    let column = |lane: usize| block.columns[lane % block.columns.len()];
+                    let directions =
+                        [from_fn::<_, WIDTH, _>(|lane| self.rules.direction(column(lane)));
+                            STRETCH];
+                    self.best_key::<L, false>(lefts.iter().zip(directions.as_flattened()))
+                };
+                (key, lefts[(!key & PLACE) as usize % lefts.len()])
             },
         );
+        let cell = first * WIDTH + (!key & PLACE) as usize;
+        Cut {
+            merit: key & !PLACE,
+            lane: cell % columns,
+            last: cell / columns,
+            missing_left: self.missing_left,
+            left: self.rules.packing.unpack(left),
+        }
     }
 
     /// The greatest gain of these left sides, as an integer whose low bits are its inverted place.

@@ -3,7 +3,7 @@
 //! A row lists only its other bins, and a column's usual bin gets what is left of the total. The
 //! sums are exact, so the histograms are those that reading every bin would give.
 
-use super::block::{Block, Cells, Line, WIDTH, Word};
+use super::block::{Batch, Block, Line, WIDTH, Word};
 use super::cell::Cell;
 use crate::simd;
 
@@ -17,7 +17,7 @@ type Group = [u16; WIDTH];
 
 pub(super) struct Sparse<const L: usize> {
     /// Each block's usual bins.
-    usual: Vec<Word>,
+    usual: Vec<[u8; WIDTH]>,
     /// Where each row's groups start, and where the last row's end.
     starts: Vec<u32>,
     groups: Vec<Group>,
@@ -54,7 +54,9 @@ impl<const L: usize> Sparse<L> {
         for row in 0..rows {
             let (mut count, mut first_line) = (0, 1);
             for ((block, words), usual) in blocks.iter().zip(words).zip(&usual) {
-                for (lane, &bin) in words[row][..block.columns.len()].iter().enumerate() {
+                for (lane, &bin) in
+                    words[row].to_le_bytes()[..block.columns.len()].iter().enumerate()
+                {
                     list[count] = ((first_line + usize::from(bin)) * WIDTH + lane) as u16;
                     count += usize::from(bin != usual[lane]);
                 }
@@ -67,15 +69,14 @@ impl<const L: usize> Sparse<L> {
         Some(Self { usual, starts, groups, sums: vec![Cell::ZERO; places] })
     }
 
-    /// Sets each block's histogram to the sums of `cells`, which belong to `rows`.
+    /// Sets each block's histogram to the sums of `batch`.
     pub(super) fn build(
         &mut self,
         blocks: &[Block],
-        rows: &[u32],
-        cells: Cells<'_, L>,
+        batch: Batch<'_, L>,
         histograms: &mut [Vec<Line<L>>],
     ) {
-        let total = self.accumulate(rows, cells);
+        let total = self.accumulate(batch);
         let mut lines = self.sums.as_chunks_mut::<WIDTH>().0[1..].iter_mut();
         for ((block, histogram), usual) in blocks.iter().zip(histograms).zip(&self.usual) {
             histogram.resize(block.lines(), Line([Cell::ZERO; WIDTH]));
@@ -99,24 +100,31 @@ impl<const L: usize> Sparse<L> {
 
     /// Adds each cell to its row's unusual bins, and returns the cells' total.
     #[inline(never)]
-    fn accumulate(&mut self, rows: &[u32], cells: Cells<'_, L>) -> Cell<L> {
+    fn accumulate(&mut self, batch: Batch<'_, L>) -> Cell<L> {
+        let (rows, cells) = match batch {
+            Batch::All(cells) => (None, cells),
+            Batch::Gathered(rows, cells) => (Some(rows), cells),
+            Batch::Scattered(..) => unreachable!("a sparse table's cells are gathered"),
+        };
         let (starts, groups, sums) = (&self.starts[..], &self.groups[..], &mut self.sums[..]);
         let mut total = Cell::ZERO;
-        for (at, &row) in rows.iter().enumerate() {
-            if let Some(&later) = rows.get(at + 2 * LOOKAHEAD) {
-                simd::prefetch(starts, later as usize);
-                let first = starts[rows[at + LOOKAHEAD] as usize] as usize;
-                simd::prefetch(groups, first);
-                simd::prefetch(groups, first + 4);
-            }
-            let row = row as usize;
-            let cell = match cells {
-                Cells::OfAllRows(cells) => cells[row],
-                Cells::InOrder(cells) => cells[at],
-            };
+        for (at, &cell) in cells.iter().enumerate() {
+            let row = rows.map_or(at, |rows| {
+                simd::prefetch(starts, rows[at + 2 * LOOKAHEAD] as usize);
+                if let Some(&first) = starts.get(rows[at + LOOKAHEAD] as usize) {
+                    simd::prefetch(groups, first as usize);
+                    simd::prefetch(groups, first as usize + 4);
+                }
+                rows[at] as usize
+            });
             total += cell;
-            for group in &groups[starts[row] as usize..starts[row + 1] as usize] {
-                group.iter().for_each(|&place| sums[usize::from(place)] += cell);
+            for &group in &groups[starts[row] as usize..starts[row + 1] as usize] {
+                // Read whole, so that no store waits for its own place to be loaded.
+                for half in group.as_chunks::<4>().0 {
+                    let places =
+                        half.iter().rev().fold(0, |all, &place| all << 16 | u64::from(place));
+                    (0..4).for_each(|at| sums[usize::from((places >> (16 * at)) as u16)] += cell);
+                }
             }
         }
         total
@@ -127,7 +135,7 @@ impl<const L: usize> Sparse<L> {
 fn commonest(words: &[Word], lane: usize) -> (u8, f64) {
     let sample = words.iter().step_by(words.len() / SAMPLE + 1);
     let (mut counts, size) = ([0; 256], sample.len());
-    sample.for_each(|word| counts[usize::from(word[lane])] += 1);
+    sample.for_each(|word| counts[usize::from(word.to_le_bytes()[lane])] += 1);
     let (count, bin) = counts.into_iter().zip(0..=u8::MAX).max().unwrap_or_default();
     (bin, f64::from(count) / size as f64)
 }

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use super::block::{Block, Line};
+use super::block::{Block, Line, WIDTH};
 use super::cell::{Cell, Packing, Sums};
 use super::partition::Route;
 use super::scan::{Cut, Scan};
@@ -108,6 +108,7 @@ impl Rules<'_> {
         // A gain within the rounding error of its terms is no gain.
         let needed = unsplit + self.min_gain.max(unsplit.abs() * 1e-14);
         let sums = |lane, bin| self.packing.unpack(block.cell(histogram, lane, bin));
+        let has_missing = |lane| block.up_to(histogram, lane, 0) != Cell::ZERO;
         let is_numeric = |lane: usize| {
             block
                 .columns
@@ -115,19 +116,19 @@ impl Rules<'_> {
                 .is_some_and(|&column| matches!(self.codings[column], Coding::Numbers(_)))
         };
 
+        let numeric: [bool; WIDTH] = from_fn(is_numeric);
         let cuts = [false, true].into_iter().filter_map(|missing_left| {
-            let lanes =
-                from_fn(|lane| is_numeric(lane) && (!missing_left || sums(lane, 0).count > 0.0));
+            let lanes = from_fn(|lane| numeric[lane] && (!missing_left || has_missing(lane)));
             Scan { rules: *self, leaf: *leaf, needed: needed.max(0.0), lanes, missing_left }
                 .best_cut(block, histogram)
         });
-        let numeric =
+        let cut =
             cuts.max_by_key(|cut| cut.merit).map(|cut| self.settle(leaf, block, histogram, cut));
-        let sets = (0..block.columns.len()).filter(|&lane| !is_numeric(lane)).map(|lane| {
+        let sets = (0..block.columns.len()).filter(|&lane| !numeric[lane]).map(|lane| {
             categories::search(self, leaf, block.columns[lane], |bin| sums(lane, bin))
                 .filter(|set| set.gain > needed)
         });
-        sets.fold(numeric, Candidate::better)
+        sets.fold(cut, Candidate::better)
             .map(|best| Candidate { gain: best.gain - unsplit, ..best })
     }
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 use lagwise_regress::Matrix;
 
 use super::{MAX_TABLE_BYTES, Reading, Readings, Test, Tree};
-use crate::data::{Cuts, read_column};
+use crate::data::{Cuts, prefetch_rows, read_stretch};
 use crate::simd;
 
 /// The rows in a block.
@@ -101,9 +101,10 @@ impl Replay {
         let (mut values, mut bins) = ([0.0; BLOCK], [0; BLOCK]);
         let (values, bins) = (&mut values[..rows.len()], &mut bins[..rows.len()]);
         let mut planes = planes.iter_mut();
-        for source in &self.sources {
+        for (index, source) in self.sources.iter().enumerate() {
+            prefetch_rows(matrix, rows.end..rows.end + BLOCK, index, self.sources.len());
             let reading = &readings[source.column];
-            read_column(matrix, readings.column(source.column), rows.clone(), &mut *values);
+            read_stretch(matrix, readings.column(source.column), rows.start, values);
             if !matches!(reading, Reading::Number) {
                 values.iter_mut().for_each(|value| *value = reading.read(*value));
             }

@@ -3,63 +3,93 @@
 use std::arch::x86_64::*;
 use std::sync::LazyLock;
 
-use super::FAN;
+use super::{FAN, GROUP, PLACES, byte_of};
 
+/// With the bytes in its vectors.
 #[derive(Clone, Copy, PartialEq)]
-enum Level {
-    Plain,
-    Avx2,
-    Avx512,
+enum Set {
+    Plain = 16,
+    Avx2 = 32,
+    Avx512 = 64,
 }
 
 /// The best level of this processor, or a lower one named by `LAGWISE_SIMD`.
-static LEVEL: LazyLock<Level> = LazyLock::new(|| {
+static LEVEL: LazyLock<Set> = LazyLock::new(|| {
     macro_rules! has {
         ($($feature:tt),*) => { $(is_x86_feature_detected!($feature))&&* };
     }
     let limit = std::env::var("LAGWISE_SIMD").unwrap_or_default();
     if limit == "plain" || !has!("avx2", "bmi1", "bmi2", "popcnt") {
-        Level::Plain
+        Set::Plain
     } else if limit == "avx2" || !has!("avx512f", "avx512bw", "avx512dq", "avx512vl") {
-        Level::Avx2
+        Set::Avx2
     } else {
-        Level::Avx512
+        Set::Avx512
     }
 });
 
-#[inline(always)]
-pub(super) fn vectorised<R>(kernel: impl FnOnce() -> R) -> R {
-    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-    fn avx2<R>(kernel: impl FnOnce() -> R) -> R {
-        kernel()
+/// An instruction set that this processor is known to have.
+#[derive(Clone, Copy)]
+pub(crate) struct Level(Set);
+
+impl Level {
+    #[inline(always)]
+    pub(crate) fn best() -> Self {
+        Self(*LEVEL)
     }
-    #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,bmi2,popcnt")]
-    fn avx512<R>(kernel: impl FnOnce() -> R) -> R {
-        kernel()
+
+    /// Calls `kernel`, compiled for this level, which is a constant within it.
+    #[inline(always)]
+    pub(crate) fn run<R>(self, kernel: impl FnOnce(Self) -> R) -> R {
+        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+        fn avx2<R>(kernel: impl FnOnce(Level) -> R) -> R {
+            kernel(Level(Set::Avx2))
+        }
+        #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,bmi2,popcnt")]
+        fn avx512<R>(kernel: impl FnOnce(Level) -> R) -> R {
+            kernel(Level(Set::Avx512))
+        }
+        match self.0 {
+            Set::Plain => kernel(Self(Set::Plain)),
+            // SAFETY: `LEVEL` detected these features.
+            Set::Avx2 => unsafe { avx2(kernel) },
+            // SAFETY: as above.
+            Set::Avx512 => unsafe { avx512(kernel) },
+        }
     }
-    match *LEVEL {
-        Level::Plain => kernel(),
-        // SAFETY: `LEVEL` detected these features.
-        Level::Avx2 => unsafe { avx2(kernel) },
-        // SAFETY: as above.
-        Level::Avx512 => unsafe { avx512(kernel) },
+
+    pub(crate) fn vector_bytes(self) -> usize {
+        self.0 as usize
+    }
+
+    /// A bit for each flag, from the lowest up.
+    #[inline(always)]
+    pub(crate) fn bits(self, flags: &[bool; GROUP]) -> u64 {
+        let (mut bits, step) = (0, self.vector_bytes());
+        for first in (0..GROUP).step_by(step) {
+            let flags = flags[first..][..step].as_ptr();
+            // SAFETY: `LEVEL` detected the features, and each load is of `step` bytes.
+            let part = unsafe {
+                match self.0 {
+                    Set::Plain => _mm_movemask_epi8(_mm_sub_epi8(
+                        _mm_setzero_si128(),
+                        _mm_loadu_si128(flags.cast()),
+                    )) as u64,
+                    Set::Avx2 => u64::from(_mm256_movemask_epi8(_mm256_sub_epi8(
+                        _mm256_setzero_si256(),
+                        _mm256_loadu_si256(flags.cast()),
+                    )) as u32),
+                    Set::Avx512 => _mm512_cmpneq_epi8_mask(
+                        _mm512_loadu_si512(flags.cast()),
+                        _mm512_setzero_si512(),
+                    ),
+                }
+            };
+            bits |= part << first;
+        }
+        bits
     }
 }
-
-/// For each mask, the places of its set bits.
-static PLACES: [[u32; 8]; 256] = {
-    let mut table = [[0; 8]; 256];
-    let mut mask = 0_usize;
-    while mask < 256 {
-        let (mut rest, mut slot) = (mask, 0);
-        while rest != 0 {
-            table[mask][slot] = rest.trailing_zeros();
-            (rest, slot) = (rest & (rest - 1), slot + 1);
-        }
-        mask += 1;
-    }
-    table
-};
 
 /// Does [`super::distribute`] for whole groups of eight, and first returns how many rows that was.
 pub(super) fn distribute(
@@ -81,9 +111,7 @@ pub(super) fn distribute(
         let (rows, spare) = (rows.as_mut_ptr(), spare.as_mut_ptr());
         for (index, flags) in groups.iter().enumerate() {
             let at = first + 8 * index;
-            // The product gathers each byte's low bit in the top byte.
-            let mask = (u64::from_le_bytes(flags.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080)
-                >> 56) as u8;
+            let mask = byte_of(flags);
             // SAFETY: `left` never passes `at`, so all three vectors end within what was asserted.
             unsafe {
                 let group = _mm256_loadu_si256(rows.add(at).cast());
@@ -97,7 +125,7 @@ pub(super) fn distribute(
         left
     }
     let groups = flags.as_chunks().0;
-    if *LEVEL == Level::Plain {
+    if *LEVEL == Set::Plain {
         return (0, left);
     }
     // SAFETY: the other levels have these features.
@@ -127,9 +155,9 @@ pub(super) fn descend(layer: &[[f64; FAN]], values: &[f64], nodes: &mut [u32]) -
         }
     }
     match *LEVEL {
-        Level::Plain => return false,
+        Set::Plain => return false,
         // SAFETY: `LEVEL` detected these features.
-        Level::Avx2 | Level::Avx512 => unsafe { avx2(layer, values, nodes) },
+        Set::Avx2 | Set::Avx512 => unsafe { avx2(layer, values, nodes) },
     }
     true
 }
