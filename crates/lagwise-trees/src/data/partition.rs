@@ -1,23 +1,33 @@
 //! Divides a list of rows in two.
 
+use super::gather_into;
 use crate::simd;
 
 /// Rows marked at a time. Marking apart from moving lets each run as a tight loop.
-pub(crate) const MARKS: usize = 512;
+const MARKS: usize = 256;
+/// So few rows are moved in one loop, since the end of each loop is mispredicted.
+const FEW: usize = 16;
 
-/// Moves the rows that go left to the front, keeping each side's order, and counts them. `mark` is
-/// given some rows, and sets the flag of each that goes left.
+/// Moves the rows that go left to the front, and counts them.
 #[inline(always)]
 pub(crate) fn partition(
     rows: &mut [u32],
     spare: &mut [u32],
-    mut mark: impl FnMut(&[u32], &mut [bool]),
+    goes_left: impl Fn(usize) -> bool,
 ) -> usize {
-    let mut flags = [false; MARKS];
     let mut left = 0;
+    if rows.len() <= FEW {
+        for at in 0..rows.len() {
+            let row = rows[at];
+            rows.swap(left, at);
+            left += usize::from(goes_left(row as usize));
+        }
+        return left;
+    }
+    let mut flags = [false; MARKS];
     for first in (0..rows.len()).step_by(MARKS) {
         let flags = &mut flags[..MARKS.min(rows.len() - first)];
-        mark(&rows[first..][..flags.len()], flags);
+        gather_into(&rows[first..][..flags.len()], flags, &goes_left);
         left = simd::distribute(flags, rows, first, left, spare);
     }
     let right = rows.len() - left;

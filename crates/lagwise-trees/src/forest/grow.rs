@@ -1,18 +1,18 @@
 //! Grows a forest's trees, each on one thread.
 
 use std::cmp::Ordering;
-
 use std::ops::Range;
 use std::sync::Mutex;
 
 use lagwise_regress::{Error, Matrix, Result, Targets};
+use ndarray::ArrayView1;
 
 use super::ForestModel;
 use super::model::{Kept, Members};
-use crate::data::{gather, gather_into, partition};
+use crate::data::{gather, partition};
 use crate::model::{Ensemble, Reading, Readings, Split, Test, Tree};
 use crate::random::{Random, share};
-use crate::{Loss, classes, math, parallel};
+use crate::{Loss, classes, parallel};
 
 /// The settings that both kinds of forest have.
 pub(super) struct Plan<'a> {
@@ -39,8 +39,41 @@ pub(super) struct Sample<'a> {
     pub(super) is_one_hot: bool,
     /// The columns drawn for each split.
     tries: usize,
+    /// Outputs by rows.
     targets: Vec<f64>,
     weights: Vec<f64>,
+}
+
+impl Sample<'_> {
+    /// Moves the `places` that go left to the front, and counts them.
+    fn divide(&self, places: &mut [u32], spare: &mut [u32], choice: &Choice) -> usize {
+        match self.matrix {
+            Matrix::F32(view) => self.divide_by(view.column(choice.column), places, spare, choice),
+            Matrix::F64(view) => self.divide_by(view.column(choice.column), places, spare, choice),
+        }
+    }
+
+    fn divide_by<T: Copy + Into<f64>>(
+        &self,
+        values: ArrayView1<'_, T>,
+        places: &mut [u32],
+        spare: &mut [u32],
+        Choice { column, test, .. }: &Choice,
+    ) -> usize {
+        let rows = self.rows;
+        let value = move |place: usize| values[rows[place] as usize].into();
+        match test.threshold() {
+            Some((threshold, true)) => partition(places, spare, move |place| {
+                value(place).partial_cmp(&threshold) != Some(Ordering::Greater)
+            }),
+            Some((threshold, false)) => {
+                partition(places, spare, move |place| value(place) <= threshold)
+            }
+            None => partition(places, spare, |place| {
+                test.goes_left(self.readings[*column].read(value(place)))
+            }),
+        }
+    }
 }
 
 /// The rows of a leaf that may be split.
@@ -51,6 +84,8 @@ pub(super) struct Node<'a> {
     pub(super) columns: &'a [usize],
     pub(super) weights: &'a [f64],
     pub(super) weight: f64,
+    /// Whether every weight is 1.
+    pub(super) is_unweighted: bool,
     /// Outputs by rows: weight times the target's distance from the node's mean.
     pub(super) pulls: &'a [f64],
     pub(super) min_leaf: usize,
@@ -134,9 +169,8 @@ impl Plan<'_> {
             outputs,
             is_one_hot,
             tries: tries.max(1),
-            targets: rows
-                .iter()
-                .flat_map(|&row| (0..outputs).map(move |output| target(row, output)))
+            targets: (0..outputs)
+                .flat_map(|output| rows.iter().map(move |&row| target(row, output)))
                 .collect(),
             weights: targets
                 .weights
@@ -167,10 +201,12 @@ impl Plan<'_> {
         );
         let (trees, members): (_, Vec<_>) =
             grown.into_iter().collect::<Option<_>>().ok_or(Error::Cancelled)?;
+        let by_row =
+            rows.iter().flat_map(|&row| (0..outputs).map(move |output| target(row, output)));
         let kept = members
             .into_iter()
             .collect::<Option<_>>()
-            .map(|members| Kept { targets: sample.targets, members });
+            .map(|members| Kept { targets: by_row.collect(), members });
         Ok(ForestModel {
             ensemble: Ensemble::new(Readings::new(readings), vec![0.0; outputs], trees)?,
             levels,
@@ -186,6 +222,8 @@ struct Open {
     depth: usize,
     constant: Constant,
     choice: Choice,
+    /// How many of its rows go left. They have been moved to the front.
+    left: usize,
 }
 
 struct Grower<'a> {
@@ -195,9 +233,11 @@ struct Grower<'a> {
     random: Random,
     /// Each row's weight, times how often it was drawn.
     weights: Vec<f64>,
+    is_unweighted: bool,
     min_weight: f64,
     /// The drawn rows, grouped by leaf.
     order: Vec<u32>,
+    spare: Vec<u32>,
     columns: Vec<usize>,
     /// The drawn columns that may vary.
     candidates: Vec<usize>,
@@ -237,40 +277,28 @@ impl<'a> Grower<'a> {
             random,
             order: (0..rows as u32).filter(|&place| weights[place as usize] > 0.0).collect(),
             min_weight: plan.min_weight_fraction * weights.iter().sum::<f64>(),
+            is_unweighted: weights.iter().all(|&weight| weight == 0.0 || weight == 1.0),
             weights,
+            spare: vec![0; rows],
             columns: (0..sample.readings.len()).collect(),
             candidates: Vec::new(),
             spans: Vec::new(),
             means: Vec::new(),
             open: Vec::new(),
-            node_weights: Vec::new(),
-            node_pulls: Vec::new(),
+            node_weights: vec![0.0; rows],
+            node_pulls: vec![0.0; rows * sample.outputs],
         }
     }
 
     fn grow(&mut self) -> Tree {
-        let Sample { matrix, readings, rows, .. } = *self.sample;
-        let mut spare = vec![0; self.order.len()];
         let mut splits = Vec::new();
         self.spans.push(0..self.order.len());
         self.examine(0, 0, Constant::default());
         while self.spans.len() < self.plan.leaves
-            && let Some(Open { leaf, depth, constant, choice }) = self.open.pop()
+            && let Some(Open { leaf, depth, constant, choice, left }) = self.open.pop()
         {
             let (Choice { column, test, gain }, span) = (choice, self.spans[leaf].clone());
-            let value = |place: usize| matrix.get(rows[place] as usize, column);
-            let mark = |places: &[u32], flags: &mut [bool]| match test.threshold() {
-                Some((threshold, true)) => gather_into(places, flags, |place| {
-                    value(place).partial_cmp(&threshold) != Some(Ordering::Greater)
-                }),
-                Some((threshold, false)) => {
-                    gather_into(places, flags, |place| value(place) <= threshold)
-                }
-                None => gather_into(places, flags, |place| {
-                    test.goes_left(readings[column].read(value(place)))
-                }),
-            };
-            let middle = span.start + partition(&mut self.order[span.clone()], &mut spare, mark);
+            let middle = span.start + left;
             self.spans[leaf].end = middle;
             self.spans.push(middle..span.end);
             self.examine(leaf, depth + 1, constant);
@@ -278,51 +306,53 @@ impl<'a> Grower<'a> {
             splits.push(Split { leaf: leaf as u32, column: column as u32, test, gain });
         }
         splits.shrink_to_fit();
+        self.means.shrink_to_fit();
         let counts = self.spans.iter().map(|span| span.len() as u32).collect();
-        Tree { splits, values: self.means.clone(), counts, ..Tree::default() }
+        Tree { splits, values: std::mem::take(&mut self.means), counts, ..Tree::default() }
     }
 
     /// Finds the means of a new `leaf`, and its split.
     fn examine(&mut self, leaf: usize, depth: usize, mut constant: Constant) {
         let Self { plan, sample, .. } = *self;
-        let places = &self.order[self.spans[leaf].clone()];
+        let places = &mut self.order[self.spans[leaf].clone()];
         self.means.resize(self.spans.len() * sample.outputs, 0.0);
         let means = &mut self.means[leaf * sample.outputs..][..sample.outputs];
-        if let &[place] = places {
-            return means.copy_from_slice(
-                &sample.targets[place as usize * sample.outputs..][..sample.outputs],
-            );
+        if let [place] = *places {
+            let targets = sample.targets[place as usize..].iter().step_by(sample.rows.len());
+            return means.iter_mut().zip(targets).for_each(|(mean, &target)| *mean = target);
         }
-        self.node_weights.clear();
-        self.node_weights.extend(places.iter().map(|&place| self.weights[place as usize]));
-        self.node_pulls.clear();
+        let weights = &mut self.node_weights[..places.len()];
+        let pulls = &mut self.node_pulls[..places.len() * sample.outputs];
+        let (mut weight, mut varies) = (0.0, false);
         for (output, mean) in means.iter_mut().enumerate() {
-            self.node_pulls.extend(
-                places
-                    .iter()
-                    .map(|&place| sample.targets[place as usize * sample.outputs + output]),
-            );
-            let pulls = &mut self.node_pulls[output * places.len()..];
-            *mean = math::mean(pulls, Some(&self.node_weights));
+            let pulls = &mut pulls[output * places.len()..][..places.len()];
+            let (targets, all_weights) =
+                (&sample.targets[output * sample.rows.len()..], &self.weights[..]);
+            // Measured from one of them, the mean of equal targets is exact.
+            let (origin, mut sum, mut total) = (targets[places[0] as usize], 0.0, 0.0);
+            for ((&place, weight), pull) in places.iter().zip(&mut *weights).zip(&mut *pulls) {
+                (*weight, *pull) = (all_weights[place as usize], targets[place as usize]);
+                (sum, total) = (sum + *weight * (*pull - origin), total + *weight);
+                varies |= *pull != origin;
+            }
+            let centre = origin + sum / total;
+            (*mean, weight) = (centre, total);
             pulls
                 .iter_mut()
-                .zip(&self.node_weights)
-                .for_each(|(pull, weight)| *pull = weight * (*pull - *mean));
+                .zip(&*weights)
+                .for_each(|(pull, weight)| *pull = weight * (*pull - centre));
         }
-        if depth >= plan.max_depth
-            || places.len() / 2 < plan.min_leaf
-            || self.node_pulls.iter().all(|&pull| pull == 0.0)
-        {
+        if depth >= plan.max_depth || places.len() / 2 < plan.min_leaf || !varies {
             return;
         }
 
-        let (weights, pulls) = (&self.node_weights, &self.node_pulls);
         let node = Node {
             sample,
             places,
             columns: &[],
             weights,
-            weight: weights.iter().sum(),
+            weight,
+            is_unweighted: self.is_unweighted,
             pulls,
             min_leaf: plan.min_leaf,
             min_weight: self.min_weight,
@@ -344,7 +374,9 @@ impl<'a> Grower<'a> {
                     usize::MAX => self.open.len(),
                     _ => self.open.partition_point(|open| open.choice.gain < choice.gain),
                 };
-                return self.open.insert(place, Open { leaf, depth, constant, choice });
+                // Now, while the rows are in the cache.
+                let left = sample.divide(places, &mut self.spare, &choice);
+                return self.open.insert(place, Open { leaf, depth, constant, choice, left });
             }
             untried = &mut untried[count..];
         }
