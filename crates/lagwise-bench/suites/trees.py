@@ -10,7 +10,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ PEERS = ["LightGBM", "XGBoost", "scikit-learn", "hessboost"]
 
 # Measurements by case, number of threads and engine.
 Results = dict[tuple[str, int], dict[str, dict[str, Any]]]
+Ratios = dict[tuple[str, int], float]
 
 
 def write_case(folder: Path, table: Table, settings: dict[str, Any]) -> None:
@@ -47,7 +48,7 @@ def write_case(folder: Path, table: Table, settings: dict[str, Any]) -> None:
 
 def can_fit(engine: str, settings: dict[str, Any]) -> bool:
     if settings["kind"] == "extra-trees":
-        return engine in (*LEVELS, "scikit-learn")
+        return engine in (OURS, "scikit-learn")
     return engine != "scikit-learn" or (settings["loss"] != "tweedie" and settings["fraction"] == 1)
 
 
@@ -90,30 +91,47 @@ def run_case(name: str, engines: Sequence[str], thread_counts: Sequence[int], qu
     return results
 
 
+def ratios(results: Results, key: str, peers: Sequence[str], ours: str = OURS) -> Ratios:
+    """The least figure of `peers` divided by ours, wherever both were measured."""
+    return {
+        case: min(figures) / engines[ours][key]
+        for case, engines in results.items()
+        if ours in engines and (figures := [engines[peer][key] for peer in peers if peer in engines])
+    }
+
+
+def summarise(measures: dict[str, Ratios]) -> None:
+    rows = []
+    for title, found in measures.items():
+        if found:
+            (name, threads), worst = min(found.items(), key=lambda item: item[1])
+            figures = (geometric_mean(found.values()), median(found.values()), worst)
+            rows.append([title, *(f"{figure:.3f}" for figure in figures), f"{name} on {threads}"])
+    print_table(["ratio", "geometric mean", "median", "worst", "its case and threads"], rows)
+
+
 def report(title: str, results: Results, key: str, show: Callable[[float], str], peers: Sequence[str]) -> None:
     """Prints our figure and each peer's divided by it; the first peer's also at our lower instruction sets."""
-    pairs = [(peer, OURS) for peer in peers] + [(peers[0], ours) for ours in (AVX2, PLAIN) if key in ("fit", "predict")]
-    columns: list[list[float]] = [[] for _ in pairs]
+    pairs = [(peer, OURS) for peer in peers]
+    pairs += [(peers[0], ours) for ours in (AVX2, PLAIN) if key in ("fit", "predict")]
+    columns = {f"{peer} ÷ {ours}": found for peer, ours in pairs if (found := ratios(results, key, [peer], ours))}
+    digits = 3 if key == "loss" else 2
     rows = []
-    for (name, threads), engines in results.items():
-        cells = []
-        for (peer, ours), column in zip(pairs, columns, strict=True):
-            if is_measured := peer in engines and ours in engines:
-                column.append(engines[peer][key] / engines[ours][key])
-            cells.append(f"{column[-1]:.{3 if key == 'loss' else 2}f}" if is_measured else "–")
-        rows.append([name, threads, show(engines[OURS][key]), *cells])
-    if any(columns):
+    for case, engines in results.items():
+        cells = [f"{column[case]:.{digits}f}" if case in column else "–" for column in columns.values()]
+        rows.append([*case, show(engines[OURS][key]), *cells])
+    if columns:
         print(f"### {title}\n")
-        means = [f"**{geometric_mean(column):.3f}**" if column else "–" for column in columns]
-        header = ["case", "threads", OURS, *(f"{peer} ÷ {ours}" for peer, ours in pairs)]
-        print_table(header, [*rows, ["geometric mean", "", "", *means]])
+        means = [f"**{geometric_mean(column.values()):.3f}**" for column in columns.values()]
+        print_table(["case", "threads", OURS, *columns], [*rows, ["geometric mean", "", "", *means]])
 
 
 def main() -> None:
+    has_avx512 = "avx512vl" in Path("/proc/cpuinfo").read_text()
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--cases", nargs="+", choices=CASES)
-    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
-    parser.add_argument("--levels", nargs="*", choices=["avx2", "plain"], default=["avx2", "plain"])
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="for boosting")
+    parser.add_argument("--levels", nargs="*", choices=["avx2", "plain"], default=["avx2", "plain"][not has_avx512 :])
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--quick", action="store_true", help="five trees, on two small cases, to check the suite")
     options = parser.parse_args()
@@ -122,12 +140,25 @@ def main() -> None:
     extra: Results = {}
     for name in options.cases or (["california", "extra-california"] if options.quick else CASES):
         ours = [engine for engine, level in LEVELS.items() if level in ("", *options.levels)]
-        results = run_case(name, [*ours, *options.peers], options.threads, options.quick)
-        (extra if "kind" in CASES[name].settings else boosting).update(results)
+        is_forest = "kind" in CASES[name].settings
+        engines = [OURS, "scikit-learn"] if is_forest else [*ours, *options.peers]
+        (extra if is_forest else boosting).update(run_case(name, engines, options.threads, options.quick))
 
     def first_threads(results: Results) -> Results:
         return {key: engines for key, engines in results.items() if key[1] == options.threads[0]}
 
+    print(f"This processor {'has' if has_avx512 else 'lacks'} AVX-512.\n")
+    summarise(
+        {
+            "fit, against LightGBM": ratios(boosting, "fit", ["LightGBM"]),
+            "fit, against the fastest peer below": ratios(boosting, "fit", PEERS),
+            "fit with `LAGWISE_SIMD=plain`, against LightGBM": ratios(boosting, "fit", ["LightGBM"], PLAIN),
+            "held-out loss, against LightGBM": ratios(first_threads(boosting), "loss", ["LightGBM"]),
+            "batch prediction, against the fastest peer below": ratios(boosting, "predict", PEERS),
+            "SHAP, against LightGBM": ratios(boosting, "shap", ["LightGBM"]),
+            "extra trees' fit, against scikit-learn": ratios(extra, "fit", ["scikit-learn"]),
+        }
+    )
     seconds, number = "{:.3g} s".format, "{:.5g}".format
     report("Boosting: fit, with binning", boosting, "fit", seconds, PEERS)
     report("Boosting: held-out loss", first_threads(boosting), "loss", number, PEERS)

@@ -5,7 +5,7 @@
 >>> lagwise.forecast(sales, horizon=2, model="drift")["forecast"].to_pylist()
 [9.0, 11.0]
 
-`lagwise.sklearn` has the tree learners as regressors, and `lagwise.spark` forecasts a Spark DataFrame.
+`lagwise.sklearn` has the tree learners as estimators, and `lagwise.spark` forecasts a Spark DataFrame.
 """
 
 from ._flows import Backtest, Model, backtest, fit, forecast, load
