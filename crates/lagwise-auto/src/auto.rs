@@ -4,7 +4,7 @@ use lagwise_core::internal::Benchmark;
 use lagwise_core::{
     AnyModel, Calibration, Description, Error, Forecast, Forecaster, Panel, Result, Task,
 };
-use lagwise_prepare::{AnyStage, Clamp, Floor, Shifts, Spikes, Stage, Staged, Stages};
+use lagwise_prepare::{AnyStage, Clamp, Floor, Interventions, Stage, Staged, Stages};
 use lagwise_strategies::EnsembleModel;
 use lagwise_strategies::internal::Weighted;
 use lagwise_window::Feature;
@@ -98,15 +98,21 @@ impl Auto {
         self.without::<Floor>()
     }
 
-    /// Leaves extreme values as they are: removes [`Spikes`] and [`Shifts`], and clips no member's targets.
+    /// Leaves extreme values as they are: removes [`Interventions`], and clips no member's targets.
     pub fn keep_extremes(self) -> Self {
-        Self { keep_extremes: true, ..self.without::<Spikes>().without::<Shifts>() }
+        Self { keep_extremes: true, ..self.without::<Interventions>() }
     }
 
     /// Adds a feature to every member that has a table.
     pub fn feature(mut self, feature: Feature) -> Self {
         self.extra_features.push(feature);
         self
+    }
+
+    /// The stages around the blend.
+    #[doc(hidden)]
+    pub fn own_stages(&self) -> Stages {
+        self.stages.clone().with_events_of(&self.extra_features)
     }
 
     /// The members and the backtest, with every default written out. `prepared` is what the stages left.
@@ -155,11 +161,12 @@ impl Forecaster for Auto {
     fn describe(&self, history: &Panel, task: &Task) -> Result<Description> {
         task.check(history.len())?;
         let (history, task) = (&history.settled(), &task.point_only());
-        let prepared = &self.stages.training_history(history, task)?;
+        let stages = self.own_stages();
+        let prepared = &stages.training_history(history, task)?;
         let (members, backtest) = self.resolve(history, prepared, task)?;
         let members = members.iter().map(|member| member.describe(prepared, task));
         (Description::of("auto")
-            .with("stages", &self.stages)?
+            .with("stages", &stages)?
             .with("member-stages", &self.member_stages)?)
         .with("backtest", backtest)?
         .with("members", members.collect::<Result<Vec<_>>>()?)
@@ -169,7 +176,8 @@ impl Forecaster for Auto {
         let points = &task.point_only();
         let bare = Self { stages: Stages::default(), ..self.clone() };
         let rest = |history: &Panel| bare.learn(history, points).map(AnyModel::new);
-        let (stages, prepared) = self.stages.learn(history, points, &rest)?;
+        let chain = self.own_stages();
+        let (stages, prepared) = chain.learn(history, points, &rest)?;
         let (members, sizes) = self.resolve(history, &prepared, points)?;
         let staged = |member: &Candidate, is_trial| {
             Staged::new(member.forecaster(is_trial), self.member_stages.iter().cloned()).boxed()
@@ -177,7 +185,7 @@ impl Forecaster for Auto {
 
         let tested = sizes.sample(history);
         let trials: Vec<_> = members.iter().map(|member| staged(member, true)).collect();
-        let backtests = sizes.run((&self.stages, &rest), &trials, &tested, points)?;
+        let backtests = sizes.run((&chain, &rest), &trials, &tested, &points.quiet())?;
         let errors = Errors::new(&tested, members.len(), &backtests, task.point);
         let weights =
             errors.weights(&members.iter().map(|member| member.prior).collect::<Vec<_>>());
@@ -190,14 +198,21 @@ impl Forecaster for Auto {
         let is_benchmark = |member: &Candidate| {
             member.forecaster(false).benchmark() == Some(Benchmark::SeasonalNaive)
         };
-        let benchmark = members.iter().position(is_benchmark);
+        let (benchmark, own) =
+            (members.iter().position(is_benchmark), errors.own_weights(&weights));
         let members = task.in_batches("members", members.len(), |index| {
             let (member, weight) = (&members[index], weights[index]);
             let model = (weight > 0.0)
                 .then(|| staged(member, false).learn(&prepared, points))
                 .transpose()?;
             let score = benchmark.and_then(|benchmark| errors.score(index, benchmark));
-            Ok(Weighted { name: member.name.clone(), weight, score, model })
+            Ok(Weighted {
+                name: member.name.clone(),
+                weight,
+                own: own[index].clone(),
+                score,
+                model,
+            })
         })?;
         Ok(AutoModel::new(stages, EnsembleModel { members }, calibration))
     }

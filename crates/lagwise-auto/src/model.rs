@@ -39,6 +39,10 @@ impl Model for AutoModel {
         Some(&self.blend)
     }
 
+    fn known_covariates(&self) -> Vec<String> {
+        self.stages.known_covariates(self.blend.known_covariates())
+    }
+
     fn bounds(&self, series: Series<'_>, steps: &mut [Bounds]) {
         self.stages.bounds(series, steps);
     }

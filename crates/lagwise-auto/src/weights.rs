@@ -1,5 +1,7 @@
 //! Blend weights from backtest errors.
 
+use std::collections::BTreeMap;
+
 use lagwise_core::{Forecast, Panel, Point, Series};
 
 /// How strongly the weights are held to their priors by any evidence, and more so by little.
@@ -10,14 +12,27 @@ const TILT: f64 = 4.0;
 /// A member with a smaller share than this is not worth fitting.
 const LEAST_WEIGHT: f64 = 0.025;
 const ROUNDS: usize = 50;
+/// Added to each error, so that rounding does not rank members that are all but exact.
+const SLACK: f64 = 1e-6;
+/// In one series, a member's weight is divided by its error, beside its error in the panel, to at most this
+/// power. Half of the power is reached at so many independent errors.
+const OWN_TILT: (f64, f64) = (3.0, 10.0);
 
 /// The members' backtest errors, each over the size of its series' changes.
 pub(crate) struct Errors {
     members: usize,
     point: Point,
-    /// For each series and origin, its steps by members.
-    by_forecast: Vec<Vec<f64>>,
+    by_series: Vec<OfSeries>,
     /// About how many independent errors they are worth.
+    evidence: f64,
+}
+
+struct OfSeries {
+    id: String,
+    /// The steps of all its origins, by members.
+    rows: Vec<f64>,
+    /// The number of whole forecasts that they make up.
+    forecasts: f64,
     evidence: f64,
 }
 
@@ -29,7 +44,7 @@ impl Errors {
         backtests: &[Vec<Forecast>],
         point: Point,
     ) -> Self {
-        let mut errors = Self { members, point, by_forecast: Vec::new(), evidence: 0.0 };
+        let mut errors = Self { members, point, by_series: Vec::new(), evidence: 0.0 };
         let horizon = backtests
             .iter()
             .flatten()
@@ -37,7 +52,7 @@ impl Errors {
             .next()
             .map_or(1, |rows| rows.point.len());
         for series in history.iter() {
-            let (usual, mut times) = (errors.usual_change(series), Vec::new());
+            let (usual, mut times, mut all) = (errors.usual_change(series), Vec::new(), Vec::new());
             for origin in backtests {
                 let forecasts = origin.iter().map(|member| member.get(series.id()));
                 let Some(forecasts) = forecasts.collect::<Option<Vec<_>>>() else { continue };
@@ -52,17 +67,20 @@ impl Errors {
                 // A shock that no member saw coming must not choose the weights.
                 let best = (0..errors.members).map(|member| errors.size_alone(&rows, member));
                 let scale = usual.max(best.fold(f64::NAN, f64::min) / 3.0);
-                let share = (rows.len() / errors.members) as f64 / horizon as f64;
-                if scale > 0.0 && scale.is_finite() && !rows.is_empty() {
-                    errors
-                        .by_forecast
-                        .push(rows.iter().map(|error| share * error / scale).collect());
+                if scale > 0.0 && scale.is_finite() {
+                    all.extend(rows.iter().map(|error| error / scale));
                 }
             }
             times.sort_unstable();
             times.dedup();
-            errors.evidence +=
+            let evidence =
                 if usual > 0.0 { times.len() as f64 / (horizon as f64).sqrt() } else { 0.0 };
+            errors.evidence += evidence;
+            if !all.is_empty() {
+                let (id, forecasts) =
+                    (series.id().to_owned(), (all.len() / members) as f64 / horizon as f64);
+                errors.by_series.push(OfSeries { id, rows: all, forecasts, evidence });
+            }
         }
         errors
     }
@@ -74,7 +92,32 @@ impl Errors {
     }
 
     fn loss_alone(&self, member: usize) -> f64 {
-        self.by_forecast.iter().map(|rows| self.size_alone(rows, member)).sum()
+        self.by_series
+            .iter()
+            .map(|series| series.forecasts * self.size_alone(&series.rows, member))
+            .sum()
+    }
+
+    /// For each member, the weights that it has in single series: the panel's, tilted towards the
+    /// members that did better in that series than they do in the others.
+    pub(crate) fn own_weights(&self, weights: &[f64]) -> Vec<BTreeMap<String, f32>> {
+        let mut own = vec![BTreeMap::new(); self.members];
+        let usual: Vec<f64> = (0..self.members).map(|member| self.loss_alone(member)).collect();
+        for series in self.by_series.iter().filter(|_| self.by_series.len() > 1) {
+            let power = OWN_TILT.0 * series.evidence / (series.evidence + OWN_TILT.1);
+            let error = |member: usize| {
+                (self.size_alone(&series.rows, member) + SLACK) / (usual[member] + SLACK)
+            };
+            let tilted = normalised(
+                (0..self.members)
+                    .map(|member| weights[member] * error(member).powf(-power))
+                    .collect(),
+            );
+            for member in (0..self.members).filter(|&member| weights[member] > 0.0) {
+                own[member].insert(series.id.clone(), tilted[member] as f32);
+            }
+        }
+        own
     }
 
     fn size_alone(&self, rows: &[f64], member: usize) -> f64 {
@@ -86,8 +129,8 @@ impl Errors {
     pub(crate) fn weights(&self, priors: &[f64]) -> Vec<f64> {
         let tilt = TILT * self.evidence / (self.evidence + 10.0);
         let losses: Vec<f64> = (0..self.members).map(|member| self.loss_alone(member)).collect();
-        // Rounding must not rank members that are all but exact.
-        let slack = 1e-6 * self.by_forecast.len().max(1) as f64;
+        let slack =
+            SLACK * self.by_series.iter().map(|series| series.forecasts).sum::<f64>().max(1.0);
         let least = losses.iter().copied().fold(f64::INFINITY, f64::min) + slack;
         let tilted = priors
             .iter()
@@ -119,21 +162,22 @@ impl Errors {
         )
     }
 
-    /// The sum over series and origins of the blend's error, and its slope in each weight.
+    /// The sum over series of the blend's error, and its slope in each weight.
     fn loss_and_slopes(&self, weights: &[f64]) -> (f64, Vec<f64>) {
         let (mut loss, mut slopes) = (0.0, vec![0.0; self.members]);
         let mut blended = Vec::new();
-        for rows in &self.by_forecast {
+        for OfSeries { rows, forecasts, .. } in &self.by_series {
             blended.clear();
             blended.extend(rows.chunks(self.members).map(|row| {
                 row.iter().zip(weights).map(|(error, weight)| error * weight).sum::<f64>()
             }));
             let size = self.size(blended.iter().copied());
-            loss += size;
+            loss += forecasts * size;
             for (row, &error) in
                 rows.chunks(self.members).zip(&blended).filter(|(_, error)| **error != 0.0)
             {
                 let push = if self.point == Point::Median { error.signum() } else { error / size }
+                    * forecasts
                     / blended.len() as f64;
                 slopes.iter_mut().zip(row).for_each(|(slope, error)| *slope += push * error);
             }

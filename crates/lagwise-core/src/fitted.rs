@@ -103,6 +103,20 @@ impl<M: Model> Fitted<M> {
             .filter(|id, tick| future.ticks(id).binary_search(&tick).is_ok()))
     }
 
+    /// Forecasts with each planned value of a known covariate changed, as in
+    /// `fitted.what_if("price", |price| price * 0.9)`. The history stays as it was.
+    pub fn what_if(&self, covariate: &str, change: impl Fn(f64) -> f64) -> Result<Forecast> {
+        let column = self.history.covariate(covariate)?;
+        let is_planned = column.role() == crate::Role::Known && column.levels().is_none();
+        Error::require(is_planned, "covariate", covariate, "numbers that are known in advance")?;
+        let steps = self.task.horizon;
+        let history = self.history.map_covariate(covariate, |series, cells| {
+            cells[series.len()..].iter_mut().for_each(|cell| *cell = change(*cell));
+        })?;
+        self.check_known(history.iter(), |series| series.len()..series.len() + steps)?;
+        self.forecast_from(&history, steps)
+    }
+
     /// Runs the same parameters over another history, as a backtest does between refits. Here a
     /// known covariate with no future value counts as missing, and is no error.
     pub fn forecast_from(&self, history: &Panel, steps: usize) -> Result<Forecast> {

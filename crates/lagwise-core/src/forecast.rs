@@ -263,6 +263,16 @@ impl Forecast {
         self
     }
 
+    /// Rewrites every point from its series' position and its value, and leaves the quantiles.
+    #[must_use]
+    pub fn map_points(mut self, change: impl Fn(usize, f64) -> f64) -> Self {
+        for index in 0..self.ids.len() {
+            let points = &mut self.points[self.ticks.range(index)];
+            points.iter_mut().for_each(|point| *point = change(index, *point));
+        }
+        self
+    }
+
     /// Keeps the rows whose id and tick `keep` accepts, and the series that have such a row.
     pub fn filter(&self, keep: impl Fn(&str, i64) -> bool) -> Self {
         let (mut ids, mut ticks, mut points, mut quantiles) =

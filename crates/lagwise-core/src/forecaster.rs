@@ -100,10 +100,16 @@ impl Bounds {
         }
     }
 
+    /// The part of this range that lies in `outer`, or else the nearest end of `outer`.
+    #[must_use]
+    pub fn within(self, outer: Self) -> Self {
+        Self { min: outer.clamp(self.min), max: outer.clamp(self.max) }
+    }
+
     /// Raises each minimum to zero if the series was never negative.
     pub fn keep_sign(series: Series<'_>, steps: &mut [Self]) {
         if !series.values().iter().any(|&value| value < 0.0) {
-            steps.iter_mut().for_each(|step| step.min = step.min.max(0.0));
+            steps.iter_mut().for_each(|step| *step = step.within(Self { min: 0.0, ..Self::NONE }));
         }
     }
 }

@@ -36,6 +36,7 @@
 
 mod calibration;
 mod clock;
+mod closed;
 mod description;
 mod erased;
 mod error;
@@ -47,6 +48,7 @@ pub mod limits;
 mod note;
 mod number;
 mod panel;
+mod parts;
 mod ragged;
 mod registry;
 pub mod season;
@@ -69,6 +71,7 @@ pub use jiff;
 pub use note::{Note, NoteKind};
 pub use number::Number;
 pub use panel::{Alignment, Covariate, NewSeries, Panel, Role, Series, Version};
+pub use parts::Parts;
 pub use ragged::Ragged;
 pub use task::{Point, Progress, Task};
 pub use zone::Zone;
@@ -77,6 +80,7 @@ pub use zone::Zone;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::calibration::Holdout;
+    pub use crate::closed::closed_phases;
     pub use crate::erased::register_migration;
     pub use crate::forecaster::Benchmark;
     pub use crate::registry::{Codec, Registry};

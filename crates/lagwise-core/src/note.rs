@@ -17,6 +17,10 @@ pub struct Note {
     pub kind: NoteKind,
     /// The times that it is about, rising; none if it is about the whole series.
     pub times: Vec<Time>,
+    /// The size of an effect: an amount in the target's units, or a share or a slope as the message says.
+    pub size: Option<f64>,
+    /// The event or covariate that it is about.
+    pub cause: Option<String>,
     /// What happened, and why.
     pub message: String,
 }
@@ -33,8 +37,14 @@ pub enum NoteKind {
     ColdStart,
     /// Spikes were left out of the history.
     Spike,
+    /// A longer stretch that left the series' course and returned was left out of the history.
+    Shock,
     /// The history before a level shift was moved to the new level.
     Shift,
+    /// The effect of a holiday, event or other special day was taken off, and put back on the forecast.
+    SpecialDay,
+    /// A steady trend was taken off, and carried on.
+    Trend,
     /// The effect of known covariates was taken off, and put back on the forecast.
     Covariates,
     /// The forecast was moved to a bound.
@@ -46,7 +56,20 @@ pub enum NoteKind {
 impl Note {
     /// A note on a whole series.
     pub fn new(kind: NoteKind, id: &str, message: impl Into<String>) -> Self {
-        Self { id: id.to_owned(), kind, times: Vec::new(), message: message.into() }
+        let (id, message) = (id.to_owned(), message.into());
+        Self { id, kind, times: Vec::new(), size: None, cause: None, message }
+    }
+
+    /// Sets the size of the effect.
+    #[must_use]
+    pub fn of_size(self, size: f64) -> Self {
+        Self { size: Some(size), ..self }
+    }
+
+    /// Names the event or covariate that it is about.
+    #[must_use]
+    pub fn caused_by(self, name: &str) -> Self {
+        Self { cause: Some(name.to_owned()), ..self }
     }
 
     /// Sets the times that it is about.
@@ -61,7 +84,9 @@ impl Note {
     pub fn summarise<'a>(notes: impl IntoIterator<Item = &'a Self>, most: usize) -> Vec<String> {
         let mut causes: BTreeMap<String, (&Self, BTreeSet<&str>)> = BTreeMap::new();
         for note in notes {
-            let cause = note.message.replace(|sign: char| sign.is_ascii_digit(), "");
+            let cause = note
+                .message
+                .replace(|sign: char| sign.is_ascii_digit() || "+-.".contains(sign), "");
             causes.entry(cause).or_insert((note, BTreeSet::new())).1.insert(&note.id);
         }
         let mut causes: Vec<_> = causes.into_values().collect();

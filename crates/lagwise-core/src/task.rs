@@ -54,12 +54,24 @@ pub struct Task {
     pub seed: u64,
     #[serde(skip)]
     monitor: Option<Monitor>,
+    #[serde(skip)]
+    omitted: Vec<String>,
+    #[serde(skip)]
+    is_quiet: bool,
 }
 
 impl Task {
     /// The mean of each of the next `steps` steps.
     pub fn horizon(steps: usize) -> Self {
-        Self { horizon: steps, levels: Vec::new(), point: Point::Mean, seed: 0, monitor: None }
+        Self {
+            horizon: steps,
+            levels: Vec::new(),
+            point: Point::Mean,
+            seed: 0,
+            monitor: None,
+            omitted: Vec::new(),
+            is_quiet: false,
+        }
     }
 
     /// Asks for these quantiles too, given in any order.
@@ -96,6 +108,29 @@ impl Task {
     /// This task with no quantiles.
     pub fn point_only(&self) -> Self {
         self.clone().quantiles([])
+    }
+
+    /// This task where nobody reads the notes, so that a stage may spare itself them.
+    #[doc(hidden)]
+    pub fn quiet(&self) -> Self {
+        Self { is_quiet: true, ..self.clone() }
+    }
+
+    /// Whether it is not [quiet](Self::quiet).
+    #[doc(hidden)]
+    pub fn wants_notes(&self) -> bool {
+        !self.is_quiet
+    }
+
+    /// Leaves an event out of the forecast, to measure its part.
+    pub(crate) fn omit(&mut self, event: &str) {
+        self.omitted.push(event.to_owned());
+    }
+
+    /// Whether the forecast is to be as if this event did not happen.
+    #[doc(hidden)]
+    pub fn omits(&self, event: &str) -> bool {
+        self.omitted.iter().any(|omitted| omitted == event)
     }
 
     /// Tells the monitor how far a stage has come; [`Error::Cancelled`] if it says to stop.

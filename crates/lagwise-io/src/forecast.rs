@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use lagwise_core::{Clock, Forecast};
+use lagwise_core::{Clock, Forecast, Parts};
 
 use crate::csv::Want;
 use crate::panel::ids;
@@ -24,6 +24,24 @@ pub fn quantile_name(level: f64) -> String {
 impl Frame {
     /// A forecast as the columns `id`, `time`, `forecast`, and `q0.1` and so on for its quantiles.
     pub fn from_forecast(forecast: &Forecast) -> Result<Self> {
+        let levels = forecast.levels();
+        let quantiles = levels.iter().enumerate().map(|(index, &level)| {
+            let values = forecast.quantiles().iter().skip(index).step_by(levels.len());
+            (quantile_name(level), Column::Numbers(values.copied().collect()))
+        });
+        Self::beside_points(forecast, quantiles)
+    }
+
+    /// The columns `id`, `time` and `forecast`, and then the parts that add up to it.
+    pub fn from_parts(parts: &Parts) -> Result<Self> {
+        let columns = parts.iter().map(|(name, values)| (name.to_owned(), values.to_vec().into()));
+        Self::beside_points(parts.forecast(), columns)
+    }
+
+    fn beside_points(
+        forecast: &Forecast,
+        others: impl Iterator<Item = (String, Column)>,
+    ) -> Result<Self> {
         let codes = forecast
             .iter()
             .zip(0..)
@@ -33,19 +51,12 @@ impl Frame {
             forecast.clock(),
             forecast.iter().flat_map(|series| series.ticks).copied(),
         )?;
-        let levels = forecast.levels();
-        let quantiles = levels.iter().enumerate().map(|(index, &level)| {
-            let values = forecast.quantiles().iter().skip(index).step_by(levels.len());
-            (quantile_name(level), Column::Numbers(values.copied().collect()))
-        });
         let first = [
             ("id", ids.into()),
             ("time", times.into()),
             ("forecast", forecast.points().to_vec().into()),
         ];
-        Self::new(
-            first.map(|(name, column)| (name.to_owned(), column)).into_iter().chain(quantiles),
-        )
+        Self::new(first.map(|(name, column)| (name.to_owned(), column)).into_iter().chain(others))
     }
 
     /// The level and position of each column named as a quantile, by rising level.

@@ -8,7 +8,10 @@ use lagwise_core::internal::{Codec, Registry};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Clamp, ColdStart, FittedTransform, Floor, Mask, NetOfKnown, Shifts, Spikes, Stage};
+use crate::{
+    Clamp, ColdStart, Directions, FittedTransform, Floor, Interventions, Limits, Mask, NetOfKnown,
+    ObservedLimits, SpecialDays, Stage, Trend,
+};
 
 static STAGES: Registry<Codec<dyn Stage>> = Registry::new("register_stage");
 
@@ -66,15 +69,34 @@ macro_rules! kinds {
 }
 
 kinds! {
-    "mask" Mask, "transform" FittedTransform;
-    "spikes" Spikes, "shifts" Shifts, "cold-start" ColdStart, "net-of-known" NetOfKnown,
-    "floor" Floor, "clamp" Clamp
+    "mask" Mask, "limits" Limits, "directions" Directions, "special-days" SpecialDays,
+    "interventions" Interventions, "transform" FittedTransform;
+    "cold-start" ColdStart, "observed-limits" ObservedLimits, "floor" Floor, "clamp" Clamp,
+    "net-of-known" NetOfKnown, "trend" Trend
 }
 
 impl AnyStage {
     /// The stage, if it is an `S`.
     pub fn downcast_ref<S: Stage>(&self) -> Option<&S> {
         (&**self as &dyn Any).downcast_ref()
+    }
+
+    /// Its place in a chain, from the outside in. Limits must see the finished forecast, and each
+    /// search for effects needs those before it out of the way.
+    pub(crate) fn place(&self) -> usize {
+        match self.0 {
+            Kind::Limits(_) => 0,
+            Kind::Mask(_) | Kind::Custom { .. } => 1,
+            Kind::ColdStart {} => 2,
+            Kind::ObservedLimits {} => 3,
+            Kind::Floor {} => 4,
+            Kind::Directions(_) => 5,
+            Kind::SpecialDays(_) => 6,
+            Kind::NetOfKnown {} => 7,
+            Kind::Interventions(_) => 8,
+            Kind::Trend {} => 9,
+            Kind::FittedTransform(_) | Kind::Clamp {} => 10,
+        }
     }
 
     /// Whether both are of one kind that a chain needs only once.

@@ -40,10 +40,7 @@ impl Stage for Clamp {
         let count = series.values().iter().filter(|value| !value.is_nan()).count() as f64;
         for (bounds, step) in steps.iter_mut().zip(1..) {
             let margin = (highest - lowest) * (MARGIN + PACE * f64::from(step) / count);
-            *bounds = Bounds {
-                min: bounds.min.max(lowest - margin),
-                max: bounds.max.min(highest + margin),
-            };
+            *bounds = bounds.within(Bounds { min: lowest - margin, max: highest + margin });
         }
     }
 }

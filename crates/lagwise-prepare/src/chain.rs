@@ -1,10 +1,12 @@
 //! The one chain that runs stages, for a fit, a forecast, a backtest fold and a partition.
 
 use lagwise_core::{AnyModel, Bounds, Error, Forecast, Panel, Result, Series, Task};
+use lagwise_window::Feature;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AnyStage, ColdStart, Floor, LearnRest, NetOfKnown, Prepared, Shifts, Spikes, Stage, StagedModel,
+    AnyStage, ColdStart, Floor, Interventions, LearnRest, NetOfKnown, ObservedLimits, Prepared,
+    SpecialDays, Stage, StagedModel, Trend,
 };
 
 /// Stages in order. The first sees the history first, and the forecast last.
@@ -16,15 +18,28 @@ pub struct Stages(Vec<AnyStage>);
 impl Stages {
     /// The stages that the default forecaster and the table models start with.
     pub fn standard() -> Self {
-        Self(vec![Spikes.into(), Shifts.into(), ColdStart.into(), Floor.into(), NetOfKnown.into()])
+        Self(vec![
+            ColdStart.into(),
+            ObservedLimits.into(),
+            Floor.into(),
+            SpecialDays::default().into(),
+            NetOfKnown.into(),
+            Interventions::default().into(),
+            Trend.into(),
+        ])
     }
 
-    /// Puts a stage in place of the built-in one of its kind, or else in front.
+    /// Puts a stage in place of the built-in one of its kind, or else where its kind belongs: limits
+    /// first, then masks and stages of your own, then the [standard](Self::standard) ones, and transforms
+    /// last. Among equals, the new one comes first.
     pub fn with(mut self, stage: impl Into<AnyStage>) -> Self {
         let stage = stage.into();
         match self.0.iter_mut().find(|old| stage.replaces(old)) {
             Some(old) => *old = stage,
-            None => self.0.insert(0, stage),
+            None => {
+                let place = self.0.iter().position(|old| old.place() >= stage.place());
+                self.0.insert(place.unwrap_or(self.0.len()), stage);
+            }
         }
         self
     }
@@ -33,6 +48,11 @@ impl Stages {
     pub fn without<S: Stage>(mut self) -> Self {
         self.0.retain(|stage| stage.downcast_ref::<S>().is_none());
         self
+    }
+
+    /// The first stage of the type `S`.
+    pub fn get<S: Stage>(&self) -> Option<&S> {
+        self.0.iter().find_map(AnyStage::downcast_ref)
     }
 
     /// The stages, in order.
@@ -44,6 +64,24 @@ impl Stages {
 /// What the forecasters that hold stages call.
 #[doc(hidden)]
 impl Stages {
+    /// The series from which the built-in stages learn what series share. The samples of a panel's
+    /// parts hold that of the whole.
+    pub fn sample(history: &Panel) -> Panel {
+        crate::course::sample(history)
+    }
+
+    /// Hands the events of a table's features to the stage for special days, if there is one.
+    pub fn with_events_of<'a>(self, features: impl IntoIterator<Item = &'a Feature>) -> Self {
+        let events = features.into_iter().flat_map(Feature::events).cloned();
+        let stage = self.get::<SpecialDays>().map(|stage| stage.clone().events(events));
+        stage.into_iter().fold(self, Self::with)
+    }
+
+    /// The known covariates that the stages read, and then those of the model inside.
+    pub fn known_covariates(&self, inner: Vec<String>) -> Vec<String> {
+        self.0.iter().flat_map(|stage| stage.known_covariates()).chain(inner).collect()
+    }
+
     /// The fitted stages, and the history to learn from. `inner` fits the model, if a stage asks.
     pub fn learn(
         &self,
@@ -58,7 +96,7 @@ impl Stages {
                     Self(self.0[index + 1..].to_vec()).learn(history, task, inner)?;
                 Ok(AnyModel::new(StagedModel::new(stages, inner(&history)?)))
             };
-            let (learned, prepared) = stage.learn(&history, task, &rest)?;
+            let (learned, prepared) = stage.learn(&history, &task.quiet(), &rest)?;
             fitted.push(learned.unwrap_or_else(|| stage.clone()));
             history = prepared;
         }

@@ -7,8 +7,8 @@
 use lagwise_core::{Covariate, Note, NoteKind, Panel, Result, Role, Series, Task};
 use lagwise_regress::linalg::solve_symmetric;
 use ndarray::{Array1, Array2, Axis};
-use rayon::prelude::*;
 
+use crate::effect::{Effect, take_off};
 use crate::{Prepared, Stage};
 
 /// The share of the variance of a series' changes that the covariates' changes must explain.
@@ -23,32 +23,27 @@ const STEPS: usize = 2000;
 pub struct NetOfKnown;
 
 impl Stage for NetOfKnown {
-    fn prepare(&self, history: &Panel, _: &Task) -> Result<Prepared<'_>> {
-        let keeps_sign = |series: Series<'_>, terms: &[Term]| {
-            let mut values = series.values().iter().enumerate();
-            values.clone().any(|(_, &value)| value < 0.0)
-                || !values.any(|(at, &value)| value < effect(series, terms, at))
-        };
+    fn prepare(&self, history: &Panel, task: &Task) -> Result<Prepared<'_>> {
         let columns: Vec<_> = numeric_known(history).collect();
-        let terms = |series| estimate(series, &columns).filter(|terms| keeps_sign(series, terms));
-        let terms: Vec<_> =
-            history.par_iter().map(|series| terms(series).unwrap_or_default()).collect();
-        let netted = history.iter().filter(|series| !terms[series.index()].is_empty());
-        let message = "its known covariates all but determine it, so it is forecast net of them";
-        let notes: Vec<_> =
-            netted.map(|series| Note::new(NoteKind::Covariates, series.id(), message)).collect();
-        if notes.is_empty() {
-            return Ok(Prepared::new(history.clone()));
-        }
-        let net = history.map_target(|series, values| {
-            let values = values.iter_mut().enumerate();
-            values.for_each(|(at, value)| *value -= effect(series, &terms[series.index()], at));
-        });
-        Ok(Prepared::new(net.clone()).with_notes(notes).restoring(move |forecast| {
-            Ok(forecast.map(|index, step, value| {
-                let series = net.series(index);
-                value + effect(series, &terms[index], series.len() + step)
-            }))
+        Ok(take_off(history, task, 0.0, |series| {
+            let effect = estimate(series, &columns).map(|terms| {
+                let slices: Vec<_> =
+                    columns.iter().map(|column| series.covariate(column)).collect();
+                Effect::throughout(series, task, false, |at| {
+                    let parts = terms.iter().zip(&slices);
+                    let parts = parts.filter_map(|((slope, usual), cells)| {
+                        Some(slope * (cells.get(at)? - usual))
+                    });
+                    parts.filter(|part| part.is_finite()).sum()
+                })
+            });
+            let message =
+                "its known covariates all but determine it, so it is forecast net of them";
+            let effect = effect.filter(|effect| effect.keeps_sign(series.values()));
+            effect
+                .into_iter()
+                .map(|effect| (effect, Note::new(NoteKind::Covariates, series.id(), message)))
+                .unzip()
         }))
     }
 }
@@ -56,19 +51,11 @@ impl Stage for NetOfKnown {
 /// A covariate's slope, and its value at which the effect is zero.
 type Term = (f64, f64);
 
-fn numeric_known(panel: &Panel) -> impl Iterator<Item = &Covariate> {
+pub(crate) fn numeric_known(panel: &Panel) -> impl Iterator<Item = &Covariate> {
     panel
         .covariates()
         .iter()
         .filter(|column| column.role() == Role::Known && column.levels().is_none())
-}
-
-fn effect(series: Series<'_>, terms: &[Term], position: usize) -> f64 {
-    let effects =
-        terms.iter().zip(numeric_known(series.panel())).filter_map(|((slope, usual), column)| {
-            Some(slope * (series.covariate(column).get(position)? - usual))
-        });
-    effects.filter(|effect| effect.is_finite()).sum()
 }
 
 /// Regresses changes on changes, in which two unrelated trends do not look related.

@@ -17,23 +17,36 @@
 mod any;
 mod bounds;
 mod chain;
-mod cleaning;
 mod cold_start;
+mod course;
 mod covariates;
+mod directions;
+mod effect;
+mod interventions;
+mod limits;
 mod mask;
+mod observed;
+mod robust;
+mod special_days;
 mod stage;
 mod staged;
 mod transform;
+mod trend;
 
 pub use any::{AnyStage, register_stage};
 pub use bounds::{Clamp, Floor};
 pub use chain::Stages;
-pub use cleaning::{Shifts, Spikes};
 pub use cold_start::ColdStart;
 pub use covariates::NetOfKnown;
+pub use directions::Directions;
+pub use interventions::{Interventions, Verdict};
+pub use limits::Limits;
 pub use mask::Mask;
+pub use observed::ObservedLimits;
+pub use special_days::SpecialDays;
 pub use stage::{LearnRest, Prepared, Stage};
 pub use staged::{Staged, StagedModel, Transformed, WithStage};
 #[doc(hidden)]
 pub use transform::FittedTransform;
 pub use transform::Transform;
+pub use trend::Trend;

@@ -32,6 +32,11 @@ pub trait Stage: Any + Debug + Send + Sync {
     /// Narrows the bounds of the steps after a series' origin, for quantiles that are calibrated.
     fn bounds(&self, _series: Series<'_>, _steps: &mut [Bounds]) {}
 
+    /// The known covariates whose future values it reads.
+    fn known_covariates(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Whether restoring a model's quantiles gives quantiles. If not, they are calibrated instead.
     fn keeps_quantiles(&self) -> bool {
         true

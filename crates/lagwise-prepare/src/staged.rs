@@ -13,7 +13,7 @@ use crate::{AnyStage, Stages, Transform};
 
 /// Gives every forecaster the method [`with`](Self::with).
 pub trait WithStage: Forecaster + Sized {
-    /// Puts a stage around the forecaster. One that is added later sees the history earlier.
+    /// Puts a stage around the forecaster. More are added as [`Stages::with`] does.
     fn with(self, stage: impl Into<AnyStage>) -> Staged<Self> {
         Staged::new(self, [stage.into()])
     }
@@ -107,6 +107,10 @@ impl<M: Model> Model for StagedModel<M> {
 
     fn wrapped(&self) -> Option<&dyn Model> {
         Some(&*self.inner)
+    }
+
+    fn known_covariates(&self) -> Vec<String> {
+        self.stages.known_covariates(self.inner.known_covariates())
     }
 
     fn bounds(&self, series: Series<'_>, steps: &mut [Bounds]) {

@@ -55,11 +55,19 @@ pub(crate) struct Table {
     batch: RecordBatch,
     #[pyo3(get)]
     notes: Vec<String>,
+    /// The notes on what is routine, which are no cause for a warning.
+    #[pyo3(get)]
+    remarks: Vec<String>,
 }
 
 impl Table {
     pub(crate) fn new<'a>(frame: Frame, notes: impl IntoIterator<Item = &'a Note>) -> Result<Self> {
-        Ok(Self { batch: frame.to_arrow()?, notes: Note::summarise(notes, 5) })
+        use lagwise::NoteKind::{Bounded, Covariates, SpecialDay, Trend};
+        let is_routine =
+            |note: &&Note| matches!(note.kind, Bounded | Covariates | SpecialDay | Trend);
+        let (remarks, notes): (Vec<_>, Vec<_>) = notes.into_iter().partition(is_routine);
+        let [notes, remarks] = [notes, remarks].map(|notes| Note::summarise(notes, 5));
+        Ok(Self { batch: frame.to_arrow()?, notes, remarks })
     }
 
     pub(crate) fn of_forecast(forecast: &Forecast) -> Result<Self> {

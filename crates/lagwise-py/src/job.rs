@@ -1,8 +1,8 @@
 //! The command's `forecast`, `fit` and `backtest`.
 
+use lagwise::Error;
 use lagwise::eval::Evaluation;
 use lagwise::io::Reader;
-use lagwise::Error;
 use lagwise::workflow::internal::{self, Interface, backtest_rows, score_rows};
 use lagwise::workflow::{Dataset, ModelSpec, Request};
 use pyo3::prelude::*;
@@ -38,11 +38,6 @@ impl Job {
     /// What was understood of the table.
     fn __str__(&self) -> String {
         Interface::Python.spell(&self.data)
-    }
-
-    /// Whether there are events that no model reads.
-    fn ignores_events(&self) -> bool {
-        self.specs.iter().all(|spec| !spec.events.is_empty() && !spec.name().reads_events())
     }
 
     fn forecast(&self, py: Python<'_>, future: Option<Source>) -> PyResult<Table> {

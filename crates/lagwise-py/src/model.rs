@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use lagwise::io::Frame;
 use lagwise::workflow::{Load, Pipeline, Request, Save};
 use pyo3::prelude::*;
 
@@ -45,6 +46,7 @@ impl Model {
         horizon: Option<usize>,
         future: Option<Source>,
         threads: Option<usize>,
+        parts: bool,
     ) -> PyResult<Table> {
         run(py, threads, |_| {
             let mut pipeline = self.0.clone();
@@ -55,6 +57,10 @@ impl Model {
                 Some(rows) => pipeline.read_future(rows.into_input()?)?.into(),
                 None => Request::Steps(horizon.unwrap_or(pipeline.fitted.task().horizon)),
             };
+            if parts {
+                let parts = pipeline.parts(&request)?;
+                return Table::new(Frame::from_parts(&parts)?, parts.forecast().notes());
+            }
             Table::of_forecast(&pipeline.predict(&request)?)
         })
     }

@@ -118,3 +118,12 @@ def test_other_threads_run_and_ctrl_c_stops_the_work(plain):
     with pytest.raises(KeyboardInterrupt):
         lagwise.fit(plain, 7, model="gbm", config={"learner": {"trees": 10_000_000, "learning-rate": 1e-6}})
     signal.signal(signal.SIGINT, before)
+
+
+def test_holidays_limits_and_parts_are_keywords():
+    days = pd.date_range("2022-01-01", "2024-07-01")
+    sold = [0.0 if (day.month, day.day) == (7, 4) else 100.0 + day.day_of_year % 3 for day in days]
+    model = lagwise.fit(pd.DataFrame({"time": days, "y": sold}), 4, model="mean", holidays="US", min=5)
+    parts = model.predict(parts=True)
+    assert parts["forecast"].tolist() == pytest.approx([101, 101, 5, 101], abs=2)
+    assert parts.iloc[:, 3:].sum(axis=1).tolist() == pytest.approx(parts["forecast"].tolist())

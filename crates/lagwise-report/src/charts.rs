@@ -1,22 +1,55 @@
 //! Plots of forecasts, backtests and models.
 
-use lagwise_core::{Clock, Explanation, Forecast, Series, SeriesForecast};
+use lagwise_core::{Clock, Explanation, Forecast, Note, NoteKind, Parts, Series, SeriesForecast};
 use lagwise_eval::{Comparison, Evaluation, Metric, Score};
 
 use crate::Plot;
-use crate::text::percentage;
+use crate::text::{percentage, rounded};
 
 const MOST_BANDS: usize = 4;
+const MOST_PARTS: usize = 7;
 const MOST_FOLDS: usize = 8;
 const MOST_FEATURES: usize = 15;
 
 impl Plot {
-    /// The end of a series' history, and its forecast as a fan of intervals.
+    /// The end of a series' history, and its forecast as a fan of intervals. Dots mark the spikes,
+    /// shocks and shifts that the model left out, and the history reaches back to the latest of them.
     pub fn forecast(history: Series<'_>, forecast: &Forecast) -> Self {
+        let notes = forecast.notes().iter().filter(|note| note.id == history.id());
+        let marks: Vec<_> = notes.filter_map(|note| intervention(history, note)).collect();
+        let latest = marks.iter().map(|(_, positions)| positions[0]).max().unwrap_or(history.len());
         let rows = forecast.get(history.id());
-        let plot = Self::history(history, "history", 3 * rows.map_or(0, |rows| rows.ticks.len()));
-        let plot = rows.into_iter().fold(plot, |plot, rows| plot.fan(rows, forecast.levels()));
+        let usual = 3 * rows.map_or(0, |rows| rows.ticks.len());
+        let steps = usual.max((history.len() - latest) * 5 / 4).min(20 * usual);
+        let (plot, start) = Self::history(history, "history", steps);
+        let mut plot = rows.into_iter().fold(plot, |plot, rows| plot.fan(rows, forecast.levels()));
+        for (name, positions) in
+            marks.into_iter().filter(|(_, positions)| positions.last() >= Some(&start))
+        {
+            let shown = positions.into_iter().filter(|&at| at >= start);
+            plot = plot.dots(name, shown.map(|at| (history.tick(at) as f64, history.values()[at])));
+        }
         plot.rule(history.origin() as f64)
+    }
+
+    /// The seven largest parts of one series' forecast, about its level, which is in the title.
+    pub fn parts(id: &str, parts: &Parts) -> Self {
+        let forecast = parts.forecast();
+        let start: usize =
+            forecast.iter().take_while(|rows| rows.id != id).map(|rows| rows.ticks.len()).sum();
+        let ticks = forecast.get(id).map_or(&[][..], |rows| rows.ticks);
+        let mut own: Vec<_> =
+            parts.iter().map(|(name, values)| (name, &values[start..][..ticks.len()])).collect();
+        let level = own.remove(0).1.first().copied().unwrap_or(f64::NAN);
+        let size =
+            |values: &[f64]| values.iter().fold(0.0, |most: f64, value| most.max(value.abs()));
+        own.retain(|(_, values)| size(values) > 1e-9 * level.abs());
+        own.sort_by(|left, right| size(right.1).total_cmp(&size(left.1)));
+        let plot =
+            Self::new(format!("{id}: level {}, plus", rounded(level))).clock(forecast.clock());
+        own.into_iter().take(MOST_PARTS).fold(plot, |plot, (name, values)| {
+            plot.line(name, ticks.iter().map(|&tick| tick as f64).zip(values.iter().copied()))
+        })
     }
 
     /// A series' actual values, and its forecasts in up to eight of a backtest's last folds.
@@ -33,7 +66,7 @@ impl Plot {
         };
         let folds: Vec<_> = folds.filter(is_clear).take(MOST_FOLDS).collect();
         let tested = actual.len().saturating_sub(actual.steps_until(start)) + 1;
-        let plot = Self::history(actual, "actual", 2 * tested);
+        let plot = Self::history(actual, "actual", 2 * tested).0;
         folds.into_iter().fold(plot, |plot, rows| plot.fan(rows, model.levels()))
     }
 
@@ -81,13 +114,13 @@ impl Plot {
         Self::new(title).clock(&Clock::steps()).labels("steps ahead", "")
     }
 
-    /// At least the last `steps` steps, and enough to show the seasons.
-    fn history(series: Series<'_>, name: &str, steps: usize) -> Self {
+    /// At least the last `steps` steps, and enough to show the seasons, with the first position shown.
+    fn history(series: Series<'_>, name: &str, steps: usize) -> (Self, usize) {
         let longest_season = series.panel().seasons().last().copied().unwrap_or(0);
         let start =
             series.len().saturating_sub(steps.max(longest_season.saturating_mul(2)).max(48));
         let points = (start..series.len()).map(|at| (series.tick(at) as f64, series.values()[at]));
-        Self::new(series.id()).clock(series.panel().clock()).reference(name, points)
+        (Self::new(series.id()).clock(series.panel().clock()).reference(name, points), start)
     }
 
     /// Levels are paired from the outside in. One that is left over is a line, unless it is the median.
@@ -107,6 +140,23 @@ impl Plot {
             plot = plot.line(&format!("quantile {}", levels[pairs]), times().zip(quantile(pairs)));
         }
         plot
+    }
+}
+
+/// The kind and the rising positions of an intervention in the history.
+fn intervention(series: Series<'_>, note: &Note) -> Option<(&'static str, Vec<usize>)> {
+    let position = |&time| series.position(series.panel().clock().tick(time).ok()?);
+    let mut positions: Vec<usize> =
+        note.times.iter().filter_map(position).filter(|&at| at < series.len()).collect();
+    positions.sort_unstable();
+    let (&first, &last) = positions.first().zip(positions.last())?;
+    match note.kind {
+        NoteKind::Spike => Some(("spike", positions)),
+        NoteKind::Shock => {
+            Some(("shock", (first..=last).step_by(1 + (last - first) / 100).collect()))
+        }
+        NoteKind::Shift => Some(("shift", positions)),
+        _ => None,
     }
 }
 

@@ -1,5 +1,7 @@
 //! Weighted averages of forecasters: the one blend, under `Ensemble` and under the default forecaster.
 
+use std::collections::BTreeMap;
+
 use lagwise_core::{
     AnyForecaster, AnyModel, Bounds, Description, Error, Explanation, Forecast, Forecaster, Member,
     Model, Note, NoteKind, Panel, Result, Series, Task,
@@ -59,7 +61,13 @@ impl Forecaster for Ensemble {
         let members = task.in_batches("members", self.members.len(), |index| {
             let (weight, member) = &self.members[index];
             let model = Some(member.learn(history, task)?);
-            Ok(Weighted { name: member.name(), weight: weight / total, score: None, model })
+            Ok(Weighted {
+                name: member.name(),
+                weight: weight / total,
+                own: BTreeMap::new(),
+                score: None,
+                model,
+            })
         })?;
         Ok(EnsembleModel { members })
     }
@@ -78,6 +86,9 @@ pub struct EnsembleModel {
 pub struct Weighted {
     pub name: String,
     pub weight: f64,
+    /// The series in which it has another weight.
+    #[serde(default)]
+    pub own: BTreeMap<String, f32>,
     pub score: Option<f64>,
     pub model: Option<AnyModel>,
 }
@@ -133,8 +144,9 @@ impl Model for EnsembleModel {
                     .iter_mut()
                     .chain(&mut quantiles[index * cells..]);
                 let values = rows.point.iter().chain(rows.quantiles);
-                totals.zip(values).for_each(|(total, value)| *total += member.weight * value);
-                weights[index] += member.weight;
+                let weight = member.own.get(rows.id).map_or(member.weight, |&own| own.into());
+                totals.zip(values).for_each(|(total, value)| *total += weight * value);
+                weights[index] += weight;
             }
             notes.extend(forecasts.iter().flat_map(Forecast::notes).cloned().map(|mut note| {
                 note.message = format!("{}: {}", member.name, note.message);

@@ -68,7 +68,7 @@ impl<P: Predictor> Model for TabularModel<P> {
     }
 
     fn known_covariates(&self) -> Vec<String> {
-        self.tables.plan.layout.known_covariates()
+        self.tables.plan.stages.known_covariates(self.tables.plan.layout.known_covariates())
     }
 
     fn is_separable(&self) -> bool {

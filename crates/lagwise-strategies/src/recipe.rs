@@ -155,7 +155,8 @@ impl Recipe {
     /// The stages, and then the transforms of whole series.
     pub(crate) fn chain(&self) -> Stages {
         let transforms = self.split_transforms().0.iter().copied().map(AnyStage::from);
-        self.stages.iter().cloned().chain(transforms).collect()
+        let features = self.features.iter().flatten().chain(&self.extra_features);
+        self.stages.clone().with_events_of(features).iter().cloned().chain(transforms).collect()
     }
 
     pub(crate) fn reach(&self, horizon: usize) -> usize {

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use lagwise_core::{AnyForecaster, AnyModel, Description, Forecaster, Panel, Result, Task};
-use lagwise_prepare::{AnyStage, Floor, Mask, Shifts, Spikes, Stage, Stages, Transform};
+use lagwise_prepare::{AnyStage, Floor, Interventions, Mask, Stage, Stages, Transform};
 use lagwise_regress::{Predictor, Regressor};
 use lagwise_window::Feature;
 use lagwise_window::internal::Survey;
@@ -84,6 +84,12 @@ impl<P> Tabular<P> {
     pub fn without<S: Stage>(mut self) -> Self {
         self.recipe.stages = self.recipe.stages.without::<S>();
         self
+    }
+
+    /// The stages, before any transform.
+    #[doc(hidden)]
+    pub fn own_stages(&self) -> &Stages {
+        &self.recipe.stages
     }
 
     /// Uses exactly these features, in place of the default ones.
@@ -167,10 +173,10 @@ impl<P> Tabular<P> {
         self.without::<Floor>()
     }
 
-    /// Leaves extreme values as they are: removes [`Spikes`] and [`Shifts`], and clips no target.
+    /// Leaves extreme values as they are: removes [`Interventions`], and clips no target.
     pub fn keep_extremes(self) -> Self {
         let rows = Rows { cap_jumps: false, clip_targets: false, ..self.recipe.rows };
-        self.rows(rows).without::<Spikes>().without::<Shifts>()
+        self.rows(rows).without::<Interventions>()
     }
 
     /// The same with every default written out for this history.

@@ -56,6 +56,9 @@ pub use lagwise_core::*;
 #[cfg(feature = "eval")]
 #[doc(inline)]
 pub use lagwise_eval as eval;
+#[cfg(feature = "holidays")]
+#[doc(inline)]
+pub use lagwise_holidays as holidays;
 #[cfg(feature = "io")]
 #[doc(inline)]
 pub use lagwise_io as io;

@@ -12,7 +12,7 @@ pub use crate::eval::{Backtest, Conformal, Evaluation, Metric, Tuned};
 #[cfg(feature = "io")]
 pub use crate::io::{Frame, Reader, read_frame, read_panel, write_forecast};
 #[cfg(feature = "prepare")]
-pub use crate::prepare::{Transform, WithStage};
+pub use crate::prepare::{Directions, Interventions, Limits, SpecialDays, Transform, WithStage};
 #[cfg(feature = "reconcile")]
 pub use crate::reconcile::{Hierarchy, Reconciled, Reconciler};
 #[cfg(feature = "regress")]

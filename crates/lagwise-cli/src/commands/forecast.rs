@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use lagwise::io::write_forecast;
+use lagwise::io::{Frame, write_forecast};
 use lagwise::report::Report;
 use lagwise::workflow::Dataset;
 use lagwise::{Model, Result};
@@ -24,6 +24,9 @@ pub(crate) struct Forecast {
     ahead: Ahead,
     #[command(flatten)]
     output: Output,
+    /// Also write why: level, trend, seasons, covariates and events, which add up to each forecast
+    #[arg(long, value_name = "FILE")]
+    parts: Option<PathBuf>,
     /// Also write an HTML report, with plots and a backtest of the model
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -38,7 +41,7 @@ impl Forecast {
         let tables = [Some(&self.data), self.ahead.future.as_ref()];
         self.panel.check_files(
             &self.model.options.config.inputs(&tables),
-            &[Some(&self.output.path), self.report.as_ref()],
+            &[Some(&self.output.path), self.report.as_ref(), self.parts.as_ref()],
         )?;
         let (job, spec) = self.model.job(&self.panel, session)?;
         let data = self.panel.read_for(&job, &self.data, session)?;
@@ -47,11 +50,19 @@ impl Forecast {
         let forecast = session.time(Stage::Predict, || pipeline.predict(&request))?;
         tell_notes(forecast.notes());
 
-        if let Some(path) = &self.report {
+        let is_explained = self.parts.is_some() || self.report.is_some();
+        let parts = session
+            .time(Stage::Predict, || is_explained.then(|| pipeline.parts(&request)).transpose())?;
+        if let Some((path, parts)) = self.parts.as_ref().zip(parts.as_ref()) {
+            session.time(Stage::Write, || Frame::from_parts(parts)?.write(path))?;
+        }
+        if let Some((path, parts)) = self.report.as_ref().zip(parts.as_ref()) {
             let scores = session.time(Stage::Fit, || job.backtest(&data.panel, &task));
             let fitted = &pipeline.fitted;
-            let report =
-                report(&data).forecast(&forecast).model(fitted.name(), fitted.model().explain());
+            let report = report(&data)
+                .forecast(&forecast)
+                .parts(parts)
+                .model(fitted.name(), fitted.model().explain());
             let report = match &scores {
                 Ok(scores) => report.backtest(scores),
                 Err(cause) => {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use lagwise::Result;
-use lagwise::io::write_forecast;
+use lagwise::io::{Frame, write_forecast};
 use lagwise::workflow::{Load, Pipeline, Request};
 
 use crate::files;
@@ -29,6 +29,9 @@ pub(crate) struct Predict {
     future: Option<PathBuf>,
     #[command(flatten)]
     output: Output,
+    /// Also write why: level, trend, seasons, covariates and events, which add up to each forecast
+    #[arg(long, value_name = "FILE")]
+    parts: Option<PathBuf>,
     #[command(flatten)]
     columns: Columns,
     #[command(flatten)]
@@ -43,7 +46,7 @@ impl Predict {
             self.future.as_ref(),
             self.columns.issued.as_ref(),
         ];
-        files::check(&inputs, &[Some(&self.output.path)])?;
+        files::check(&inputs, &[Some(&self.output.path), self.parts.as_ref()])?;
         let (pipeline, request) = session.time(Stage::Read, || self.read())?;
         let (name, history) = (pipeline.fitted.name(), pipeline.fitted.history());
         let (file, series, clock) = (self.model.display(), history.len(), history.clock());
@@ -51,6 +54,10 @@ impl Predict {
         tell(format_args!("{file}: {name}, {series} series, {clock}{}", end.unwrap_or_default()));
         let forecast = session.time(Stage::Predict, || pipeline.predict(&request))?;
         tell_notes(forecast.notes());
+        if let Some(path) = &self.parts {
+            let parts = session.time(Stage::Predict, || pipeline.parts(&request))?;
+            session.time(Stage::Write, || Frame::from_parts(&parts)?.write(path))?;
+        }
         Ok(session.time(Stage::Write, || write_forecast(&self.output.path, &forecast))?)
     }
 

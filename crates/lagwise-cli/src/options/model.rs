@@ -9,13 +9,13 @@ use lagwise::workflow::internal::read_events;
 use lagwise::workflow::{Job, ModelName, ModelSpec};
 use lagwise::{Point, Result};
 
-use super::{Format, PanelOptions, one_of};
+use super::{Format, PanelOptions, named, one_of};
 use crate::files;
-use crate::session::{Session, tell};
+use crate::session::Session;
 
 #[derive(Args)]
 pub(crate) struct Config {
-    /// Dated holidays and events: a table of date,name
+    /// Dated events: a table of date,name, and perhaps length, before, after, id or group
     #[arg(long, value_name = "FILE")]
     events: Option<PathBuf>,
     /// A whole model in TOML, as `describe` prints it: stages, members, features and learner settings
@@ -59,6 +59,21 @@ pub(crate) struct ModelOptions {
     /// Let a series that was never negative get a negative forecast
     #[arg(long)]
     allow_negative: bool,
+    /// The public holidays of a country or region, such as US or DE-BY, or a static column of such codes
+    #[arg(long, value_name = "CODE")]
+    holidays: Option<String>,
+    /// Keep forecasts and quantiles at or above this
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    min: Option<f64>,
+    /// Keep forecasts and quantiles at or below this
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    max: Option<f64>,
+    /// Known covariates with which the forecast never falls
+    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    increasing: Vec<String>,
+    /// Known covariates with which the forecast never rises, such as a price
+    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    decreasing: Vec<String>,
     #[command(flatten)]
     pub(crate) config: Config,
 }
@@ -81,16 +96,17 @@ impl ModelOptions {
         spec.seed = session.seed.or(spec.seed);
         spec.season = panel.season().or(spec.season.take());
         spec.allow_negative |= self.allow_negative;
+        spec.holidays = self.holidays.clone().or(spec.holidays.take());
+        (spec.min, spec.max) = (self.min.or(spec.min), self.max.or(spec.max));
+        spec.increasing.extend(named(&self.increasing));
+        spec.decreasing.extend(named(&self.decreasing));
         if !self.quantiles.is_empty() {
             spec.quantiles.clone_from(&self.quantiles);
         }
-        let specs = job.specs().map_err(|cause| match &self.config.file {
+        job.specs().map_err(|cause| match &self.config.file {
             Some(path) => files::in_file(path, cause),
             None => cause,
         })?;
-        if !job.config.events.is_empty() && !specs.iter().any(|spec| spec.name().reads_events()) {
-            tell("note: events are not used: only auto, linear, gbm and extra-trees read them");
-        }
         Ok(job)
     }
 }

@@ -49,7 +49,7 @@ fn a_damaged_or_wrong_file_is_refused() {
     folder.run("fit data.csv --horizon 1 --model ets --output saved");
     folder.run("trees fit data.csv --target y --output trees");
     let bytes = fs::read(folder.path("saved")).unwrap();
-    let changed = |at: usize| [&bytes[..at], &[bytes[at] ^ 2], &bytes[at + 1..]].concat();
+    let changed = |at: usize| [&bytes[..at], &[bytes[at] ^ 1], &bytes[at + 1..]].concat();
     let folder =
         folder.with("cut", &bytes[..99]).with("altered", changed(99)).with("newer", changed(8));
     for (file, cause) in [

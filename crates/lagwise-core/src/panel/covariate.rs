@@ -106,6 +106,13 @@ impl Covariate {
         self.levels.as_deref()
     }
 
+    /// Whether these cells of it say yes or no, or name a category, and so measure nothing.
+    #[doc(hidden)]
+    pub fn is_flag(&self, cells: &[f64]) -> bool {
+        self.levels.is_some()
+            || cells.iter().all(|&cell| cell == 0.0 || cell == 1.0 || cell.is_nan())
+    }
+
     pub(super) fn check_count(&self, series: usize) -> Result<()> {
         if self.values.len() == series
             && self.versions.as_ref().is_none_or(|versions| versions.len() == series)

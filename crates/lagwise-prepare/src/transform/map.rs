@@ -100,7 +100,7 @@ fn evening_power(values: &[f64], season: usize) -> f64 {
 }
 
 /// The intercept and slope of the least-squares line through the finite points; flat if there is none.
-fn line(points: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
+pub(crate) fn line(points: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
     let (xs, ys): (Vec<f64>, Vec<f64>) = points.filter(|(x, y)| (x + y).is_finite()).unzip();
     let (mean_x, mean_y) = (Stat::Mean.of(&xs), Stat::Mean.of(&ys));
     let moment = |values: &[f64], mean: f64| -> f64 {

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::{AnyStage, LearnRest, Prepared, Stage};
 use bias::Spread;
 use map::Map;
+pub(crate) use map::line;
 
 /// A change of the target that is made before fitting and undone on the forecast.
 ///

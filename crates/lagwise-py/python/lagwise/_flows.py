@@ -5,7 +5,7 @@ from os import PathLike
 from typing import Any, Generic, NamedTuple, TypeVar, Unpack, overload
 
 from . import _native
-from ._frames import ArrowTable, Kind, Source, exported, imported, kind_of, warn
+from ._frames import ArrowTable, Kind, Source, exported, imported, kind_of
 from ._keywords import BacktestKeywords, Keywords, Names, encode, one_model
 
 Frame = TypeVar("Frame")
@@ -37,16 +37,18 @@ class Model:
         horizon: int | None = None,
         future: Source | None = None,
         threads: int | None = None,
+        parts: bool = False,
     ) -> Any:
         """Forecasts `horizon` steps, by default as many as were fitted for, or the rows of `future`.
 
         `data` is newer or corrected rows, which join the history for this call alone, with no refit.
         The result is of the kind of `data` or `future`, or else of the table that was fitted on.
+        With `parts`, it has the parts that add up to each forecast in place of its quantiles.
         """
         if horizon is not None and future is not None:
             raise TypeError("give `horizon` or `future`, not both")
         tables = [table for table in (data, future) if table is not None and not isinstance(table, str | PathLike)]
-        result = self._native.predict(_optional(data), horizon, _optional(future), threads)
+        result = self._native.predict(_optional(data), horizon, _optional(future), threads, parts)
         return imported(result, kind_of(tables[0]) if tables else self._kind)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -114,8 +116,6 @@ def load(path: str | PathLike[str], *, kind: Kind = "pyarrow") -> Model:
 def _read(data: Source, options: str) -> _native.Job:
     job = _native.Job(options, exported(data))
     logging.getLogger("lagwise").info("%s", job)
-    if job.ignores_events():
-        warn(["events are not used: only auto, linear, gbm and extra-trees read them"])
     return job
 
 

@@ -1,5 +1,6 @@
 """Tables of pandas, Polars and PyArrow, in and out."""
 
+import logging
 import sys
 import warnings
 from collections.abc import Iterable
@@ -64,8 +65,10 @@ def _from_pandas(frame: Any) -> Source:
 
 
 def imported(table: _native.Table, kind: Kind) -> Any:
-    """A result as a table of this kind. Its notes become warnings."""
+    """A result as a table of this kind. Its notes become warnings, and the routine ones log lines."""
     warn(table.notes)
+    for remark in table.remarks:
+        logging.getLogger("lagwise").info("%s", remark)
     if kind == "polars":
         import polars
 

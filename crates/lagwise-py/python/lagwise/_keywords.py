@@ -43,6 +43,11 @@ class Keywords(_Reading, total=False):
     point: Literal["mean", "median"]
     allow_negative: bool
     events: Source | None
+    holidays: str | None
+    min: float | None
+    max: float | None
+    increasing: Names | None
+    decreasing: Names | None
     config: str | PathLike[str] | Mapping[str, Any] | None
     seed: int
     threads: int | None
@@ -59,9 +64,10 @@ class BacktestKeywords(Keywords, total=False):
     origins: Literal["shared", "from-end"] | None
 
 
-_LISTS = ("model", "id", "known", "observed", "static", "categorical", "ignore", "season", "quantiles")
+_DIRECTIONS = ("increasing", "decreasing")
+_LISTS = ("model", "id", "known", "observed", "static", "categorical", "ignore", "season", "quantiles", *_DIRECTIONS)
 _FORMAT = ("encoding", "decimal", "date_order")
-_OVER_CONFIG = ("strategy", "effort", "season", "quantiles", "point", "seed")
+_OVER_CONFIG = ("strategy", "effort", "season", "quantiles", "point", "seed", "holidays", "min", "max", *_DIRECTIONS)
 
 
 def listed(value: Any) -> list[Any]:

@@ -23,7 +23,7 @@ _BUCKET = "_lagwise_bucket"
 _PARTS = "part long, bytes binary"
 _SAMPLED_SERIES = 200
 # A survey lists up to 65,000 ids, so the driver takes no more than this many of them.
-_MOST_SURVEYS = 64
+_MOST_PARTS = 64
 
 
 def forecast(
@@ -130,21 +130,29 @@ class _Run:
 
     def learn(self) -> Callable[[], bytes | None]:
         """Fits any global models, and returns what gives them to a task."""
-        job, driver = self.job, self.job.native()
+        driver = self.job.native()
         if not driver.is_global():
             return lambda: None
 
-        def merge(key: tuple[Any, ...], parts: pa.Table) -> pa.Table:
-            return _part(key, job.native().merge_surveys(_in_order(parts)))
-
-        surveys = self.parts(lambda native, bucket: native.survey(bucket))
-        if self.buckets > _MOST_SURVEYS:
-            share = (functions.col("part") % _MOST_SURVEYS).alias(_BUCKET)
-            surveys = surveys.groupBy(share).applyInArrow(merge, _PARTS)
-        plans = driver.plan(driver.merge_surveys(_collect(surveys)))
+        stages = driver.stages(self.merged(lambda native, bucket: native.samples(bucket), _native.Buckets.merge_samples))
+        surveys = self.merged(lambda native, bucket: native.survey(bucket, stages), _native.Buckets.merge_surveys)
+        plans = driver.plan(stages, surveys)
         rows = _collect(self.parts(lambda native, bucket: native.rows(bucket, plans)))
         learned = self.bucketed.sparkSession.sparkContext.broadcast(driver.learn(plans, rows))
         return lambda: learned.value
+
+    def merged(
+        self, stage: Callable[[_native.Buckets, pa.Table], bytes], join: Callable[[_native.Buckets, list[bytes]], bytes]
+    ) -> bytes:
+        """What `stage` makes of every bucket, joined in two rounds so that the driver gets few parts."""
+        job, parts = self.job, self.parts(stage)
+
+        def merge(key: tuple[Any, ...], share: pa.Table) -> pa.Table:
+            return _part(key, join(job.native(), _in_order(share)))
+
+        if self.buckets > _MOST_PARTS:
+            parts = parts.groupBy((functions.col("part") % _MOST_PARTS).alias(_BUCKET)).applyInArrow(merge, _PARTS)
+        return join(job.native(), _collect(parts))
 
     def parts(self, stage: Callable[[_native.Buckets, pa.Table], bytes]) -> DataFrame:
         """A row for each bucket, with the bytes that `stage` makes of it."""

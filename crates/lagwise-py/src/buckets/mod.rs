@@ -1,17 +1,18 @@
 //! The passes of a job on a frame that is split into buckets of whole series.
 //!
-//! Passes run in different processes, so what passes between them is CBOR. A list of surveys,
+//! Passes run in different processes, so what passes between them is CBOR. A list of stages, surveys,
 //! plans, rows or learned models has an entry for each origin and, within that, each global model.
 
 mod outline;
-mod refusals;
 mod passes;
+mod refusals;
 
 use lagwise::io::{Column, Frame, Times, quantile_name};
+use lagwise::prepare::Stages;
 use lagwise::window::internal::Survey;
 use lagwise::workflow::internal::backtest_rows;
 use lagwise::workflow::register_models;
-use lagwise::{Error, Result};
+use lagwise::{Error, Panel, Result};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use serde::Serialize;
@@ -33,8 +34,11 @@ fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     ciborium::from_reader(bytes).map_err(Error::other)
 }
 
-fn merge<T: DeserializeOwned>(parts: &[PyBackedBytes], join: impl Fn(T, T) -> T) -> Result<T> {
-    let merged = parts.iter().map(|part| decode(part)).reduce(|all, one| Ok(join(all?, one?)));
+fn merge<T: DeserializeOwned>(
+    parts: &[PyBackedBytes],
+    join: impl Fn(T, T) -> Result<T>,
+) -> Result<T> {
+    let merged = parts.iter().map(|part| decode(part)).reduce(|all, one| join(all?, one?));
     merged.unwrap_or_else(|| Err(Error::Data("the frame has no rows".into())))
 }
 
@@ -95,7 +99,7 @@ impl Buckets {
     }
 
     fn merge_outlines(&self, py: Python<'_>, parts: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
-        run(py, Some(1), |_| encode(&merge(&parts, Outline::merge)?))
+        run(py, Some(1), |_| encode(&merge(&parts, |all, one| Ok(Outline::merge(all, one)))?))
     }
 
     /// Whether a model must be fitted on rows from all buckets.
@@ -103,20 +107,37 @@ impl Buckets {
         self.pass(py, |passes| Ok(passes.is_global()))
     }
 
-    fn survey(&self, py: Python<'_>, bucket: Source) -> PyResult<Vec<u8>> {
-        self.pass(py, |passes| encode(&passes.survey(&passes.read(bucket)?)?))
+    fn samples(&self, py: Python<'_>, bucket: Source) -> PyResult<Vec<u8>> {
+        self.pass(py, |passes| encode(&passes.samples(&passes.read(bucket)?)))
+    }
+
+    fn merge_samples(&self, py: Python<'_>, parts: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
+        let join = |all: Vec<Panel>, one: Vec<Panel>| {
+            all.iter().zip(&one).map(|(all, one)| Ok(Stages::sample(&all.merge(one)?))).collect()
+        };
+        run(py, Some(1), |_| encode(&merge(&parts, join)?))
+    }
+
+    fn stages(&self, py: Python<'_>, samples: &[u8]) -> PyResult<Vec<u8>> {
+        self.pass(py, |passes| encode(&passes.stages(&decode::<Vec<_>>(samples)?)?))
+    }
+
+    fn survey(&self, py: Python<'_>, bucket: Source, stages: &[u8]) -> PyResult<Vec<u8>> {
+        self.pass(py, |passes| {
+            encode(&passes.survey(&passes.read(bucket)?, &decode::<Vec<_>>(stages)?)?)
+        })
     }
 
     fn merge_surveys(&self, py: Python<'_>, parts: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
         let join = |mut all: Vec<Survey>, one: Vec<Survey>| {
             all.iter_mut().zip(one).for_each(|(all, one)| all.merge(one));
-            all
+            Ok(all)
         };
         run(py, Some(1), |_| encode(&merge(&parts, join)?))
     }
 
-    fn plan(&self, py: Python<'_>, surveys: &[u8]) -> PyResult<Vec<u8>> {
-        self.pass(py, |passes| encode(&passes.plan(&decode::<Vec<_>>(surveys)?)?))
+    fn plan(&self, py: Python<'_>, stages: &[u8], surveys: &[u8]) -> PyResult<Vec<u8>> {
+        self.pass(py, |passes| encode(&passes.plan(decode(stages)?, &decode::<Vec<_>>(surveys)?)?))
     }
 
     fn rows(&self, py: Python<'_>, bucket: Source, plans: &[u8]) -> PyResult<Vec<u8>> {

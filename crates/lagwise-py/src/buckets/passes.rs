@@ -2,6 +2,7 @@
 
 use lagwise::eval::{Backtest, Evaluation, Metric, Tally};
 use lagwise::io::{ClosedTimes, Frame};
+use lagwise::prepare::Stages;
 use lagwise::strategies::Tabular;
 use lagwise::strategies::internal::{Plan, TrainingSet};
 use lagwise::window::internal::Survey;
@@ -65,28 +66,51 @@ impl<'a> Passes<'a> {
         Ok(panel.merge(&end)?.with_alignment(Alignment::Shared))
     }
 
-    pub(super) fn survey(&self, bucket: &Panel) -> Result<Vec<Survey>> {
-        let surveys = |history| self.globals().map(move |model| model.survey(&history, &self.fit_task()));
-        self.histories(bucket).flat_map(surveys).collect()
+    /// For each origin, the series that stages learn from.
+    pub(super) fn samples(&self, bucket: &Panel) -> Vec<Panel> {
+        self.histories(bucket).map(|history| Stages::sample(&history)).collect()
     }
 
-    pub(super) fn plan(&self, surveys: &[Survey]) -> Result<Vec<Plan>> {
-        let pairs = surveys.iter().zip(self.globals().cycle());
-        pairs.map(|(survey, model)| model.plan(survey, &self.fit_task())).collect()
+    pub(super) fn stages(&self, samples: &[Panel]) -> Result<Vec<Stages>> {
+        let stages =
+            |sample| self.globals().map(move |model| model.learn_stages(sample, &self.fit_task()));
+        samples.iter().flat_map(stages).collect()
+    }
+
+    pub(super) fn survey(&self, bucket: &Panel, stages: &[Stages]) -> Result<Vec<Survey>> {
+        let origins = self.histories(bucket).zip(stages.chunks(self.globals().count().max(1)));
+        let survey = |stages: &Stages, history: &Panel| {
+            Ok(Survey::of(&stages.prepare(history, &self.fit_task())?.history))
+        };
+        origins
+            .flat_map(|(history, chains)| chains.iter().map(move |stages| survey(stages, &history)))
+            .collect()
+    }
+
+    pub(super) fn plan(&self, stages: Vec<Stages>, surveys: &[Survey]) -> Result<Vec<Plan>> {
+        let each = stages.into_iter().zip(surveys).zip(self.globals().cycle());
+        each.map(|((stages, survey), model)| model.plan(stages, survey, &self.fit_task())).collect()
     }
 
     pub(super) fn rows(&self, bucket: &Panel, plans: &[Plan]) -> Result<Vec<TrainingSet>> {
         let origins = self.histories(bucket).zip(plans.chunks(self.globals().count().max(1)));
         origins
-            .flat_map(|(history, plans)| plans.iter().map(move |plan| plan.rows(&history, &self.fit_task())))
+            .flat_map(|(history, plans)| {
+                plans.iter().map(move |plan| plan.rows(&history, &self.fit_task()))
+            })
             .collect()
     }
 
-    pub(super) fn learn(&self, plans: Vec<Plan>, buckets: Vec<Vec<TrainingSet>>) -> Result<Vec<AnyModel>> {
+    pub(super) fn learn(
+        &self,
+        plans: Vec<Plan>,
+        buckets: Vec<Vec<TrainingSet>>,
+    ) -> Result<Vec<AnyModel>> {
         let mut buckets: Vec<_> = buckets.into_iter().map(Vec::into_iter).collect();
         let learn = |(plan, model): (Plan, &Tabular)| {
-            let rows =
-                TrainingSet::merge(&buckets.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>())?;
+            let rows = TrainingSet::merge(
+                &buckets.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>(),
+            )?;
             model.learn_from_rows(plan, &rows, &self.fit_task())
         };
         plans.into_iter().zip(self.globals().cycle()).map(learn).collect()

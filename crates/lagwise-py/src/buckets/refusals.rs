@@ -1,5 +1,6 @@
 //! What would depend on how the series fall into buckets, and what to use in its place.
 
+use lagwise::prepare::Stages;
 use lagwise::window::internal::Survey;
 use lagwise::workflow::{ModelName, ModelSpec};
 use lagwise::{Error, Forecaster, Panel, Result, Task};
@@ -31,6 +32,12 @@ pub(super) fn check_model(spec: &ModelSpec, sample: &Panel, task: &Task) -> Resu
     )?;
     let forecaster = spec.forecaster()?;
     if !spec.name().has_table() {
+        let has_days = spec.holidays.is_some() || !spec.events.is_empty();
+        refuse_if(
+            has_days || !spec.increasing.is_empty() || !spec.decreasing.is_empty(),
+            "a classical model takes no events, holidays or directions, whose effects are shared \
+             among all series; use a global model such as \"gbm\"",
+        )?;
         return refuse_if(
             !spec.recipe.is_empty(),
             "a classical model takes no `transforms`, whose corrections and intervals are pooled \
@@ -43,7 +50,7 @@ pub(super) fn check_model(spec: &ModelSpec, sample: &Panel, task: &Task) -> Resu
          classical model such as \"ets\", or the errors of a backtest",
     )?;
     refuse_if(
-        !spec.tabular()?.plan(&Survey::of(sample), task)?.is_separable(),
+        !spec.tabular()?.plan(Stages::default(), &Survey::of(sample), task)?.is_separable(),
         "a feature cannot be over a group of series; work the group's value out in Spark, and \
          pass it as an `observed` column",
     )

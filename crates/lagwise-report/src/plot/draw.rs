@@ -207,6 +207,11 @@ impl Frame<'_> {
                     r#"" fill="none" stroke="{colour}" stroke-width="{width}" stroke-linejoin="round" stroke-linecap="round"/>"#
                 )
             }
+            Mark::Dots(points) => {
+                let points = self.pixels(points).into_iter().filter(is_shown);
+                points.into_iter().try_for_each(|point| self.trace(out, &[point]))?;
+                writeln!(out, r#"" stroke="{colour}" stroke-width="6" stroke-linecap="round"/>"#)
+            }
             Mark::Band(lower, upper) => {
                 let edges =
                     self.pixels(lower).into_iter().chain(self.pixels(upper).into_iter().rev());

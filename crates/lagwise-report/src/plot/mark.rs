@@ -7,6 +7,7 @@ pub(super) type Points = Vec<(f64, f64)>;
 #[derive(Debug, Clone)]
 pub(super) enum Mark {
     Line(Points),
+    Dots(Points),
     /// The lower and the upper edge.
     Band(Points, Points),
     Rule(f64),
@@ -54,7 +55,7 @@ impl Mark {
     /// The points that the axes must reach, bars aside.
     pub(super) fn points(&self) -> impl Iterator<Item = (f64, f64)> {
         let (edges, rule): ([&[(f64, f64)]; 2], _) = match self {
-            Self::Line(points) => ([points, &[]], None),
+            Self::Line(points) | Self::Dots(points) => ([points, &[]], None),
             Self::Band(lower, upper) => ([lower, upper], None),
             Self::Rule(x) => ([&[], &[]], Some((*x, f64::NAN))),
             Self::Bars(_) | Self::Histogram(..) => ([&[], &[]], None),

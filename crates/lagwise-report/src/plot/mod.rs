@@ -115,6 +115,11 @@ impl Plot {
         self.coloured(name, Mark::Line(points.into_iter().collect()))
     }
 
+    /// Adds a dot at each (x, y) point.
+    pub fn dots(self, name: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        self.coloured(name, Mark::Dots(points.into_iter().collect()))
+    }
+
     /// Adds a thin grey line, for what the others are compared with.
     pub fn reference(self, name: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
         self.layer(name, NEUTRAL, Mark::Line(points.into_iter().collect()))

@@ -6,7 +6,7 @@ mod notes;
 
 use std::fmt;
 
-use lagwise_core::{Explanation, Forecast, Member, Panel, Series};
+use lagwise_core::{Explanation, Forecast, Member, Panel, Parts, Series};
 use lagwise_eval::{Comparison, ScoreTable};
 
 use crate::Plot;
@@ -24,6 +24,7 @@ const MOST_SERIES: usize = 12;
 pub struct Report<'a> {
     history: &'a Panel,
     forecast: Option<&'a Forecast>,
+    parts: Option<&'a Parts>,
     backtest: Option<&'a Comparison>,
     model: Option<(String, Explanation)>,
     assumptions: Vec<String>,
@@ -32,12 +33,24 @@ pub struct Report<'a> {
 impl<'a> Report<'a> {
     /// A report on the panel that was forecast from or backtested.
     pub fn new(history: &'a Panel) -> Self {
-        Self { history, forecast: None, backtest: None, model: None, assumptions: Vec::new() }
+        Self {
+            history,
+            forecast: None,
+            parts: None,
+            backtest: None,
+            model: None,
+            assumptions: Vec::new(),
+        }
     }
 
-    /// Shows a forecast, and which series fell back.
+    /// Shows a forecast, and its notes.
     pub fn forecast(self, forecast: &'a Forecast) -> Self {
         Self { forecast: Some(forecast), ..self }
+    }
+
+    /// Shows the parts of each plotted series' forecast.
+    pub fn parts(self, parts: &'a Parts) -> Self {
+        Self { parts: Some(parts), ..self }
     }
 
     /// Shows a backtest's scores, and its first model's coverage and worst series.
@@ -112,6 +125,11 @@ impl fmt::Display for Report<'_> {
             let has = |id: &str| forecast.get(id).is_some();
             self.series(&mut page, has, |series| Plot::forecast(series, forecast))?;
         }
+        if let Some(parts) = self.parts {
+            page.heading("Why this forecast")?;
+            let has = |id: &str| parts.forecast().get(id).is_some();
+            self.series(&mut page, has, |series| Plot::parts(series.id(), parts))?;
+        }
         if let Some(comparison) = self.backtest {
             backtest::scores(&mut page, comparison)?;
             let model = &comparison.models()[0];
@@ -132,8 +150,8 @@ impl fmt::Display for Report<'_> {
         }
         let folds = self.backtest.into_iter().flat_map(|comparison| comparison.models()[0].folds());
         match self.forecast {
-            Some(forecast) => notes::fallbacks(&mut page, forecast.notes().iter()),
-            None => notes::fallbacks(&mut page, folds.flat_map(|fold| fold.forecast().notes())),
+            Some(forecast) => notes::section(&mut page, forecast.notes().iter()),
+            None => notes::section(&mut page, folds.flat_map(|fold| fold.forecast().notes())),
         }?;
         page.close()
     }

@@ -19,7 +19,7 @@ fn a_full_report_has_every_section_and_keeps_markup_as_text() {
         "Worst errors",
         "Inside the model",
         "What was assumed about the data",
-        "Series that fell back",
+        "Notes on single series",
     ];
     assert_eq!(headings(&html), expected);
     assert!(!html.contains("<script") && !html.contains("NaN"));

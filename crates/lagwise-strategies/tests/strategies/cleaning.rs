@@ -1,5 +1,5 @@
 use lagwise_core::{Clock, Forecast, NewSeries, Note, Panel, Role, Task};
-use lagwise_prepare::{Shifts, Stage};
+use lagwise_prepare::{Interventions, Stage};
 use lagwise_regress::Linear;
 use lagwise_strategies::Tabular;
 use lagwise_trees::Gbm;
@@ -17,7 +17,8 @@ fn weekly(values: &[f64]) -> Panel {
 }
 
 fn with_shifts_closed(panel: &Panel) -> (Panel, Vec<Note>) {
-    let prepared = Shifts.prepare(panel, &Task::horizon(1)).unwrap();
+    let stage = Interventions::default();
+    let prepared = stage.prepare(panel, &Task::horizon(1)).unwrap();
     let forecast = prepared.restore(Forecast::from_points(panel, 1, vec![0.0]).unwrap()).unwrap();
     (prepared.history, forecast.notes().to_vec())
 }

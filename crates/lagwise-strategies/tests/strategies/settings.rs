@@ -101,10 +101,12 @@ fn a_fit_in_stages_equals_one_in_one_piece() {
     let (panel, task, model) =
         (walks(9, 80), Task::horizon(3), Pooled::new(Linear::default()).max_rows(900).untyped());
     let parts = [2, 0, 1].map(|part| panel.filter(|series| series.index() % 3 == part));
-    let mut survey = Survey::of(&parts[0]);
-    parts[1..].iter().for_each(|part| survey.merge(Survey::of(part)));
-    assert_eq!(survey, Survey::of(&panel));
-    let plan = model.plan(&survey, &task).unwrap();
+    let stages = model.learn_stages(&panel, &task).unwrap();
+    let survey_of = |part| Survey::of(&stages.prepare(part, &task).unwrap().history);
+    let mut survey = survey_of(&parts[0]);
+    parts[1..].iter().for_each(|part| survey.merge(survey_of(part)));
+    assert_eq!(survey, survey_of(&panel));
+    let plan = model.plan(stages, &survey, &task).unwrap();
     let rows = TrainingSet::merge(&parts.map(|part| plan.rows(&part, &task).unwrap())).unwrap();
     let staged = model.learn_from_rows(plan, &rows, &task).unwrap();
     assert_eq!(staged.forecast(&panel, &task).unwrap().points(), points(&model, &panel, 3));

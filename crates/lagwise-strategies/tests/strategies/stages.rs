@@ -98,7 +98,8 @@ fn a_member_is_left_out_only_for_the_series_that_it_fails_on() {
         .map(|(id, value)| NewSeries::new(id, 4, [value]));
     fitted.update(&Panel::new(Clock::steps(), newer).unwrap()).unwrap();
     let all = fitted.predict().unwrap();
-    assert_near(all.points(), &[4.5, -3.0, 4.5, 4.5, -7.0], 1e-12);
+    // Drift adds the slope of 1 that it was fitted with.
+    assert_near(all.points(), &[4.5, -1.0, 4.5, 4.5, -4.0], 1e-12);
     assert_eq!(all.notes().iter().map(|note| note.id.as_str()).collect::<Vec<_>>(), ["b", "e"]);
     assert_eq!(fitted.predict_series(["a"], 1).unwrap().points(), &all.points()[..1]);
 }

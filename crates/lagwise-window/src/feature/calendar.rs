@@ -1,8 +1,8 @@
-//! Parts of a date, and dated events.
+//! Parts of a date.
 
 use std::ops::Range;
 
-use lagwise_core::jiff::civil::{self, Date, DateTime};
+use lagwise_core::jiff::civil::{self, DateTime};
 use serde::{Deserialize, Serialize};
 
 /// A part of a wall-clock time.
@@ -76,21 +76,4 @@ pub enum Encoding {
     OneHot,
     /// The sine and cosine of its angle round the cycle.
     Cyclic,
-}
-
-/// A holiday or other event on one day.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Event {
-    /// Its day.
-    pub date: Date,
-    /// Its kind. Events of one name are expected to act alike.
-    pub name: String,
-}
-
-impl Event {
-    /// An event of this name on this day.
-    pub fn new(date: Date, name: impl Into<String>) -> Self {
-        Self { date, name: name.into() }
-    }
 }

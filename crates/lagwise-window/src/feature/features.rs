@@ -111,7 +111,8 @@ pub fn phase(period: usize) -> Feature {
 }
 
 /// Three columns under `name`: which of these events falls on the target day, the days to the next
-/// one, and the days since the last.
+/// one, and the days since the last. An event of only some series has no column; a forecaster hands
+/// every event to its stage for special days.
 pub fn events(name: &str, events: impl IntoIterator<Item = Event>) -> Feature {
     Kind::Events { name: name.to_owned(), events: events.into_iter().collect() }.into()
 }

@@ -2,15 +2,17 @@
 
 mod calendar;
 mod custom;
+mod event;
 pub mod features;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-pub use calendar::{Calendar, Encoding, Event};
+pub use calendar::{Calendar, Encoding};
 pub(crate) use custom::Custom;
 pub use custom::{History, register_feature};
+pub use event::Event;
 
 /// One or more columns of a lag table. The functions in [`features`] make them.
 ///
@@ -65,6 +67,12 @@ impl Feature {
     /// It must come first in the list.
     pub fn baseline(self) -> Self {
         Self { baseline: true, ..self }
+    }
+
+    /// The events that it was made of, if it is [`features::events`].
+    #[doc(hidden)]
+    pub fn events(&self) -> &[Event] {
+        if let Kind::Events { events, .. } = &self.kind { events } else { &[] }
     }
 }
 

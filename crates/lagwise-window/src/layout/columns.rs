@@ -355,10 +355,12 @@ fn event_names(events: &[Event]) -> Vec<String> {
 fn event_columns(name: &str, events: &[Event]) -> Vec<(String, Operation)> {
     let names = event_names(events);
     let code = |event: &Event| 1 + names[1..].partition_point(|name| *name < event.name);
-    let mut days: Vec<_> = events
-        .iter()
-        .map(|event| (Calendar::DayIndex.of(event.date.into()), code(event)))
-        .collect();
+    let common = events.iter().filter(|event| event.series.is_none() && event.group.is_none());
+    let days = common.flat_map(|event| {
+        let (first, code) = (Calendar::DayIndex.of(event.date.into()), code(event));
+        (first..).take(event.length.into()).map(move |day| (day, code))
+    });
+    let mut days: Vec<_> = days.collect();
     days.sort_unstable();
     let days: Arc<[(i32, usize)]> = days.into();
     let parts = [

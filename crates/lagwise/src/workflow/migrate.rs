@@ -6,7 +6,7 @@ use serde::Deserialize;
 use crate::auto::AutoModel;
 use crate::internal::register_migration;
 use crate::prepare::{
-    AnyStage, Clamp, ColdStart, FittedTransform, Floor, Mask, NetOfKnown, Shifts, Spikes,
+    AnyStage, Clamp, ColdStart, FittedTransform, Floor, Interventions, Mask, NetOfKnown,
     StagedModel, Stages,
 };
 use crate::strategies::EnsembleModel;
@@ -63,9 +63,7 @@ pub(super) fn register() {
 impl Guard {
     fn stages(self) -> Stages {
         let mut stages: Vec<AnyStage> = self.masks.into_iter().map(AnyStage::from).collect();
-        if self.cleans {
-            stages.extend([Spikes.into(), Shifts.into()]);
-        }
+        stages.extend(self.cleans.then(|| Interventions::default().into()));
         stages.push(ColdStart.into());
         stages.extend((!self.allow_negative).then(|| Floor.into()));
         stages.into_iter().collect()

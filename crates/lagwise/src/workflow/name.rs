@@ -47,11 +47,6 @@ impl ModelName {
     pub fn has_table(self) -> bool {
         matches!(self, Self::Linear | Self::Gbm | Self::ExtraTrees)
     }
-
-    /// Whether it makes use of events.
-    pub fn reads_events(self) -> bool {
-        self == Self::Auto || self.has_table()
-    }
 }
 
 impl fmt::Display for ModelName {

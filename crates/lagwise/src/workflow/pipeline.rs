@@ -2,7 +2,7 @@
 
 use super::dataset::read_like;
 use crate::io::{ClosedTimes, Input, Reader};
-use crate::{Fitted, Forecast, Future, Panel, Result};
+use crate::{Fitted, Forecast, Future, Panel, Parts, Result};
 
 /// What to forecast.
 #[derive(Debug, Clone)]
@@ -63,6 +63,14 @@ impl Pipeline {
                 Ok(closed.remove_from(self.fitted.predict_steps(*steps)?))
             }
             Request::Rows(future) => self.fitted.predict_at(future),
+        }
+    }
+
+    /// Explains the forecast.
+    pub fn parts(&self, request: &Request) -> Result<Parts> {
+        match request {
+            Request::Steps(steps) => self.fitted.parts_of_steps(*steps),
+            Request::Rows(future) => self.fitted.parts_at(future),
         }
     }
 }

@@ -7,7 +7,9 @@ use toml::Table;
 use super::settings::{self, joined_by, take, typed};
 use super::{Dataset, ModelName, Pipeline};
 use crate::auto::{Auto, Boosting, Candidate, Effort};
-use crate::prepare::{AnyStage, Floor, Mask, Staged, Stages, Transform};
+use crate::prepare::{
+    AnyStage, Directions, Floor, Limits, Mask, SpecialDays, Staged, Stages, Transform,
+};
 use crate::strategies::internal::Recipe;
 use crate::strategies::{Strategy, Tabular};
 use crate::trees::{ExtraTrees, Gbm};
@@ -30,8 +32,18 @@ pub struct ModelSpec {
     /// Whether a series that was never negative may get a negative forecast. Classical models always may.
     #[serde(alias = "allow_negative")]
     pub allow_negative: bool,
-    /// Holidays and events, for the models that [read them](ModelName::reads_events).
+    /// Events, past and future.
     pub events: Vec<Event>,
+    /// As [`SpecialDays::holidays`].
+    pub holidays: Option<String>,
+    /// As [`Limits::min`].
+    pub min: Option<f64>,
+    /// As [`Limits::max`].
+    pub max: Option<f64>,
+    /// As [`Directions::increasing`].
+    pub increasing: Vec<String>,
+    /// As [`Directions::decreasing`].
+    pub decreasing: Vec<String>,
     /// The settings of the learner, or of the classical model.
     pub learner: Table,
     /// The seasonal periods, in place of the panel's own.
@@ -158,11 +170,20 @@ impl ModelSpec {
         model = shorthands.min_history.into_iter().fold(model, Tabular::min_history);
         model = if shorthands.keep_extremes { model.keep_extremes() } else { model };
         model = if self.allow_negative { model.without::<Floor>() } else { model };
+        model = self.declared(model.own_stages(), &[])?.into_iter().fold(model, Tabular::with);
         Ok(self.event_feature().into_iter().fold(model, Tabular::feature))
     }
 
     /// Fits the forecaster.
     pub fn fit(&self, data: &Dataset, task: &Task) -> Result<Pipeline> {
+        let mut named = self.events.iter().filter_map(|event| event.series.as_ref()).peekable();
+        if let Some(&id) = named.peek()
+            && named.all(|id| data.panel.get(id).is_none())
+        {
+            return Err(Error::Config(format!(
+                "the events name series such as {id:?}, but the data has none of them"
+            )));
+        }
         let fitted = self.forecaster()?.fit(&self.declare(data.panel.clone()), task)?;
         Ok(Pipeline { fitted, reader: data.summary.reader.clone() })
     }
@@ -183,6 +204,31 @@ impl ModelSpec {
 
     pub(super) fn event_feature(&self) -> Option<Feature> {
         (!self.events.is_empty()).then(|| features::events("event", self.events.iter().cloned()))
+    }
+
+    /// The stages that its keys ask for, each on top of the one of its kind in `stages`.
+    fn declared(&self, stages: &Stages, events: &[Event]) -> Result<Vec<AnyStage>> {
+        let mut declared = Vec::new();
+        if self.holidays.is_some() || !events.is_empty() {
+            let days = stages
+                .get::<SpecialDays>()
+                .cloned()
+                .unwrap_or_default()
+                .events(events.iter().cloned());
+            declared.push(self.holidays.iter().fold(days, |days, code| days.holidays(code)).into());
+        }
+        if self.min.or(self.max).is_some() {
+            let old = stages.get::<Limits>().copied().unwrap_or_default();
+            let limits = Limits { min: self.min.or(old.min), max: self.max.or(old.max) };
+            declared.push(limits.check().map(|()| limits.into())?);
+        }
+        if !self.increasing.is_empty() || !self.decreasing.is_empty() {
+            let old = stages.get::<Directions>().cloned().unwrap_or_default();
+            let rising = self.increasing.iter().fold(old, |all, name| all.increasing(name));
+            declared
+                .push(self.decreasing.iter().fold(rising, |all, name| all.decreasing(name)).into());
+        }
+        Ok(declared)
     }
 
     /// Refuses a choice that none of these models would act on.
@@ -208,7 +254,9 @@ impl ModelSpec {
                     .recent
                     .map_or(model.clone().boxed(), |steps| model.recent(steps).boxed());
                 let transforms = recipe.transforms.into_iter().map(AnyStage::from);
-                let stages: Vec<_> = recipe.stages.iter().cloned().chain(transforms).collect();
+                let declared = self.declared(&recipe.stages, &self.events)?;
+                let stages = declared.into_iter().fold(recipe.stages, Stages::with);
+                let stages: Vec<_> = stages.iter().cloned().chain(transforms).collect();
                 if stages.is_empty() { model } else { Staged::new(model, stages).boxed() }
             }};
         }
@@ -274,6 +322,7 @@ impl ModelSpec {
         }
         auto = if shorthands.keep_extremes { auto.keep_extremes() } else { auto };
         auto = if self.allow_negative { auto.allow_negative() } else { auto };
+        auto = self.declared(&auto.own_stages(), &[])?.into_iter().fold(auto, Auto::with);
         Ok(self.event_feature().into_iter().fold(auto, Auto::feature))
     }
 }
