@@ -10,12 +10,16 @@ const FEW_COVARIATES: usize = 8;
 /// With more than this, each gets one column, and the table fewer rows.
 const MANY_COVARIATES: usize = 32;
 
+/// The mean that sparse counts are scaled by spans about so many values other than zero.
+const SALES_IN_A_SCALE: usize = 10;
+
 /// The scaling for a panel: by a long mean for sparse counts and for a learner that needs targets
 /// of zero or more, and otherwise by the last season's level and the size of recent changes.
 pub(crate) fn default_scale(survey: &Survey, keeps_sign: bool) -> Scale {
     let (short, long) = (survey.season(), survey.longest_season());
     if keeps_sign || survey.is_intermittent() {
-        Scale::RecentMean((8 * long).max(56))
+        let between_sales = survey.values / (survey.values - survey.zeros).max(1);
+        Scale::RecentMean((8 * long).max(56).max(SALES_IN_A_SCALE * between_sales))
     } else {
         // In a short series most rows have no seasonal change yet, and all must be measured alike.
         let lag = if survey.typical_length() >= 3 * short { short } else { 1 };
@@ -28,9 +32,16 @@ pub(crate) fn default_scale(survey: &Survey, keeps_sign: bool) -> Scale {
 ///
 /// Unless the target is sparse or must keep its sign, a seasonal panel also gets a baseline.
 /// A series' age and id are left out: with them, trees memorise what happened when.
-pub(crate) fn default_features(survey: &Survey, keeps_sign: bool) -> Vec<Feature> {
+pub(crate) fn default_features(survey: &Survey, keeps_sign: bool, is_fed_back: bool) -> Vec<Feature> {
     let (season, length) = (survey.season(), survey.typical_length());
     let span = season.max(3);
+    // A forecast of sparse counts that is fed back is a mean, which is never zero. Only other means take it as they would data.
+    if is_fed_back && survey.is_intermittent() {
+        let means = [1, 2, 4, 8, 32].map(|spans| rolling_mean(spans * span));
+        let seasons = survey.repeated_seasons().flat_map(|period| [seasonal(Stat::Mean, period, 8), phase(period)]);
+        let own = means.into_iter().chain([ewm(0.2), ewm(0.05), expanding(Stat::Mean)]).chain(seasons);
+        return own.chain(of_year(survey)).chain(of_covariates(survey)).collect();
+    }
     let mut features = Vec::new();
     if season > 1 && !keeps_sign && !survey.is_intermittent() {
         features.push(seasonal_profile(season, 5).baseline());

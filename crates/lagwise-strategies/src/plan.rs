@@ -63,7 +63,8 @@ impl Recipe {
         let mut chosen = recipe.features.take().unwrap_or_else(|| {
             let mut survey = survey.clone();
             survey.variables.retain(|name, _| !self.reserves(name));
-            default_features(&survey, keeps_sign)
+            let is_fed_back = recipe.strategy == Strategy::Recursive && task.point == Point::Mean;
+            default_features(&survey, keeps_sign, is_fed_back)
         });
         chosen.append(&mut recipe.extra_features);
         recipe.features = Some(chosen.clone());

@@ -20,7 +20,7 @@ pub struct Rows {
     /// Whether `|z| ≤ max(range of the series, |z| s) / latest s`, under [`Scale::RecentChange`]. A
     /// jump is huge by the calm before it, and has since raised the spread that forecasts are multiplied by.
     pub cap_jumps: bool,
-    /// Whether, for a mean, a row weighs `min(1, 2 s / mean s)²`, unsquared under
+    /// Whether, for a mean, a row weighs `min(1, 2 s / mean s)²`, or `s / mean s` under
     /// [`Scale::RecentMean`]. A spread that is tiny by chance would dominate a squared loss.
     pub downweight_calm: bool,
     /// Whether, for a mean, `|z|` is kept within 6 times its 95th percentile; 20 times the 99th
@@ -77,9 +77,9 @@ pub(crate) fn downweight_calm(
     let finite = spreads.clone().filter(|spread| spread.is_finite());
     let usual = finite.clone().sum::<f64>() / finite.count() as f64;
     for (weight, spread) in weights.iter_mut().zip(spreads) {
-        let share = (2.0 * spread / usual).min(1.0);
+        let share = 2.0 * spread / usual;
         // Ratios to a mean are weighed by that mean, which keeps their own mean unbiased.
-        *weight = if matches!(scale, Scale::RecentMean(_)) { share } else { share * share };
+        *weight = if matches!(scale, Scale::RecentMean(_)) { share / 2.0 } else { share.min(1.0).powi(2) };
     }
 }
 
