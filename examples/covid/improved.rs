@@ -1,6 +1,7 @@
 //! One pooled direct model for each quantile and target.
 
 use anyhow::Result;
+use lagwise::prepare::Floor;
 use lagwise::strategies::{Pooled, Scope};
 use lagwise::trees::{Gbm, Loss};
 use lagwise::window::features::*;
@@ -31,6 +32,7 @@ pub(crate) fn forecast(history: &Panel) -> Result<Forecast> {
 fn quantile(history: &Panel, level: f64) -> Result<Vec<f64>> {
     let trees = Gbm::default().loss(Loss::Quantile(level)).min_leaf(200).max_features(0.7);
     let model = Pooled::new(trees)
+        .stages([Floor.into()])
         .features(features())
         .scope(Scope::Group(TARGET.into()))
         .transform(Scale::recent_mean(14))

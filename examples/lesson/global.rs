@@ -34,7 +34,8 @@ fn errors() -> Result<[f64; 3]> {
     let panel = Panel::from_series(series)?.with_seasons([1]);
 
     let error = |scope, scale: Scale| {
-        let model = Recursive::new(Gbm::default().leaves(8).min_leaf(5)).features([lookback(3)]);
+        let model =
+            Recursive::new(Gbm::default().leaves(8).min_leaf(5)).stages([]).features([lookback(3)]);
         let model = model.scope(scope).transform(scale);
         let backtest = Backtest::rolling(5).evaluate(&model, &panel, &Task::horizon(2))?;
         backtest.score(Metric::Mase).value.context("no series has a scale")

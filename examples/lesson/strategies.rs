@@ -39,7 +39,8 @@ pub(crate) fn show() -> Result<Plot> {
 fn steps(strategy: Strategy, lags: usize) -> Result<Steps> {
     let mut random = Random::new(2);
     let training = Panel::from_values(random.autoregression(&COEFFICIENTS, 100_000))?;
-    let model = Tabular::new(strategy, Linear::least_squares()).features([lookback(lags)]);
+    let model =
+        Tabular::new(strategy, Linear::least_squares()).stages([]).features([lookback(lags)]);
     let fitted =
         model.transform(Scale::None).allow_negative().fit(&training, &Task::horizon(HORIZON))?;
     let forecast = |pasts: Vec<&[f64]>| -> Result<Vec<f64>> {

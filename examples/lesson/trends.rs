@@ -61,7 +61,8 @@ fn forecast(
     history: &[f64],
     horizon: usize,
 ) -> Result<Vec<f64>> {
-    let model = Recursive::new(trees).features([lookback(lags)]).transform(transform);
+    // The default stages would take the trend off themselves.
+    let model = Recursive::new(trees).stages([]).features([lookback(lags)]).transform(transform);
     let fitted = model.fit(&Panel::from_values(history)?, &Task::horizon(horizon))?;
     Ok(fitted.predict()?.points().to_vec())
 }

@@ -10,6 +10,8 @@ const FEWEST_CYCLES: usize = 3;
 const MOST_CYCLES: usize = 40;
 /// The share of a low value of the series that is added before a logarithm, so that zero has one.
 const OFFSET: f64 = 0.25;
+/// It grows by this times the share of zeros, since where they are common a fall to zero is no great event.
+const OFFSET_FOR_ZEROS: f64 = 20.0;
 /// Evidence that series share is learned from so many of them.
 const SAMPLED_SERIES: usize = 256;
 
@@ -26,14 +28,16 @@ impl Link {
     /// Nothing for a series in which half of the values or more are zero: there, the spikes are the data.
     pub(crate) fn of(values: &[f64]) -> Option<Self> {
         let zeros = values.iter().filter(|&&value| value == 0.0).count();
-        if 2 * zeros >= values.iter().filter(|value| !value.is_nan()).count() {
+        let count = values.iter().filter(|value| !value.is_nan()).count();
+        if 2 * zeros >= count {
             return None;
         }
         let sizes = values.iter().step_by(1 + values.len() / 500).map(|value| value.abs());
         let unit = Some(quantile(sizes.filter(|&size| size > 0.0), 0.25))
             .filter(|unit| unit.is_normal())?;
+        let offset = OFFSET + OFFSET_FOR_ZEROS * zeros as f64 / count as f64;
         let is_signed = values.iter().any(|&value| value < 0.0);
-        Some(if is_signed { Self::Linear { unit } } else { Self::Log { unit, offset: OFFSET } })
+        Some(if is_signed { Self::Linear { unit } } else { Self::Log { unit, offset } })
     }
 
     /// A low value of the series.
@@ -100,6 +104,10 @@ impl Course {
 
     pub(crate) fn seasonal(&self, position: usize) -> f64 {
         self.pattern[position % self.pattern.len()]
+    }
+
+    pub(crate) fn period(&self) -> usize {
+        self.pattern.len()
     }
 
     pub(crate) fn slope(&self) -> f64 {

@@ -65,7 +65,7 @@ fn sat_on(values: &[f64], sign: f64) -> Option<f64> {
         .filter(|&(old, new)| new == extreme && old < extreme)
         .count();
     // Zero is the floor stage's to keep, so that removing that stage lifts it.
-    (visits >= VISITS
+    ((visits >= VISITS || (visits > 1 && count(extreme) >= 2.0 * VISITS as f64))
         && extreme != 0.0
         && count(extreme) > 2.0 * count(next) + 2.0 * count(next).sqrt() - 1.0)
         .then_some(sign * extreme)

@@ -32,14 +32,21 @@ pub(crate) fn default_scale(survey: &Survey, keeps_sign: bool) -> Scale {
 ///
 /// Unless the target is sparse or must keep its sign, a seasonal panel also gets a baseline.
 /// A series' age and id are left out: with them, trees memorise what happened when.
-pub(crate) fn default_features(survey: &Survey, keeps_sign: bool, is_fed_back: bool) -> Vec<Feature> {
+pub(crate) fn default_features(
+    survey: &Survey,
+    keeps_sign: bool,
+    is_fed_back: bool,
+) -> Vec<Feature> {
     let (season, length) = (survey.season(), survey.typical_length());
     let span = season.max(3);
     // A forecast of sparse counts that is fed back is a mean, which is never zero. Only other means take it as they would data.
     if is_fed_back && survey.is_intermittent() {
         let means = [1, 2, 4, 8, 32].map(|spans| rolling_mean(spans * span));
-        let seasons = survey.repeated_seasons().flat_map(|period| [seasonal(Stat::Mean, period, 8), phase(period)]);
-        let own = means.into_iter().chain([ewm(0.2), ewm(0.05), expanding(Stat::Mean)]).chain(seasons);
+        let seasons = survey
+            .repeated_seasons()
+            .flat_map(|period| [seasonal(Stat::Mean, period, 8), phase(period)]);
+        let own =
+            means.into_iter().chain([ewm(0.2), ewm(0.05), expanding(Stat::Mean)]).chain(seasons);
         return own.chain(of_year(survey)).chain(of_covariates(survey)).collect();
     }
     let mut features = Vec::new();

@@ -79,7 +79,11 @@ pub(crate) fn downweight_calm(
     for (weight, spread) in weights.iter_mut().zip(spreads) {
         let share = 2.0 * spread / usual;
         // Ratios to a mean are weighed by that mean, which keeps their own mean unbiased.
-        *weight = if matches!(scale, Scale::RecentMean(_)) { share / 2.0 } else { share.min(1.0).powi(2) };
+        *weight = if matches!(scale, Scale::RecentMean(_)) {
+            share / 2.0
+        } else {
+            share.min(1.0).powi(2)
+        };
     }
 }
 

@@ -32,7 +32,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     ];
     // mlforecast trains on every row, so sampling is turned off.
     let model = |strategy| {
-        let model = Tabular::new(strategy, Gbm::default()).features(features.clone());
+        let model = Tabular::new(strategy, Gbm::default()).stages([]).features(features.clone());
         model.transform(Transform::Standardise).max_rows(usize::MAX).allow_negative()
     };
     let (evaluation, seconds) = match job.as_str() {

@@ -57,9 +57,22 @@ impl Case<'_> {
         let echo = |start: usize| search::step(&self.course.values, start, SPIKE) / size;
         is_new
             && is_kept
+            && self.is_conclusive(at)
             && !self.is_ruled(&(at..at + 1))
             && !self.has_cause(&after, [at.saturating_sub(COMPARED)..at, 0..0])
             && !self.recurs(&(at..at + 1), true, echo)
+    }
+
+    /// Whether the values from one on can be judged against the seasonal pattern. Until they have gone
+    /// round it, they may only have come early or late, unless the series was hardly ever at their level.
+    pub(super) fn is_conclusive(&self, from: usize) -> bool {
+        let (before, after) = self.series.values().split_at(self.course.positions[from]);
+        let level = median(after.iter().copied());
+        let count = |side: fn(&f64, &f64) -> bool| {
+            before.iter().filter(|value| side(value, &level)).count()
+        };
+        after.len() >= self.course.period()
+            || 50 * count(f64::le).min(count(f64::ge)) <= before.len()
     }
 
     /// Whether a covariate was out of the ordinary in `span`, beside the values `around` it.
@@ -117,7 +130,8 @@ impl Case<'_> {
                     .filter_map(echoes_at)
                     .collect();
                 if seen.is_empty() {
-                    let is_due = 2 * (self.series.len() - start) > period;
+                    let is_due =
+                        self.series.len() >= period && 2 * (self.series.len() - start) > period;
                     return is_due
                         && !is_jump
                         && (span.len() > SPIKE || panel.seasons().contains(&period));

@@ -33,6 +33,11 @@ pub(super) struct Repair {
 impl Repair {
     pub(super) fn of(series: Series<'_>, rulings: &[Ruling], panel: &Outcomes) -> Self {
         let mut repair = Self::default();
+        // The jumps of a running total are its data.
+        if rulings.is_empty() && series.values().iter().filter(|value| !value.is_nan()).is_sorted()
+        {
+            return repair;
+        }
         if let Some(launch) = launch(series.values()).filter(|_| rulings.is_empty()) {
             repair.values_of(series)[..launch].fill(f64::NAN);
             repair.note(
@@ -136,11 +141,12 @@ impl Repair {
         self.outcomes.lasted += jumps.iter().filter(|jump| age(jump) >= COMPARED).count();
         if let Some(jump) = jumps.pop_if(|jump| age(jump) < COMPARED) {
             // A series whose ordinary changes are undone by the next is noise about a level, where a brief jump is a spike.
-            let prior = if age(&jump) <= SPIKE && changes_revert(levels) { 0.75 } else { 0.25 };
+            let prior = if age(&jump) < SPIKE && changes_revert(levels) { 0.75 } else { 0.25 };
             let prior = panel.chance_of_return(age(&jump), prior, 1.0);
             if self.outcomes.chance_of_return(age(&jump), prior, 2.0) > 0.5 {
                 let stretch = Stretch { span: jump.at..levels.len(), depth: jump.size, block: 1 };
-                if case.is_one_off(&stretch) {
+                if case.is_one_off(&stretch) && (age(&jump) <= SPIKE || case.is_conclusive(jump.at))
+                {
                     self.fill(case, levels, stretch.span, true);
                 }
             } else if age(&jump) > SPIKE {

@@ -27,6 +27,8 @@ use crate::{AnyStage, LearnRest, Prepared, Stage};
 
 /// So many series are a crowd: none of them can make a day special alone.
 const CROWD: usize = 8;
+/// The mean of many series shows effects that are too small to matter to any of them.
+const LEAST_SHARED: f64 = 0.03;
 /// A day under this share of the usual says too little of the level, and counts as missing.
 const LEAST_FACTOR: f64 = 0.25;
 
@@ -144,8 +146,7 @@ impl<'a> Calendar<'a> {
             .run(seeds.get_or_init(|| Seeds::of(grid)), &[])
     }
 
-    fn fit(&self, history: &'a Panel, sample: &'a Panel) -> Fit {
-        let shared = self.shared(sample);
+    fn fit(&self, history: &'a Panel, shared: Vec<Found>) -> Fit {
         let begun = history.par_iter().filter(|series| series.last_present().is_some());
         Fit {
             own: begun
@@ -223,11 +224,13 @@ impl Stage for SpecialDays {
         task: &Task,
         _: LearnRest<'_>,
     ) -> Result<(Option<AnyStage>, Panel)> {
-        let sample = sample(history);
         let Some(calendar) = self.calendar(history, task)? else {
             return Ok((None, history.clone()));
         };
-        let fit = calendar.fit(history, &sample);
+        let sample = sample(history);
+        let shared = self.calendar(&sample, task)?.map(|calendar| calendar.shared(&sample));
+        let shared = shared.into_iter().flatten().filter(|found| found.size.abs() >= LEAST_SHARED);
+        let fit = calendar.fit(history, shared.collect());
         let regular = calendar.take_off(&fit, history, task).history;
         Ok((Some(Self { fit: Some(fit), ..self.clone() }.into()), regular))
     }

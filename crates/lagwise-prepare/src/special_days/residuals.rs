@@ -18,6 +18,9 @@ const CLOSED: f64 = 0.05;
 const COMPLETE: f64 = 0.9;
 /// With less noise than this, as a share of the level, a series is exact.
 const LEAST_NOISE: f64 = 1e-6;
+/// An occurrence is near the effect within this share of it, or else so many times the noise. A flood
+/// that comes some time in April is a season, and no special day.
+const NEAR: (f64, f64) = (0.35, 1.5);
 /// The years after which a monthly series has a seasonal pattern of its own.
 const SEASONAL_YEARS: usize = 3;
 
@@ -44,6 +47,8 @@ pub(super) struct Estimate {
     pub(super) variance: f64,
     pub(super) evidence: f64,
     pub(super) occurrences: usize,
+    /// Whether most occurrences lie near the size.
+    pub(super) is_steady: bool,
 }
 
 impl<'a> Residuals<'a> {
@@ -261,7 +266,11 @@ impl<'a> Residuals<'a> {
         } else {
             0.0
         });
-        Some(Estimate { size, variance: 1.0 / precision, evidence, occurrences })
+        let is_near = |&&(own, weight): &&(f64, f64)| {
+            (own - size).abs() < (NEAR.0 * size.abs()).max(NEAR.1 / weight.sqrt())
+        };
+        let is_steady = 3 * seen.iter().filter(is_near).count() >= 2 * occurrences;
+        Some(Estimate { size, variance: 1.0 / precision, evidence, occurrences, is_steady })
     }
 }
 

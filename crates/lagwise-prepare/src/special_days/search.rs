@@ -220,7 +220,11 @@ impl<'a> Search<'a> {
                 let term = self.widened(term);
                 let estimate = self.residuals.estimate(&term.regressor)?;
                 let is_new = self.terms.iter().all(|other| other.pattern != term.pattern);
-                if is_new && estimate.evidence > bar && estimate.occurrences >= fewest(self, &term)
+                let is_regular = estimate.is_steady || term.pattern.anchor.is_declared();
+                if is_new
+                    && is_regular
+                    && estimate.evidence > bar
+                    && estimate.occurrences >= fewest(self, &term)
                 {
                     return Some(Term { size: term.shrunk(estimate), ..term });
                 }

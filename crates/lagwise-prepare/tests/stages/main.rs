@@ -11,7 +11,7 @@ use lagwise_core::jiff::ToSpan;
 use lagwise_core::jiff::civil::Date;
 use lagwise_core::{Clock, Forecast, Forecaster, NewSeries, Panel, Task, register_model};
 use lagwise_eval::properties::Properties;
-use lagwise_prepare::{Limits, Staged, StagedModel, Stages, Trend, WithStage};
+use lagwise_prepare::{Staged, StagedModel, Stages, Trend, WithStage};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -66,10 +66,8 @@ fn the_standard_stages_have_the_seven_properties() {
     lagwise_classical::register_models();
     register_model::<StagedModel>("staged");
     let staged = Staged::new(SeasonalNaive::default(), Stages::standard().iter().cloned());
-    for model in [staged.clone(), staged.with(Limits::at_most(1e9))] {
-        let properties = Properties::default().task(Task::horizon(3).quantiles([0.1, 0.9]));
-        properties.check(&model).unwrap_or_else(|failure| panic!("{failure}"));
-    }
+    let properties = Properties::default().task(Task::horizon(3).quantiles([0.1, 0.9]));
+    properties.check(&staged).unwrap_or_else(|failure| panic!("{failure}"));
 }
 
 #[test]

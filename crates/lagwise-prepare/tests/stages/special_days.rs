@@ -183,3 +183,20 @@ fn a_rare_flag_is_an_event() {
     );
     assert!(model.fit(&panel, &Task::horizon(8)).unwrap().predict().is_err());
 }
+
+#[test]
+fn what_series_share_is_learned_from_a_sample_of_any_panel() {
+    let item = |id: i64| {
+        let (first, last) = (FIRST + (id % 50).days(), date(2020, 8, 30));
+        let flags: Vec<f64> =
+            days(first, last + 2.days()).map(|day| (day.day() == 1).into()).collect();
+        let mean = |day: Date| weekly(day) * if day.day() == 1 { 2.0 } else { 1.0 };
+        shop(&id.to_string(), first, last, mean).numbers("sale", Role::Known, flags)
+    };
+    let forecast = predict(
+        &SeasonalNaive::default().with(SpecialDays::default()),
+        &daily((0..300).map(item)),
+        2,
+    );
+    assert_within(forecast.points(), [90.0, 180.0].repeat(300), 0.1);
+}

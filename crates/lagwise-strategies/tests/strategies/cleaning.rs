@@ -1,4 +1,4 @@
-use lagwise_core::{Clock, Forecast, NewSeries, Note, Panel, Role, Task};
+use lagwise_core::{Clock, Forecast, NewSeries, Note, NoteKind, Panel, Role, Task, Time};
 use lagwise_prepare::{Interventions, Stage};
 use lagwise_regress::Linear;
 use lagwise_strategies::Tabular;
@@ -48,7 +48,7 @@ fn the_earlier_history_is_moved_by_an_amount_or_in_proportion() {
             weeks(70, |time, value| if time < 53 { old(value) } else { change(old(value)) });
         let (panel, notes) = with_shifts_closed(&weekly(&values));
         assert_near(panel.series(0).values(), &weeks(70, |_, value| change(old(value))), 1e-9);
-        assert_eq!(notes[0].message, "its level is taken to have shifted for good, at 54");
+        assert_eq!((notes[0].kind, &notes[0].times[..]), (NoteKind::Shift, &[Time::Step(54)][..]));
     }
     let launch =
         |before: f64| weeks(70, |time, value| if time < 40 { before } else { value + 90.0 });
@@ -60,7 +60,7 @@ fn the_earlier_history_is_moved_by_an_amount_or_in_proportion() {
 }
 
 #[test]
-fn a_jump_is_left_if_it_is_brief_or_new_or_recurs_or_has_a_cause() {
+fn a_jump_is_left_if_it_is_new_or_recurs_or_has_a_cause() {
     let raised = |length, is_raised: fn(usize) -> bool| {
         weeks(length, |time, value| if is_raised(time) { value + 100.0 } else { value })
     };
@@ -70,8 +70,7 @@ fn a_jump_is_left_if_it_is_brief_or_new_or_recurs_or_has_a_cause() {
     let caused =
         NewSeries::new("y", 1, raised(70, |time| time >= 50)).numbers("open", Role::Known, flag);
     for panel in [
-        weekly(&raised(70, |time| (40..45).contains(&time))),
-        weekly(&raised(70, |time| time >= 56)),
+        weekly(&raised(70, |time| time >= 67)),
         weekly(&raised(700, |time| time % 364 >= 300)),
         weekly(&weeks(700, |time, value| {
             value + f64::from(time % 364 >= 300) * (40 + time / 364 * 60) as f64
