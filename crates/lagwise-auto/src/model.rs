@@ -1,5 +1,6 @@
 //! The fitted blend, and how it forecasts.
 
+use lagwise_core::internal::{Checkpoint, Cut};
 use lagwise_core::{Bounds, Calibration, Forecast, Model, Panel, Result, Series, Task};
 use lagwise_prepare::Stages;
 use lagwise_strategies::EnsembleModel;
@@ -41,6 +42,10 @@ impl Model for AutoModel {
 
     fn known_covariates(&self) -> Vec<String> {
         self.stages.known_covariates(self.blend.known_covariates())
+    }
+
+    fn carry(&self, series: Series<'_>, cut: Cut<'_>) -> Vec<Checkpoint> {
+        self.stages.carry(series, cut, &self.blend)
     }
 
     fn bounds(&self, series: Series<'_>, steps: &mut [Bounds]) {

@@ -10,6 +10,7 @@ use crate::decompose::phase_means;
 use crate::math::polynomial::{roots_within, scale_roots, shock_weights};
 use crate::math::statistics::{deviation, difference, dot, mean, normalised, observed, subtract};
 use crate::method::{Method, Sample, Unfit, one_season, setters};
+use crate::past::End;
 use crate::prediction::Spread;
 use crate::recursion::{Recursion, Run, value_at};
 use crate::series::Series;
@@ -182,27 +183,33 @@ impl Recursion for ArParameters {
         )
     }
 
-    fn run(&self, &Series { values, .. }: &Series, horizon: usize) -> Result<Run> {
+    fn run(&self, &Series { values, past, .. }: &Series, horizon: usize) -> Result<Run> {
         let (order, end) = (self.coefficients.len(), values.len() + horizon);
         let oldest_first: Vec<_> = self.coefficients.iter().rev().copied().collect();
-        let (mut means, mut departures) = (Vec::with_capacity(end), vec![0.0; order + end]);
+        let (mut means, mut departures) =
+            (Vec::with_capacity(end), past.state_or(vec![0.0; order]));
+        departures.resize(order + end, 0.0);
+        let unready = order.saturating_sub(past.steps).min(values.len());
         for time in 0..end {
             let usual = self.mean
-                + time.checked_rem(self.profile.len()).map_or(0.0, |phase| self.profile[phase]);
+                + (past.steps + time)
+                    .checked_rem(self.profile.len())
+                    .map_or(0.0, |phase| self.profile[phase]);
             let expected = dot(&oldest_first, &departures[time..]);
             departures[order + time] =
                 value_at(values, time).map_or(expected, |value| value - usual);
-            means.push(if time < order.min(values.len()) { f64::NAN } else { usual + expected });
+            means.push(if time < unready { f64::NAN } else { usual + expected });
         }
         let errors = subtract(values, &means);
         // With no degrees of freedom left the residuals are all zero, and the changes are a safer
         // guide.
         let estimated = order + self.profile.len().max(1);
-        let deviation = match observed(&errors).nth(estimated) {
-            Some(_) => deviation(&errors, estimated),
-            None => deviation(&difference(values, 1), 0),
+        let deviation = match past.errors + observed(&errors).count() > estimated {
+            true => past.deviation(&errors, estimated),
+            false => deviation(&difference(values, 1), 0),
         };
         let weights = shock_weights(&self.coefficients, &[], horizon);
-        Ok(Run { means, spread: Spread::of_shocks(deviation, weights) })
+        let end = End { errors, state: departures.split_off(end) };
+        Ok(Run { means, spread: Spread::of_shocks(deviation, weights), end })
     }
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::checks::{ensure_finite, ensure_positive};
 use crate::math::statistics::{Line, deviation, mean, observed, subtract};
 use crate::method::{Method, Sample, Unfit, one_season, setters};
+use crate::past::{End, Past};
 use crate::prediction::Spread;
 use crate::recursion::{Recursion, Run, value_at};
 use crate::series::Series;
@@ -158,16 +159,19 @@ pub enum Baseline {
 impl Baseline {
     pub(crate) const NAIVE: Self = Self::Repeat { period: 1 };
 
-    fn means_at(self, values: &[f64], times: Range<usize>) -> Vec<f64> {
+    fn means_at(self, past: Past<'_>, values: &[f64], times: Range<usize>) -> Vec<f64> {
         let level = |window| vec![mean(observed(values).rev().take(window)); times.len()];
         match self {
             Self::Repeat { period } => walk(values, period, 0.0, times).0,
             Self::Drift { slope } => walk(values, 1, slope, times).0,
-            Self::Mean => vec![mean(observed(values)); times.len()],
+            Self::Mean => {
+                let [sum, count] = total(past, values);
+                vec![sum / count; times.len()]
+            }
             // Summed afresh, so that no rounding is left from a large value that has passed.
             Self::WindowMean { window } => level(window),
             Self::Line { intercept, slope } => {
-                times.map(|time| intercept + slope * time as f64).collect()
+                times.map(|time| intercept + slope * (past.steps + time) as f64).collect()
             }
         }
     }
@@ -184,14 +188,19 @@ impl Recursion for Baseline {
         }
     }
 
-    fn means(&self, &Series { values, .. }: &Series, horizon: usize) -> Result<Vec<f64>> {
-        Ok(self.means_at(values, values.len()..values.len() + horizon))
+    fn carry(&self, &Series { values, past, .. }: &Series, steps: usize) -> Result<End> {
+        let total = (*self == Self::Mean).then(|| total(past, &values[..steps]).into());
+        Ok(End { state: total.unwrap_or_default(), ..End::default() })
     }
 
-    fn fitted(&self, &Series { values, .. }: &Series) -> Result<Vec<f64>> {
+    fn means(&self, &Series { values, past, .. }: &Series, horizon: usize) -> Result<Vec<f64>> {
+        Ok(self.means_at(past, values, values.len()..values.len() + horizon))
+    }
+
+    fn fitted(&self, &Series { values, past, .. }: &Series) -> Result<Vec<f64>> {
         Ok(match *self {
             Self::WindowMean { window } => window_means(values, window),
-            _ => self.means_at(values, 0..values.len()),
+            _ => self.means_at(past, values, 0..values.len()),
         })
     }
 
@@ -201,7 +210,7 @@ impl Recursion for Baseline {
         let errors = subtract(values, &self.fitted(series)?);
         if observed(&errors).next().is_none() && count > 1.0 {
             // One cycle leaves no residual to judge by, and its own scatter is the next best guide.
-            return Ok(Run { means, spread: Self::Mean.run(series, horizon)?.spread });
+            return Ok(Run { means, ..Self::Mean.run(series, horizon)? });
         }
         // The variance of each forecast is given as a multiple of that of the residuals.
         let future = len..len + horizon;
@@ -222,8 +231,14 @@ impl Recursion for Baseline {
         };
         let deviation = deviation(&errors, estimated);
         let deviations = widening.iter().map(|factor| deviation * factor.sqrt()).collect();
-        Ok(Run { means, spread: Spread::Normal(deviations) })
+        Ok(Run { means, spread: Spread::Normal(deviations), end: End::default() })
     }
+}
+
+/// The sum and the number of all values so far.
+fn total(past: Past<'_>, values: &[f64]) -> [f64; 2] {
+    let earlier = past.state.try_into().unwrap_or_default();
+    observed(values).fold(earlier, |[sum, count], value| [sum + value, count + 1.0])
 }
 
 /// The means of a random walk at lag `period` at some times, and the cycles since each one's phase

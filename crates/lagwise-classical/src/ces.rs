@@ -8,8 +8,9 @@ use crate::checks::{ensure_finite, ensure_positive};
 use crate::decompose::{seasonal_indices, seasonally_adjusted};
 use crate::math::lanes::{Lanes, Real};
 use crate::math::optimise::{Unknown, add_priors, aicc_penalty, minimise, to_errors};
-use crate::math::statistics::{deviation, mean, normalised, observed, subtract};
+use crate::math::statistics::{mean, normalised, observed, subtract};
 use crate::method::{Method, Sample, Unfit, one_season, setters};
+use crate::past::End;
 use crate::prediction::Spread;
 use crate::recursion::{Recursion, Run, value_at};
 use crate::series::Series;
@@ -174,20 +175,15 @@ pub struct CesComponent {
 }
 
 impl CesParameters {
-    /// `len` one-step forecasts, from the initial states times `state_scale`.
-    fn means(&self, state_scale: f64, values: &[f64], len: usize) -> Vec<f64> {
-        let unpack = |part: &Option<CesComponent>| match part {
-            Some(part) => (
-                part.weight,
-                part.states.iter().map(|state| state.map(|half| half * state_scale)).collect(),
-            ),
-            None => ([1.0; 2], Vec::new()),
-        };
-        let ((level_weight, level), (season_weight, mut seasons)) =
-            (unpack(&self.level), unpack(&self.season));
+    /// `len` one-step forecasts from `state`, the level's and then the seasons', which they move on.
+    fn means(&self, state: &mut [f64], values: &[f64], len: usize) -> Vec<f64> {
+        let [level_weight, season_weight] = [&self.level, &self.season]
+            .map(|part| part.as_ref().map_or([1.0; 2], |part| part.weight));
+        let (level, seasons) = state.as_chunks_mut().0.split_at_mut(self.level.iter().count());
         let mut means = vec![0.0; len];
-        let level = level.first().copied();
-        smooth(level_weight, season_weight, level, &mut seasons, values, &mut means);
+        let start = level.first().copied();
+        level.fill(smooth(level_weight, season_weight, start, seasons, values, &mut means));
+        seasons.rotate_left(len.checked_rem(seasons.len()).unwrap_or(0));
         means
     }
 }
@@ -202,20 +198,23 @@ impl Recursion for CesParameters {
         })
     }
 
-    fn run(&self, &Series { values, .. }: &Series, horizon: usize) -> Result<Run> {
-        let means = self.means(1.0, values, values.len() + horizon);
+    fn run(&self, &Series { values, past, .. }: &Series, horizon: usize) -> Result<Run> {
+        let initial = self.level.iter().chain(&self.season).flat_map(|part| &part.states);
+        let mut state = past.state_or(Vec::from_iter(initial.flatten().copied()));
+        let means = self.means(&mut state, values, values.len() + horizon);
         let estimated =
             self.level.iter().chain(&self.season).map(|part| 1 + part.states.len()).sum();
         // The model is linear, so its response to a single error of 1 gives the weights of past
         // errors.
-        let response = self.means(0.0, &[1.0], horizon);
+        let response = self.means(&mut vec![0.0; state.len()], &[1.0], horizon);
         let weights = std::iter::once(1.0).chain(response.into_iter().skip(1)).take(horizon);
-        let sigma = deviation(&subtract(values, &means), estimated);
-        Ok(Run { means, spread: Spread::of_shocks(sigma, weights) })
+        let errors = subtract(values, &means);
+        let spread = Spread::of_shocks(past.deviation(&errors, estimated), weights);
+        Ok(Run { means, spread, end: End { errors, state } })
     }
 }
 
-/// Fills `means` with one-step forecasts.
+/// Fills `means` with one-step forecasts, and returns the last level.
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn smooth<R: Real>(
     level_weight: [R; 2],
@@ -224,7 +223,7 @@ fn smooth<R: Real>(
     seasons: &mut [[R; 2]],
     values: &[f64],
     means: &mut [R],
-) {
+) -> [R; 2] {
     let zero = R::from(0.0);
     let (has_level, mut level, mut phase) = (level.is_some(), level.unwrap_or([zero; 2]), 0);
     for (time, mean) in means.iter_mut().enumerate() {
@@ -239,6 +238,7 @@ fn smooth<R: Real>(
         }
         phase = if phase + 1 < seasons.len() { phase + 1 } else { 0 };
     }
+    level
 }
 
 #[inline(always)]

@@ -8,6 +8,7 @@ use crate::checks::{ensure_fraction, ensure_positive};
 use crate::math::lanes::Lanes;
 use crate::math::statistics::{deviation, mean, normalised, observed, subtract};
 use crate::method::{Method, Sample, Unfit, setters};
+use crate::past::{End, Past};
 use crate::prediction::Spread;
 use crate::recursion::{Recursion, Run};
 use crate::series::Series;
@@ -186,9 +187,9 @@ pub struct Block {
 
 impl Intermittent {
     /// The forecast after all of `values`.
-    fn rate(&self, values: &[f64]) -> f64 {
+    fn rate(&self, past: Past<'_>, values: &[f64]) -> f64 {
         let Self::Blocks(blocks) = self else {
-            return self.running_rates(values).last().unwrap_or(f64::NAN);
+            return self.running_rates(&mut start(past), values).last().unwrap_or(f64::NAN);
         };
         let totals = running_totals(values);
         let count = totals.len() - 1;
@@ -199,7 +200,10 @@ impl Intermittent {
     /// The forecast after 0, 1, 2, … observed values.
     fn rates(&self, values: &[f64]) -> Vec<f64> {
         let Self::Blocks(blocks) = self else {
-            return [f64::NAN].into_iter().chain(self.running_rates(values)).collect();
+            return [f64::NAN]
+                .into_iter()
+                .chain(self.running_rates(&mut start(Past::default()), values))
+                .collect();
         };
         let totals = running_totals(values);
         let mut rates = vec![0.0; totals.len()];
@@ -215,10 +219,9 @@ impl Intermittent {
     }
 
     /// The forecast of Croston or TSB after each observed value.
-    fn running_rates(&self, values: &[f64]) -> impl Iterator<Item = f64> {
-        let (mut size, mut interval, mut probability, mut waited) =
-            (f64::NAN, f64::NAN, f64::NAN, 0.0);
+    fn running_rates(&self, state: &mut [f64; 4], values: &[f64]) -> impl Iterator<Item = f64> {
         observed(values).map(move |value| {
+            let [mut size, mut interval, mut probability, mut waited] = *state;
             let rate = match *self {
                 Self::Croston { alpha, debiased } => {
                     waited += 1.0;
@@ -237,9 +240,15 @@ impl Intermittent {
                 }
                 Self::Blocks(_) => f64::NAN,
             };
+            *state = [size, interval, probability, waited];
             if rate.is_nan() { 0.0 } else { rate }
         })
     }
+}
+
+/// The smoothed size, interval and probability of a demand, and the periods since the last.
+fn start(past: Past<'_>) -> [f64; 4] {
+    past.state.try_into().unwrap_or([f64::NAN, f64::NAN, f64::NAN, 0.0])
 }
 
 impl Block {
@@ -274,12 +283,18 @@ impl Recursion for Intermittent {
         }
     }
 
-    fn means(&self, series: &Series, horizon: usize) -> Result<Vec<f64>> {
-        Ok(vec![self.rate(series.values); horizon])
+    fn carry(&self, &Series { values, past, .. }: &Series, steps: usize) -> Result<End> {
+        let mut state = start(past);
+        self.running_rates(&mut state, &values[..steps]).for_each(drop);
+        Ok(End { state: state.into(), ..End::default() })
     }
 
-    fn run(&self, &Series { values, .. }: &Series, horizon: usize) -> Result<Run> {
-        let rate = self.rate(values);
+    fn means(&self, series: &Series, horizon: usize) -> Result<Vec<f64>> {
+        Ok(vec![self.rate(series.past, series.values); horizon])
+    }
+
+    fn run(&self, &Series { values, past, .. }: &Series, horizon: usize) -> Result<Run> {
+        let rate = self.rate(past, values);
         let mut sizes: Vec<_> = observed(values).filter(|&value| value != 0.0).collect();
         sizes.sort_unstable_by(f64::total_cmp);
         let spread = if sizes.first().is_some_and(|&smallest| smallest > 0.0) && rate > 0.0 {
@@ -292,7 +307,7 @@ impl Recursion for Intermittent {
             let errors = subtract(values, &vec![rate; values.len()]);
             Spread::Normal(vec![deviation(&errors, 0); horizon])
         };
-        Ok(Run { means: vec![rate; horizon], spread })
+        Ok(Run { means: vec![rate; horizon], spread, end: End::default() })
     }
 
     fn fitted(&self, &Series { values, .. }: &Series) -> Result<Vec<f64>> {

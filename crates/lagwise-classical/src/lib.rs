@@ -41,6 +41,7 @@ mod method;
 mod mstl;
 mod panel;
 mod parameters;
+mod past;
 mod prediction;
 mod recursion;
 mod series;

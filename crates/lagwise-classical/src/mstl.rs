@@ -10,6 +10,7 @@ use crate::decompose::Stl;
 use crate::ets::{Ets, EtsParameters, Noise, Trend};
 use crate::math::statistics::subtract;
 use crate::method::{Method, Sample, Unfit, in_order, setters};
+use crate::past::End;
 use crate::recursion::{Recursion, Run};
 use crate::series::Series;
 
@@ -117,20 +118,31 @@ impl Seasons {
     }
 }
 
+impl MstlParameters {
+    fn seasons(&self, values: &[f64]) -> Result<Cow<'_, Seasons>> {
+        Ok(match self.fitted_to.as_deref() {
+            Some(seasons) if seasons.are_of(values, &self.stl) => Cow::Borrowed(seasons),
+            _ => Cow::Owned(Seasons::of(values, &self.stl)?),
+        })
+    }
+}
+
 impl Recursion for MstlParameters {
     fn check(&self) -> Result<()> {
         self.stl.check().and(self.adjusted.check())
     }
 
-    fn run(&self, &Series { values, .. }: &Series, horizon: usize) -> Result<Run> {
-        let seasons = match self.fitted_to.as_deref() {
-            Some(seasons) if seasons.are_of(values, &self.stl) => Cow::Borrowed(seasons),
-            _ => Cow::Owned(Seasons::of(values, &self.stl)?),
-        };
+    fn carry(&self, &Series { values, past, .. }: &Series, steps: usize) -> Result<End> {
+        let rest = subtract(values, &self.seasons(values)?.sum);
+        self.adjusted.carry(&Series { past, ..Series::whole(&rest) }, steps)
+    }
+
+    fn run(&self, &Series { values, past, .. }: &Series, horizon: usize) -> Result<Run> {
+        let seasons = self.seasons(values)?;
         let rest = subtract(values, &seasons.sum);
-        let mut run = self.adjusted.run(&Series::whole(&rest), horizon)?;
-        let (past, future) = run.means.split_at_mut(values.len());
-        past.iter_mut().zip(&seasons.sum).for_each(|(mean, part)| *mean += part);
+        let mut run = self.adjusted.run(&Series { past, ..Series::whole(&rest) }, horizon)?;
+        let (fitted, future) = run.means.split_at_mut(values.len());
+        fitted.iter_mut().zip(&seasons.sum).for_each(|(mean, part)| *mean += part);
         for cycle in &seasons.last_cycles {
             future.iter_mut().zip(cycle.iter().cycle()).for_each(|(mean, part)| *mean += part);
         }

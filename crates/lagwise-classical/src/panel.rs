@@ -1,7 +1,9 @@
 //! Any classical model on a whole panel, one series at a time.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use lagwise_core::internal::{Checkpoint, Cut};
 use lagwise_core::{Error, Forecast, Model, Panel, Point, Result, Series as Source, Task};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -11,6 +13,7 @@ use crate::covariates::Regressor;
 use crate::math::statistics::observed;
 use crate::method::{Method, Unfit};
 use crate::parameters::Parameters;
+use crate::past::Past;
 use crate::prediction::{Level, Prediction, Spread};
 use crate::recursion::value_at;
 use crate::series::Series;
@@ -23,7 +26,7 @@ const SEARCHED_STEPS: usize = 50_000;
 /// The parameters of each series of a panel.
 ///
 /// A series that it has not seen, or whose history now starts at another time, is fitted when it is
-/// forecast.
+/// forecast. One that [`Fitted::keep`](lagwise_core::Fitted::keep) trims goes on from its state.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LocalModel {
     method: AnyMethod,
@@ -36,6 +39,8 @@ pub struct LocalModel {
     /// The last value of each series, ascending: all there is to go by for a series with no value
     /// of its own.
     last_values: Vec<f64>,
+    #[serde(skip)]
+    identity: OnceLock<u64>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -67,7 +72,15 @@ impl LocalModel {
         let longest = seasons.iter().copied().max().unwrap_or(1);
         let memory = memory.or(searches.then(|| SEARCHED_STEPS.max(longest.saturating_mul(20))));
         let stage = method.name();
-        let mut model = Self { method, seasons, regressors, memory, fits: Vec::new(), last_values };
+        let mut model = Self {
+            method,
+            seasons,
+            regressors,
+            memory,
+            fits: Vec::new(),
+            last_values,
+            identity: OnceLock::new(),
+        };
         let wall = model.on_wall_clock(history)?;
         let history = wall.as_ref().unwrap_or(history);
         let done = AtomicUsize::new(0);
@@ -92,15 +105,45 @@ impl LocalModel {
 
     /// The history by the wall clock, where a seasonal model needs that. Regressors keep to real steps.
     fn on_wall_clock(&self, history: &Panel) -> Result<Option<Panel>> {
+        self.needs_wall_clock(history).then(|| wall_clock::regridded(history)).transpose()
+    }
+
+    fn needs_wall_clock(&self, history: &Panel) -> bool {
         use AnyMethod::*;
         let has_seasons = matches!(self.method, Arima(_) | Ces(_) | Ets(_) | Mstl(_) | Theta(_))
             || matches!(self.method, HoltWinters(_) | SeasonalAr(_) | SeasonalNaive(_));
         let is_seasonal = has_seasons && self.seasons.iter().any(|&period| period > 1);
-        if is_seasonal && self.regressors.is_empty() {
-            wall_clock::regridded(history)
-        } else {
-            Ok(None)
-        }
+        is_seasonal && self.regressors.is_empty() && wall_clock::can_change(history.clock())
+    }
+
+    /// What tells its checkpoints from those of other models: an FNV hash of its settings and of
+    /// what it was fitted to, which a model file keeps.
+    fn identity(&self) -> u64 {
+        *self.identity.get_or_init(|| {
+            let settings = self.method.describe().map(|text| text.to_string()).unwrap_or_default();
+            let numbers = self.last_values.iter().map(|value| value.to_bits());
+            let numbers = numbers.chain(self.fits.iter().map(|fit| fit.start as u64));
+            let words = settings.bytes().map(u64::from).chain(numbers);
+            words.fold(0xCBF2_9CE4_8422_2325, |hash, word| {
+                (hash ^ word).wrapping_mul(0x100_0000_01B3)
+            })
+        })
+    }
+
+    /// What it made of the steps before this series' first, if it left a checkpoint there.
+    fn past<'a>(&self, source: Source<'a>) -> Option<Past<'a>> {
+        let is_own = |one: &&Checkpoint| one.tick == source.tick(0) && one.owner == self.identity();
+        Past::read(&source.checkpoints().iter().find(is_own)?.state)
+    }
+
+    /// Its state after the first `steps` steps, as numbers for [`Past::read`].
+    fn state_after(&self, source: Source, fit: &SeriesFit, steps: usize) -> Option<Vec<f64>> {
+        let columns = self.columns(source, 0).ok()?;
+        let series = Series::after(self.past(source), source.values(), &columns).ok()?;
+        let series = self.resumed(source, &series, fit)?;
+        let steps = steps.checked_sub(series.leading).filter(|&steps| steps > 0)?;
+        let recursion = fit.parameters.checked().ok().filter(|_| steps < series.values.len())?;
+        Some(series.past.then(steps, &recursion.carry(&series, steps).ok()?))
     }
 
     fn find(&self, id: &str) -> Option<&SeriesFit> {
@@ -126,6 +169,9 @@ impl LocalModel {
         series: &Series<'a>,
         fit: &SeriesFit,
     ) -> Option<Series<'a>> {
+        if series.past.steps > 0 {
+            return Some(series.clone());
+        }
         let skipped = source.position(fit.start)?.checked_sub(series.leading)?;
         let is_cut = self.memory.is_some_and(|memory| memory < series.values.len());
         let is_kept = skipped == 0 || (is_cut && value_at(series.values, skipped).is_some());
@@ -150,10 +196,10 @@ impl LocalModel {
             return Ok((Prediction { mean: vec![median; horizon], spread }, vec![note.into()]));
         }
         let columns = self.columns(source, horizon)?;
-        let series = Series::new(source.values(), &columns).map_err(|cause| Error::TooShort {
-            id: Some(source.id().into()),
-            cause: cause.to_string(),
-        })?;
+        let series =
+            Series::after(self.past(source), source.values(), &columns).map_err(|cause| {
+                Error::TooShort { id: Some(source.id().into()), cause: cause.to_string() }
+            })?;
         let refitted;
         let found =
             self.find(source.id()).and_then(|fit| Some((fit, self.resumed(source, &series, fit)?)));
@@ -211,5 +257,24 @@ impl Model for LocalModel {
 
     fn is_separable(&self) -> bool {
         true
+    }
+
+    fn memory(&self, _: &Task) -> Option<usize> {
+        // Intervals and decompositions want a few cycles, and so does a series that is new.
+        Some(self.seasons.iter().max().map_or(1, |longest| longest.saturating_mul(8)))
+    }
+
+    fn carry(&self, source: Source<'_>, cut: Cut<'_>) -> Vec<Checkpoint> {
+        let state = || {
+            let fit = self.find(source.id());
+            let fit = fit.filter(|fit| !cut.is_exact || fit.parameters.carries_exactly())?;
+            if !self.needs_wall_clock(source.panel()) {
+                return self.state_after(source, fit, cut.steps);
+            }
+            let wall = wall_clock::regridded(&source.panel().select([source.id()]).ok()?).ok()?;
+            self.state_after(wall.series(0), fit, source.wall_position(cut.steps))
+        };
+        let tick = source.tick(cut.steps);
+        Vec::from_iter(state().map(|state| Checkpoint { owner: self.identity(), tick, state }))
     }
 }

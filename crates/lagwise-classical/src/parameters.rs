@@ -57,6 +57,15 @@ impl Parameters {
         recursion.check().map(|()| recursion)
     }
 
+    /// Whether a carried state gives the very points and quantiles that the whole history would.
+    pub(crate) fn carries_exactly(&self) -> bool {
+        match self {
+            Self::Ar(_) | Self::Ets(_) | Self::Theta(_) | Self::Ces(_) => true,
+            Self::Arima(parameters) => parameters.coefficients.is_empty(),
+            Self::Baseline(_) | Self::Mstl(_) | Self::Intermittent(_) => false,
+        }
+    }
+
     /// Forecasts the `horizon` steps that follow the series and the gaps at its end. Unless
     /// `with_spread`, every quantile is the mean.
     pub(crate) fn forecast(
@@ -67,7 +76,7 @@ impl Parameters {
     ) -> Result<Prediction> {
         let (recursion, steps) = (self.checked()?, series.trailing + horizon);
         let mut prediction = if with_spread {
-            let Run { means, spread } = recursion.run(series, steps)?;
+            let Run { means, spread, .. } = recursion.run(series, steps)?;
             Prediction { mean: means[means.len() - steps..].to_vec(), spread }
         } else {
             Prediction {

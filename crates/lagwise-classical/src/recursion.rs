@@ -2,6 +2,7 @@
 
 use lagwise_core::Result;
 
+use crate::past::End;
 use crate::prediction::Spread;
 use crate::series::Series;
 
@@ -22,6 +23,11 @@ pub(crate) trait Recursion {
     fn fitted(&self, series: &Series) -> Result<Vec<f64>> {
         Ok(self.run(series, 0)?.means)
     }
+
+    /// Where it stands after the first `steps` values, of which there are more.
+    fn carry(&self, series: &Series, steps: usize) -> Result<End> {
+        Ok(self.run(&Series { values: &series.values[..steps], ..series.clone() }, 0)?.end)
+    }
 }
 
 /// The outcome of a recursion.
@@ -31,6 +37,8 @@ pub(crate) struct Run {
     pub(crate) means: Vec<f64>,
     /// Of the forecasts alone.
     pub(crate) spread: Spread,
+    /// Its state is meant only for a horizon of 0.
+    pub(crate) end: End,
 }
 
 /// The value at `time`, unless it is a gap or lies in the future. A recursion forecasts by running

@@ -9,8 +9,9 @@ use crate::decompose::{fill_gaps, seasonal_indices, seasonally_adjusted};
 use crate::ets::Seasonality;
 use crate::math::lanes::{Lanes, Real};
 use crate::math::optimise::{Unknown, minimise, to_errors};
-use crate::math::statistics::{Line, deviation, dot, mean, normalised, subtract};
+use crate::math::statistics::{Line, dot, mean, normalised, subtract};
 use crate::method::{Method, Sample, Unfit, one_season, setters};
+use crate::past::End;
 use crate::prediction::Spread;
 use crate::recursion::{Recursion, Run, value_at};
 use crate::series::Series;
@@ -132,7 +133,8 @@ impl Method<ThetaParameters> for Theta {
             Unknown::free(values[0] / 2.0),
         ];
         let optimum = minimise(&unknowns, (values.len(), sample.observed), &mut |point, errors| {
-            smooth([point[0], point[1], point[2]], line, &values, errors);
+            let state = initial_state(point[2], line, values[0]);
+            smooth([point[0], point[1]], state, (line.is_none(), 0), &values, errors);
             to_errors(&values, errors);
             errors[..WARM_UP].fill(Lanes::default());
         });
@@ -175,46 +177,67 @@ impl Recursion for ThetaParameters {
         )
     }
 
-    fn run(&self, &Series { values, .. }: &Series, horizon: usize) -> Result<Run> {
-        let adjusted = seasonally_adjusted(values, &self.seasons, self.multiplicative);
+    fn run(&self, &Series { values, past, .. }: &Series, horizon: usize) -> Result<Run> {
+        let seasons = past.in_phase(&self.seasons);
+        let adjusted = seasonally_adjusted(values, &seasons, self.multiplicative);
         let mut means = vec![0.0; values.len() + horizon];
-        let point = [self.alpha, 1.0 - self.theta.recip(), self.level];
-        smooth(point, self.line, &adjusted, &mut means);
+        let weights = [self.alpha, 1.0 - self.theta.recip()];
+        let state =
+            past.state.try_into().unwrap_or(initial_state(self.level, self.line, adjusted[0]));
+        let state =
+            smooth(weights, state, (self.line.is_none(), past.steps), &adjusted, &mut means);
         let errors = subtract(&adjusted, &means);
-        let sigma = deviation(errors.get(WARM_UP..).unwrap_or(&errors), 1);
+        let errors = errors.get(WARM_UP.saturating_sub(past.steps)..).unwrap_or(&errors).to_vec();
+        let sigma = past.deviation(&errors, 1);
         let mut deviations: Vec<_> = (0..horizon)
             .map(|step| sigma * (1.0 + step as f64 * self.alpha * self.alpha).sqrt())
             .collect();
-        for (time, (mean, season)) in means.iter_mut().zip(self.seasons.iter().cycle()).enumerate()
-        {
+        for (time, (mean, season)) in means.iter_mut().zip(seasons.iter().cycle()).enumerate() {
             *mean = if self.multiplicative { *mean * season } else { *mean + season };
             if self.multiplicative && time >= values.len() {
                 deviations[time - values.len()] *= season.abs();
             }
         }
-        Ok(Run { means, spread: Spread::Normal(deviations) })
+        Ok(Run {
+            means,
+            spread: Spread::Normal(deviations),
+            end: End { errors, state: state.into() },
+        })
     }
 }
 
-/// Fills `means` with one-step forecasts, given α, the share of the trend and the initial level.
+/// The level, the line's intercept and slope, the mean of the values, and Σ (1 − α)^k over the steps
+/// so far, from which (1 − α)^time follows without underflow.
+type State<R> = [R; 5];
+
+fn initial_state<R: Real>(level: R, line: Option<[f64; 2]>, first: f64) -> State<R> {
+    let [intercept, slope] = line.unwrap_or([first, 0.0]).map(R::from);
+    [level, intercept, slope, 0.0.into(), 0.0.into()]
+}
+
+/// Fills `means` with one-step forecasts, given α and the share of the trend, whether the line is
+/// refitted, and the steps that `state` has behind it. Returns the last state.
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
-fn smooth<R: Real>(point: [R; 3], line: Option<[f64; 2]>, values: &[f64], means: &mut [R]) {
-    let [alpha, share, mut level] = point;
-    let [mut intercept, mut slope] = line.unwrap_or([values[0], 0.0]).map(R::from);
-    let (one, mut average) = (R::from(1.0), R::from(0.0));
-    // Σ (1 − α)^k over the steps so far, from which (1 − α)^time follows without underflow.
-    let mut memory = R::from(0.0);
+fn smooth<R: Real>(
+    weights: [R; 2],
+    state: State<R>,
+    line: (bool, usize),
+    values: &[f64],
+    means: &mut [R],
+) -> State<R> {
+    let ([alpha, share], (is_dynamic, earlier), one) = (weights, line, R::from(1.0));
+    let [mut level, mut intercept, mut slope, mut average, mut memory] = state;
     for (time, mean) in means.iter_mut().enumerate() {
         let decay = one - alpha * memory;
         memory = memory + decay;
         *mean = level + share * (intercept * decay + slope * memory);
         let value = value_at(values, time).map_or(*mean, R::from);
         level = level + alpha * (value - level);
-        if line.is_none() {
+        if is_dynamic {
             // The least-squares line through the values so far, updated by one more.
-            let count = time as f64 + 1.0;
+            let count = (earlier + time) as f64 + 1.0;
             let (error, weight) = (value - average, 1.0 / (count * (count + 1.0)));
-            if time > 0 {
+            if earlier + time > 0 {
                 slope =
                     slope * ((count - 2.0) * count * weight).into() + error * (6.0 * weight).into();
             }
@@ -222,4 +245,5 @@ fn smooth<R: Real>(point: [R; 3], line: Option<[f64; 2]>, values: &[f64], means:
             intercept = average - slope * ((count + 1.0) / 2.0).into();
         }
     }
+    [level, intercept, slope, average, memory]
 }

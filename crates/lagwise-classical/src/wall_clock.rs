@@ -1,14 +1,17 @@
 //! Keeping a daily pattern at its hour across clock changes.
 
-use lagwise_core::{Forecast, Panel, Result, Series, Task, Zone};
+use lagwise_core::internal::Checkpoint;
+use lagwise_core::{Clock, Forecast, Panel, Result, Series, Task, Zone};
 
-/// The histories with one value a wall-clock step, if the clock counts durations in a named zone.
+/// Whether a named zone's clock changes may skip or repeat a step.
+pub(crate) fn can_change(clock: &Clock) -> bool {
+    clock.has_clock_changes() && matches!(clock.zone(), Some(Zone::Named(_)))
+}
+
+/// The histories with one value a wall-clock step.
 /// A skipped hour is a gap, and of a repeated one the later value stands.
-pub(crate) fn regridded(history: &Panel) -> Result<Option<Panel>> {
+pub(crate) fn regridded(history: &Panel) -> Result<Panel> {
     let clock = history.clock();
-    if !clock.has_clock_changes() || !matches!(clock.zone(), Some(Zone::Named(_))) {
-        return Ok(None);
-    }
     let on_wall_clock = |series: Series<'_>| {
         let mut values = Vec::with_capacity(series.len());
         for (position, &value) in series.values().iter().enumerate() {
@@ -22,8 +25,11 @@ pub(crate) fn regridded(history: &Panel) -> Result<Option<Panel>> {
     };
     let starts = history.iter().map(|series| clock.wall_tick(series.tick(0))).collect();
     let target = history.iter().map(on_wall_clock).collect();
-    let clock = clock.without_zone();
-    Panel::from_parts(clock, history.ids().to_vec(), starts, target, Vec::new()).map(Some)
+    let moved = |old: &Checkpoint| Checkpoint { tick: clock.wall_tick(old.tick), ..old.clone() };
+    let checkpoints = history.iter().map(|series| series.checkpoints().iter().map(moved));
+    let wall = clock.without_zone();
+    let wall = Panel::from_parts(wall, history.ids().to_vec(), starts, target, Vec::new())?;
+    Ok(wall.with_checkpoints(checkpoints))
 }
 
 /// Runs `forecast` on the `wall` panel of `history`, and gives each real step the row of its wall-clock time.

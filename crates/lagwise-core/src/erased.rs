@@ -8,8 +8,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::forecaster::Benchmark;
+use crate::internal::{Checkpoint, Cut};
 use crate::registry::{Codec, Registry};
-use crate::{Description, Forecast, Forecaster, Model, Panel, Result, Task};
+use crate::{Description, Forecast, Forecaster, Model, Panel, Result, Series, Task};
 
 static MODELS: Registry<Codec<dyn Model>> = Registry::new("register_model");
 
@@ -137,6 +138,10 @@ impl Model for AnyModel {
 
     fn wrapped(&self) -> Option<&dyn Model> {
         Some(&*self.model)
+    }
+
+    fn carry(&self, series: Series<'_>, cut: Cut<'_>) -> Vec<Checkpoint> {
+        self.model.carry(series, cut)
     }
 }
 

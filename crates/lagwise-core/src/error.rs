@@ -57,6 +57,20 @@ pub enum Error {
         /// The clock, in words.
         clock: String,
     },
+    /// A time is so far from the others of its series that it is taken for a mistake.
+    #[error(
+        "series {id:?}: {time} is {steps} steps from any other value; correct it, or raise `max_gap` from {limit}"
+    )]
+    StrayTime {
+        /// The series.
+        id: String,
+        /// The time.
+        time: String,
+        /// Its distance from the nearest value.
+        steps: u64,
+        /// The most steps that may be skipped.
+        limit: usize,
+    },
     /// No covariate has this name.
     #[error("there is no covariate named {0:?}")]
     UnknownCovariate(String),
@@ -133,7 +147,9 @@ impl Error {
                 ErrorKind::Setting
             }
             TooShort { .. } => ErrorKind::TooShort,
-            Data(_) | Series { .. } | OffClock { .. } | MissingFuture { .. } => ErrorKind::Data,
+            Data(_) | Series { .. } | OffClock { .. } | StrayTime { .. } | MissingFuture { .. } => {
+                ErrorKind::Data
+            }
             File { .. } => ErrorKind::File,
             Limit { .. } => ErrorKind::Limit,
             Cancelled => ErrorKind::Cancelled,

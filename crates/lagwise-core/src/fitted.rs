@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::calibration::Holdout;
+use crate::live::{History, Retention, usual_max_gap};
 use crate::{
     AnyModel, Calibration, Error, Forecast, Forecaster, Future, Model, Panel, Result, Series, Task,
 };
@@ -18,8 +19,17 @@ pub struct Fitted<M = AnyModel> {
     name: String,
     model: Arc<M>,
     task: Task,
-    history: Panel,
+    history: History,
     calibration: Option<Calibration>,
+    #[serde(default)]
+    growth: Growth,
+}
+
+/// How the history may grow.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+struct Growth {
+    kept_steps: Option<usize>,
+    max_gap: Option<usize>,
 }
 
 impl<M: Model> Fitted<M> {
@@ -32,7 +42,7 @@ impl<M: Model> Fitted<M> {
         if history.target().values().iter().all(|value| value.is_nan()) {
             return Err(Error::too_short("the panel has no value to fit on"));
         }
-        let history = &history.settled();
+        let history = &history.settled().without_checkpoints();
         let (model, calibration) = if task.levels.is_empty() || forecaster.gives_quantiles() {
             (forecaster.learn(history, task)?, None)
         } else {
@@ -40,8 +50,10 @@ impl<M: Model> Fitted<M> {
             let backtests = Holdout::default().run(forecaster, history, task)?;
             (model, Some(Calibration::new(history, &backtests, &task.levels)))
         };
-        let (name, task, history) = (forecaster.name(), task.clone(), history.clone());
-        Ok(Self { name, model: Arc::new(model), task, history, calibration })
+        let (name, task, mut history) = (forecaster.name(), task.clone(), history.clone());
+        Retention { model: &model, task: &task, most: None }.tend(&mut history);
+        let (model, history) = (Arc::new(model), history.into());
+        Ok(Self { name, model, task, history, calibration, growth: Growth::default() })
     }
 
     /// The forecaster's name.
@@ -59,9 +71,14 @@ impl<M: Model> Fitted<M> {
         &self.task
     }
 
-    /// The history that it forecasts from.
+    /// The history that it forecasts from. The first call after an update copies it; see [`series`](Self::series).
     pub fn history(&self) -> &Panel {
-        &self.history
+        self.history.whole()
+    }
+
+    /// One series of the history, at no cost.
+    pub fn series(&self, id: &str) -> Option<Series<'_>> {
+        self.history.get(id)
     }
 
     /// Forecasts the task's steps for every series.
@@ -71,9 +88,10 @@ impl<M: Model> Fitted<M> {
 
     /// Forecasts another number of steps. A direct model refuses more than it was fitted for.
     pub fn predict_steps(&self, steps: usize) -> Result<Forecast> {
-        self.task.with_horizon(steps).check(self.history.len())?;
-        self.check_known(self.history.iter(), |series| series.len()..series.len() + steps)?;
-        self.forecast_from(&self.history, steps)
+        let history = self.history.resumed();
+        self.task.with_horizon(steps).check(history.len())?;
+        self.check_known(history.iter(), |series| series.len()..series.len() + steps)?;
+        self.forecast_from(&history, steps)
     }
 
     /// Forecasts these series alone. If the model [is separable](Model::is_separable), the others cost nothing.
@@ -82,19 +100,23 @@ impl<M: Model> Fitted<M> {
         ids: impl IntoIterator<Item: AsRef<str>>,
         steps: usize,
     ) -> Result<Forecast> {
-        let chosen = self.history.select(ids)?;
+        let chosen = self.history.select(ids, true)?;
         self.task.with_horizon(steps).check(chosen.len())?;
         self.check_known(chosen.iter(), |series| series.len()..series.len() + steps)?;
-        let history = if self.stand_alone(chosen.iter()) { &chosen } else { &self.history };
-        Ok(self.forecast_from(history, steps)?.filter(|id, _| chosen.get(id).is_some()))
+        if self.stand_alone(chosen.iter()) {
+            return self.forecast_from(&chosen, steps);
+        }
+        Ok(self
+            .forecast_from(&self.history.resumed(), steps)?
+            .filter(|id, _| chosen.get(id).is_some()))
     }
 
     /// Forecasts exactly the rows of `future`, with the covariates that they carry.
     pub fn predict_at(&self, future: &Future) -> Result<Forecast> {
-        let asked =
-            self.history.select(future.ids()).ok().filter(|asked| self.stand_alone(asked.iter()));
-        let (history, steps) =
-            future.extend_part(&self.history, asked.as_ref().unwrap_or(&self.history))?;
+        let asked = self.history.select(future.ids(), true).ok();
+        let asked = asked.filter(|asked| self.stand_alone(asked.iter()));
+        let part = asked.unwrap_or_else(|| self.history.resumed());
+        let (history, steps) = future.extend_part(&part, self.history.end())?;
         self.check_known(history.iter(), |series| {
             future.ticks(series.id()).iter().filter_map(move |&tick| series.position(tick))
         })?;
@@ -106,11 +128,12 @@ impl<M: Model> Fitted<M> {
     /// Forecasts with each planned value of a known covariate changed, as in
     /// `fitted.what_if("price", |price| price * 0.9)`. The history stays as it was.
     pub fn what_if(&self, covariate: &str, change: impl Fn(f64) -> f64) -> Result<Forecast> {
-        let column = self.history.covariate(covariate)?;
+        let history = self.history.resumed();
+        let column = history.covariate(covariate)?;
         let is_planned = column.role() == crate::Role::Known && column.levels().is_none();
         Error::require(is_planned, "covariate", covariate, "numbers that are known in advance")?;
         let steps = self.task.horizon;
-        let history = self.history.map_covariate(covariate, |series, cells| {
+        let history = history.map_covariate(covariate, |series, cells| {
             cells[series.len()..].iter_mut().for_each(|cell| *cell = change(*cell));
         })?;
         self.check_known(history.iter(), |series| series.len()..series.len() + steps)?;
@@ -122,7 +145,7 @@ impl<M: Model> Fitted<M> {
     pub fn forecast_from(&self, history: &Panel, steps: usize) -> Result<Forecast> {
         let task = self.task.with_horizon(steps);
         task.check(history.len())?;
-        let history = &history.clone().with_seasons(self.history.seasons().to_vec());
+        let history = &history.clone().with_seasons(self.history.schema().seasons().to_vec());
         let Some(calibration) = &self.calibration else {
             return checked_forecast(self.model(), history, &task);
         };
@@ -133,10 +156,85 @@ impl<M: Model> Fitted<M> {
     }
 
     /// Adds new rows, corrections, new series or future covariates to the history, with no refit.
-    /// On an error nothing changes. See [`Panel::merge`].
+    /// It costs about what it adds, however large the history. See [`Panel::merge`].
+    ///
+    /// A time more than [`max_gap`](Self::max_gap) steps from all others is an error, and on any
+    /// error nothing changes.
     pub fn update(&mut self, newer: &Panel) -> Result<()> {
-        self.history = self.history.settled().merge(newer)?;
+        let Growth { kept_steps: most, max_gap } = self.growth;
+        let schema = self.history.schema();
+        schema.clock().merged(newer.clock())?;
+        let recent = |series| {
+            let old = self.history.get(Series::id(&series));
+            let dropped = old.map_or(0, |old| series.steps_until(old.tick(0) - 1));
+            (series, dropped..series.len().max(dropped))
+        };
+        let kept = most.map(|_| newer.gather(&newer.iter().map(recent).collect::<Vec<_>>()));
+        let newer = kept.as_ref().unwrap_or(newer);
+        let usual = || usual_max_gap(schema.seasons()).max(self.task.horizon);
+        self.history.check_gaps(newer, max_gap.unwrap_or_else(usual))?;
+        self.history.merge(newer, &Retention { model: &*self.model, task: &self.task, most })
+    }
+
+    /// Removes series from the history. An id that it lacks is an error, and then nothing changes.
+    pub fn remove(&mut self, ids: impl IntoIterator<Item: AsRef<str>>) -> Result<()> {
+        self.history.remove(&ids.into_iter().map(|id| id.as_ref().to_owned()).collect::<Vec<_>>())
+    }
+
+    /// Sets the longest run of steps with no value that an [`update`](Self::update) may open. By
+    /// default it is the largest of 100, the horizon and two of the longest season.
+    pub fn max_gap(&mut self, steps: usize) {
+        self.growth.max_gap = Some(steps);
+    }
+
+    /// The steps of each series to [`keep`](Self::keep), if the model [can say](Model::memory):
+    /// enough for its windows, and for stages and intervals to see eight of the longest season.
+    pub fn memory(&self) -> Option<usize> {
+        const FEWEST: usize = 400;
+        let longest = self.history.schema().seasons().last().copied().unwrap_or(1);
+        let windows = self.model.memory(&self.task)?.saturating_add(longest);
+        Some(Retention::limit_for(windows.max(longest.saturating_mul(8)).max(FEWEST)))
+    }
+
+    /// From now on keeps at most `steps` steps of each series, and at least four fifths of that.
+    ///
+    /// Classical models carry their state past the steps that are dropped. Rows from before a
+    /// series' first kept step are ignored, and its last value is never dropped.
+    pub fn keep(&mut self, steps: usize) -> Result<()> {
+        Error::require(steps > 0, "keep", steps, "at least 1")?;
+        let mut history = self.history.whole().clone();
+        Retention { model: &*self.model, task: &self.task, most: Some(steps) }.tend(&mut history);
+        (self.history, self.growth.kept_steps) = (history.into(), Some(steps));
         Ok(())
+    }
+
+    /// The limit that [`keep`](Self::keep) set.
+    pub fn kept_steps(&self) -> Option<usize> {
+        self.growth.kept_steps
+    }
+
+    /// The same model and settings with these of its series alone.
+    #[doc(hidden)]
+    pub fn select(&self, ids: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
+        Ok(self.with_history(self.history.select(ids, false)?))
+    }
+
+    /// The same with the series of `parts`, which [`select`](Self::select) made of it.
+    #[doc(hidden)]
+    pub fn joined(&self, parts: &[&Self]) -> Self {
+        let panels: Vec<_> = parts.iter().map(|part| part.history().clone()).collect();
+        self.with_history(self.history.schema().joined(&panels))
+    }
+
+    fn with_history(&self, history: Panel) -> Self {
+        Self {
+            name: self.name.clone(),
+            model: self.model.clone(),
+            task: self.task.clone(),
+            history: history.into(),
+            calibration: self.calibration.clone(),
+            growth: self.growth,
+        }
     }
 
     /// The same with the model's type hidden, as a model file gives it. The two share their data.
@@ -147,6 +245,7 @@ impl<M: Model> Fitted<M> {
             task: self.task.clone(),
             history: self.history.clone(),
             calibration: self.calibration.clone(),
+            growth: self.growth,
         }
     }
 
@@ -164,11 +263,12 @@ impl<M: Model> Fitted<M> {
         positions: impl Fn(Series<'a>) -> P,
     ) -> Result<()> {
         for column in self.model.known_covariates() {
-            let past = self.history.covariate(&column)?;
             let may_be_empty = LazyCell::new(|| {
-                self.history.iter().any(|series| {
-                    let mut cells = series.values().iter().zip(series.covariate(past));
-                    cells.any(|(target, cell)| cell.is_nan() && !target.is_nan())
+                self.history().covariate(&column).is_ok_and(|past| {
+                    self.history().iter().any(|series| {
+                        let mut cells = series.values().iter().zip(series.covariate(past));
+                        cells.any(|(target, cell)| cell.is_nan() && !target.is_nan())
+                    })
                 })
             });
             for series in series.clone() {

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use crate::internal::{Checkpoint, Cut};
 use crate::{AnyForecaster, AnyModel, Description, Fitted, Forecast, Panel, Result, Series, Task};
 
 /// The settings of a forecasting method.
@@ -138,6 +139,19 @@ pub trait Model: Any + Send + Sync {
     /// series can be forecast without the rest. Unless this says so, every request forecasts them all.
     fn is_separable(&self) -> bool {
         self.wrapped().is_some_and(Model::is_separable)
+    }
+
+    /// How many of a series' last steps fill every window that it reads, if it can say. A statistic
+    /// of the whole history, such as an expanding mean, is taken over the steps that there are.
+    fn memory(&self, task: &Task) -> Option<usize> {
+        self.wrapped()?.memory(task)
+    }
+
+    /// Its state after a series' first steps, with which it can forecast from the later ones alone.
+    /// A wrapper passes this on only if it knows what its inner model sees.
+    #[doc(hidden)]
+    fn carry(&self, _series: Series<'_>, _cut: Cut<'_>) -> Vec<Checkpoint> {
+        Vec::new()
     }
 
     /// Narrows the bounds of the steps after a series' origin. Calibrated quantiles stay within

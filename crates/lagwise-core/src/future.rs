@@ -58,13 +58,13 @@ impl Future {
     /// panel's end, with a gap before it, so that it does not lengthen every series' horizon.
     #[doc(hidden)]
     pub fn extend(&self, history: &Panel) -> Result<(Panel, usize)> {
-        self.extend_part(history, history)
+        self.extend_part(history, history.end())
     }
 
-    /// The same for `part`, which is some of the history's series.
-    pub(crate) fn extend_part(&self, history: &Panel, part: &Panel) -> Result<(Panel, usize)> {
+    /// The same for `part`, which is some of the series of a history that ends at `end`.
+    pub(crate) fn extend_part(&self, part: &Panel, end: Option<i64>) -> Result<(Panel, usize)> {
         let merged = part.merge(&self.covariates)?;
-        let shared_end = history.end().filter(|_| history.alignment() == Alignment::Shared);
+        let shared_end = end.filter(|_| part.alignment() == Alignment::Shared);
         let mut horizon = 1;
         let mut spans = Vec::with_capacity(merged.len());
         for series in merged.iter() {

@@ -45,6 +45,7 @@ mod forecast;
 mod forecaster;
 mod future;
 pub mod limits;
+mod live;
 mod note;
 mod number;
 mod panel;
@@ -83,6 +84,8 @@ pub mod internal {
     pub use crate::closed::closed_phases;
     pub use crate::erased::register_migration;
     pub use crate::forecaster::Benchmark;
+    pub use crate::live::{Cut, usual_max_gap};
+    pub use crate::panel::Checkpoint;
     pub use crate::registry::{Codec, Registry};
     pub use crate::shape::Shape;
 }

@@ -74,6 +74,16 @@ impl<T> Ragged<T> {
         self.offsets.push(self.values.len());
     }
 
+    /// Replaces the last slice's values from `from` on.
+    pub(crate) fn rewrite_end(&mut self, from: usize, values: &[T])
+    where
+        T: Clone,
+    {
+        self.offsets.pop();
+        self.values.truncate(self.offsets[self.offsets.len() - 1] + from);
+        self.push(values.iter().cloned());
+    }
+
     /// The number of slices.
     pub fn len(&self) -> usize {
         self.offsets.len() - 1

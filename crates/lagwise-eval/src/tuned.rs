@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use lagwise_core::internal::{Checkpoint, Cut};
 use lagwise_core::{
     AnyModel, Error, Forecast, Forecaster, Model, Note, NoteKind, Panel, Result, Task,
 };
@@ -158,5 +159,9 @@ impl Model for TunedModel {
 
     fn wrapped(&self) -> Option<&dyn Model> {
         Some(&self.model)
+    }
+
+    fn carry(&self, series: lagwise_core::Series<'_>, cut: Cut<'_>) -> Vec<Checkpoint> {
+        self.model.carry(series, cut)
     }
 }

@@ -1,6 +1,7 @@
 //! The one chain that runs stages, for a fit, a forecast, a backtest fold and a partition.
 
-use lagwise_core::{AnyModel, Bounds, Error, Forecast, Panel, Result, Series, Task};
+use lagwise_core::internal::{Checkpoint, Cut};
+use lagwise_core::{AnyModel, Bounds, Error, Forecast, Model, Panel, Result, Series, Task};
 use lagwise_window::Feature;
 use serde::{Deserialize, Serialize};
 
@@ -131,6 +132,21 @@ impl Stages {
         let forecast = inner(&prepared.history)?;
         forecast.check(&prepared.history, task)?;
         prepared.restore(forecast)
+    }
+
+    /// The checkpoints of `inner` on the prepared series. They are never exact, since a stage may
+    /// yet judge the earlier steps otherwise.
+    pub fn carry(&self, series: Series<'_>, cut: Cut<'_>, inner: &dyn Model) -> Vec<Checkpoint> {
+        if cut.is_exact {
+            return Vec::new();
+        }
+        let alone = series.panel().select([series.id()]);
+        let carried = alone.and_then(|alone| self.prepare(&alone, cut.task)).map(|prepared| {
+            let prepared = prepared.history.series(0);
+            let steps = prepared.position(series.tick(cut.steps));
+            steps.map_or_else(Vec::new, |steps| inner.carry(prepared, Cut { steps, ..cut }))
+        });
+        carried.unwrap_or_default()
     }
 
     /// Narrows the bounds by every stage.

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use lagwise_core::internal::{Checkpoint, Cut};
 use lagwise_core::{
     AnyModel, Bounds, Description, Forecast, Forecaster, Model, Panel, Result, Series, Task,
 };
@@ -111,6 +112,10 @@ impl<M: Model> Model for StagedModel<M> {
 
     fn known_covariates(&self) -> Vec<String> {
         self.stages.known_covariates(self.inner.known_covariates())
+    }
+
+    fn carry(&self, series: Series<'_>, cut: Cut<'_>) -> Vec<Checkpoint> {
+        self.stages.carry(series, cut, &*self.inner)
     }
 
     fn bounds(&self, series: Series<'_>, steps: &mut [Bounds]) {

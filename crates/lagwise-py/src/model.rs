@@ -45,11 +45,13 @@ impl Model {
         newer: Option<Source>,
         horizon: Option<usize>,
         future: Option<Source>,
+        max_gap: Option<usize>,
         threads: Option<usize>,
         parts: bool,
     ) -> PyResult<Table> {
         run(py, threads, |_| {
             let mut pipeline = self.0.clone();
+            max_gap.into_iter().for_each(|steps| pipeline.fitted.max_gap(steps));
             if let Some(rows) = newer {
                 pipeline.update(rows.into_input()?)?;
             }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use lagwise_core::internal::{Checkpoint, Cut};
 use lagwise_core::{
     AnyForecaster, AnyModel, Bounds, Description, Error, Explanation, Forecast, Forecaster, Member,
     Model, Note, NoteKind, Panel, Result, Series, Task,
@@ -178,6 +179,16 @@ impl Model for EnsembleModel {
 
     fn is_separable(&self) -> bool {
         self.fitted().all(|(_, model)| model.is_separable())
+    }
+
+    fn memory(&self, task: &Task) -> Option<usize> {
+        self.fitted().try_fold(0, |most, (_, model)| Some(model.memory(task)?.max(most)))
+    }
+
+    fn carry(&self, series: Series<'_>, cut: Cut<'_>) -> Vec<Checkpoint> {
+        // Other members may need the steps that an exact checkpoint lets a forecast skip.
+        let members = self.fitted().filter(|_| !cut.is_exact);
+        members.flat_map(|(_, model)| model.carry(series, cut)).collect()
     }
 
     /// The widest of the members' bounds.

@@ -75,6 +75,10 @@ impl<P: Predictor> Model for TabularModel<P> {
         self.tables.plan.layout.is_separable()
     }
 
+    fn memory(&self, task: &Task) -> Option<usize> {
+        self.tables.plan.layout.memory(task.horizon)
+    }
+
     fn bounds(&self, series: Series<'_>, steps: &mut [Bounds]) {
         self.tables.plan.stages.bounds(series, steps);
     }

@@ -86,6 +86,19 @@ pub(crate) enum Reference {
     Relative(usize),
 }
 
+impl Reference {
+    /// The steps of history that fill its windows.
+    pub(crate) fn reach(self) -> usize {
+        match self {
+            Self::Scale(Scale::None) => 0,
+            Self::Scale(Scale::RecentMean(window)) | Self::Relative(window) => window,
+            Self::Scale(Scale::RecentChange { level, lag, window }) => {
+                level.max(window.div_ceil(4).saturating_mul(4).saturating_add(lag))
+            }
+        }
+    }
+}
+
 /// Follows one reference along one series.
 pub(crate) struct Scaler {
     reference: Reference,

@@ -1,6 +1,7 @@
 //! Tests that cross crates.
 
 mod model_files;
+mod updates;
 
 use lagwise::prelude::*;
 use lagwise_tests::{in_repository, sample};

@@ -51,6 +51,8 @@ pub(super) struct Filter<R> {
     pure_covariances: Vec<R>,
     /// The state, its covariance with the next error, and the change in that.
     vectors: [Vec<R>; 3],
+    /// The variance of the next error, and whether the gain has stopped changing.
+    next: (R, bool),
 }
 
 impl<R: Real> Filter<R> {
@@ -71,6 +73,7 @@ impl<R: Real> Filter<R> {
             partials: Vec::new(),
             pure_covariances: Vec::new(),
             vectors: Default::default(),
+            next: (1.0.into(), false),
         }
     }
 
@@ -82,7 +85,27 @@ impl<R: Real> Filter<R> {
     /// Writes the one-step forecast of each of `series` after the lead-in. Where `values` has a gap
     /// or has ended, that forecast is also written to `series`.
     pub(super) fn run(&mut self, constant: R, values: &[f64], series: &mut [R], means: &mut [R]) {
-        run(self, constant, values, series, means);
+        run(self, None, constant, values, series, means);
+    }
+
+    /// The length of the state.
+    #[inline(always)]
+    fn size(&self) -> usize {
+        self.ar.coefficients.len().max(self.ma.coefficients.len()).max(1)
+    }
+
+    /// Sets the vectors to those of the stationary process.
+    #[inline(always)]
+    fn start(&mut self) {
+        self.autocovariances(self.size());
+        let ([state, gain, change], zero) = (&mut self.vectors, R::from(0.0));
+        self.next = (state[0], false);
+        for vector in [gain, change] {
+            vector.clear();
+            vector.extend_from_slice(&state[1..]);
+            vector.push(zero);
+        }
+        state.fill(zero);
     }
 
     /// Leaves the autocovariances at lags 0 to `size` in the first vector.
@@ -132,9 +155,41 @@ impl<R: Real> Filter<R> {
     }
 }
 
+impl Filter<f64> {
+    /// All that [`restore`](Self::restore) needs, after a run that filled `series`.
+    pub(super) fn save(&self, series: &[f64]) -> Vec<f64> {
+        let Some(start) = series.len().checked_sub(self.lead_in()) else { return Vec::new() };
+        let [state, gain, change] = self.vectors.each_ref().map(|vector| &vector[..=self.size()]);
+        [&[self.next.0, f64::from(self.next.1)], state, gain, change, &series[start..]].concat()
+    }
+
+    /// Takes up a saved state, if it is one of this process, and gives the lead-in that goes with it.
+    pub(super) fn restore<'a>(&mut self, saved: &'a [f64]) -> Option<&'a [f64]> {
+        let (&[variance, settled], rest) = saved.split_first_chunk()?;
+        let length = self.size() + 1;
+        let (vectors, lead_in) = rest.split_at_checked(3 * length)?;
+        self.vectors = std::array::from_fn(|index| vectors[index * length..][..length].to_vec());
+        self.next = (variance, settled != 0.0);
+        (lead_in.len() == self.lead_in()).then_some(lead_in)
+    }
+
+    /// As [`run`](Self::run), or from the restored state if `series` starts so many steps in.
+    pub(super) fn run_after(
+        &mut self,
+        earlier: Option<usize>,
+        constant: f64,
+        values: &[f64],
+        series: &mut [f64],
+        means: &mut [f64],
+    ) {
+        run(self, earlier, constant, values, series, means);
+    }
+}
+
 #[multiversion(targets("x86_64+avx2"))]
 fn run<R: Real>(
     filter: &mut Filter<R>,
+    earlier: Option<usize>,
     constant: R,
     values: &[f64],
     series: &mut [R],
@@ -142,20 +197,13 @@ fn run<R: Real>(
 ) {
     /// Once the gain changes by less than this, it is left as it is.
     const SETTLED: f64 = 1e-10;
-    let (size, lead_in) =
-        (filter.ar.coefficients.len().max(filter.ma.coefficients.len()).max(1), filter.lead_in());
-    filter.autocovariances(size);
-    let [state, gain, change] = &mut filter.vectors;
-    let (zero, mut variance) = (R::from(0.0), state[0]);
-    for vector in [&mut *gain, &mut *change] {
-        vector.clear();
-        vector.extend_from_slice(&state[1..]);
-        vector.push(zero);
+    let (size, lead_in) = (filter.size(), filter.lead_in());
+    if earlier.is_none() {
+        filter.start();
     }
-    state.fill(zero);
+    let ([state, gain, change], (mut variance, mut settled)) = (&mut filter.vectors, filter.next);
     let (state, gain, change) = (&mut state[..=size], &mut gain[..=size], &mut change[..=size]);
     filter.variances.resize(series.len(), 1.0.into());
-    let mut settled = false;
     for time in lead_in..series.len() {
         let mean = filter.differences.apply(&series[..time]) + constant + state[0];
         (means[time], filter.variances[time]) = (mean, variance);
@@ -180,6 +228,8 @@ fn run<R: Real>(
             gain[at] = old_gain - reflection * old_change;
             change[at] = old_change - reflection * old_gain;
         }
-        settled = time % 8 == 0 && change[..size].iter().all(|change| change.is_within(SETTLED));
+        settled = (earlier.unwrap_or(0) + time).is_multiple_of(8)
+            && change[..size].iter().all(|change| change.is_within(SETTLED));
     }
+    filter.next = (variance, settled);
 }

@@ -7,7 +7,7 @@ use super::filter::Filter;
 use crate::checks::ensure_finite;
 use crate::decompose::fill_gaps;
 use crate::math::polynomial::{multiply, roots_within, shock_weights};
-use crate::math::statistics::deviation;
+use crate::past::End;
 use crate::prediction::Spread;
 use crate::recursion::{Recursion, Run};
 use crate::series::Series;
@@ -83,20 +83,36 @@ impl Recursion for ArimaParameters {
         {
             explained.iter_mut().zip(column).for_each(|(sum, value)| *sum += coefficient * value);
         }
-        let mut errors = fill_gaps(values, &[period]);
+        let carried = filter.restore(series.past.state);
+        let mut errors =
+            if carried.is_some() { values.to_vec() } else { fill_gaps(values, &[period]) };
         errors.iter_mut().zip(&explained).for_each(|(value, part)| *value -= part);
         errors.resize(end, f64::NAN);
-        let mut means = vec![f64::NAN; end];
-        filter.run(self.constant, values, &mut errors, &mut means);
+        let lead_in = carried.unwrap_or_default();
+        let (mut errors, mut means) =
+            ([lead_in, &errors].concat(), vec![f64::NAN; lead_in.len() + end]);
+        let earlier = carried.map(|_| series.past.steps.saturating_sub(lead_in.len()));
+        filter.run_after(
+            earlier,
+            self.constant,
+            &[lead_in, values].concat(),
+            &mut errors,
+            &mut means,
+        );
+        means.drain(..lead_in.len());
         means.iter_mut().zip(&explained).for_each(|(mean, part)| *mean += part);
 
-        let shock = |time: usize| (values[time] - means[time]) / filter.variances[time].sqrt();
+        let shock = |time: usize| {
+            (values[time] - means[time]) / filter.variances[lead_in.len() + time].sqrt()
+        };
         let estimated = self.terms().filter(|&&term| term != 0.0).count();
-        let sigma = deviation(&Vec::from_iter((0..values.len()).map(shock)), estimated);
+        let end =
+            End { errors: (0..values.len()).map(shock).collect(), state: filter.save(&errors) };
+        let sigma = series.past.deviation(&end.errors, estimated);
         let mut integrated = Vec::new();
         multiply(&filter.ar.coefficients, &filter.differences.coefficients, 1, &mut integrated);
         let weights = shock_weights(&integrated, &filter.ma.coefficients, horizon);
-        Ok(Run { means, spread: Spread::of_shocks(sigma, weights) })
+        Ok(Run { means, spread: Spread::of_shocks(sigma, weights), end })
     }
 }
 

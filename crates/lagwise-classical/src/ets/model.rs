@@ -8,7 +8,8 @@ use super::form::{Gains, Noise, Seasonality, Trend, check_family, check_gains};
 use super::variance;
 use crate::checks::ensure_finite;
 use crate::math::lanes::Real;
-use crate::math::statistics::{deviation, subtract};
+use crate::math::statistics::subtract;
+use crate::past::{End, Past};
 use crate::prediction::Spread;
 use crate::recursion::{Recursion, Run, value_at};
 use crate::series::Series;
@@ -47,19 +48,24 @@ impl EtsParameters {
         }
     }
 
-    /// The deviation of the one-step errors, which under multiplicative noise are relative.
-    fn sigma(&self, values: &[f64], means: &[f64]) -> f64 {
+    /// The one-step errors, which under multiplicative noise are relative.
+    fn errors(&self, values: &[f64], means: &[f64]) -> Vec<f64> {
         let mut errors = subtract(values, means);
         if self.noise == Noise::Multiplicative {
             errors.iter_mut().zip(means).for_each(|(error, mean)| *error /= mean);
         }
-        deviation(&errors, count_parameters(self.trend(), self.seasons.len()))
+        errors
+    }
+
+    fn sigma(&self, past: Past<'_>, errors: &[f64]) -> f64 {
+        past.deviation(errors, count_parameters(self.trend(), self.seasons.len()))
     }
 
     /// Whether the relative errors are so large that normal ones would often take the series below
     /// zero. They compound, so such a model's intervals explode.
     pub(super) fn has_explosive_intervals(&self, values: &[f64]) -> bool {
-        let is_moderate = |means: Vec<f64>| self.sigma(values, &means) < 0.5;
+        let is_moderate =
+            |means: Vec<f64>| self.sigma(Past::default(), &self.errors(values, &means)) < 0.5;
         self.noise == Noise::Multiplicative
             && !self.fitted(&Series::whole(values)).is_ok_and(is_moderate)
     }
@@ -89,28 +95,32 @@ impl Recursion for EtsParameters {
         ensure_finite("initial states", self.seasons.iter().chain([&self.level, &self.slope]))
     }
 
-    fn run(&self, &Series { values, .. }: &Series, horizon: usize) -> Result<Run> {
+    fn run(&self, &Series { values, past, .. }: &Series, horizon: usize) -> Result<Run> {
         let Self { alpha, beta, gamma, phi, level, slope, seasonality, .. } = *self;
-        let (mut means, mut seasons) = (vec![0.0; values.len() + horizon], self.seasons.clone());
+        let mut means = vec![0.0; values.len() + horizon];
+        let mut carried = past.state_or([&[level, slope], &self.seasons[..]].concat());
+        let (trend, seasons) = carried.split_at_mut(2);
         let gains = Gains { alpha, beta, gamma, phi };
-        let (past, future) = means.split_at_mut(values.len());
-        let state = smooth(gains, [level, slope], &mut seasons, seasonality, values, past);
+        let (fitted, future) = means.split_at_mut(values.len());
+        let state = smooth(gains, [trend[0], trend[1]], seasons, seasonality, values, fitted);
+        trend.copy_from_slice(&state);
         let phase = values.len().checked_rem(seasons.len()).unwrap_or(0);
         seasons.rotate_left(phase);
-        smooth(gains, state, &mut seasons, seasonality, &[], future);
+        smooth(gains, state, seasons, seasonality, &[], future);
 
-        let sigma = self.sigma(values, past);
+        let errors = self.errors(values, fitted);
+        let sigma = self.sigma(past, &errors);
         let spread = match (self.noise, seasonality) {
             (Noise::Additive, _) => Spread::of_shocks(
                 sigma,
                 variance::shock_weights(gains, seasons.len()).take(horizon),
             ),
             (_, Seasonality::Multiplicative) => {
-                Spread::Normal(variance::seasonal(gains, state, &seasons, sigma, horizon))
+                Spread::Normal(variance::seasonal(gains, state, seasons, sigma, horizon))
             }
             _ => Spread::Normal(variance::proportional(gains, level, seasons.len(), future, sigma)),
         };
-        Ok(Run { means, spread })
+        Ok(Run { means, spread, end: End { errors, state: carried } })
     }
 }
 

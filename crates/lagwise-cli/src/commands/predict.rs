@@ -21,6 +21,9 @@ pub(crate) struct Predict {
     /// Newer or corrected rows, added to the model's history with no refit. The model file stays as it is
     #[arg(long, value_name = "FILE")]
     data: Option<PathBuf>,
+    /// The longest run of steps with no value that --data may open [default: two seasons, at least 100]
+    #[arg(long, value_name = "STEPS", requires = "data")]
+    max_gap: Option<usize>,
     /// Forecast this many steps after each series' last value [default: as fitted]
     #[arg(long, value_name = "H", value_parser = count, conflicts_with = "future")]
     horizon: Option<usize>,
@@ -64,6 +67,7 @@ impl Predict {
     fn read(&self) -> Result<(Pipeline, Request)> {
         let mut pipeline = Pipeline::load(&self.model)?;
         pipeline.reader = self.columns.apply(self.format.apply(pipeline.reader));
+        self.max_gap.iter().for_each(|&steps| pipeline.fitted.max_gap(steps));
         if let Some(path) = &self.data {
             pipeline.update(path)?;
         }

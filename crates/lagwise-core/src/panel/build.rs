@@ -7,7 +7,7 @@ use ndarray::ArrayView2;
 use serde::Deserialize;
 
 use super::covariate::sorted_levels;
-use super::{Alignment, Covariate, Panel, Role, Version};
+use super::{Alignment, Checkpoint, Covariate, Panel, Role, Version};
 use crate::{Clock, Error, Ragged, Result, Time, TimeLike, Zone};
 
 /// Ticks stay far from the ends of `i64`, so that sums and differences of them cannot overflow.
@@ -159,6 +159,7 @@ impl Panel {
             covariates,
             seasons: None,
             alignment: None,
+            checkpoints: None,
             default_seasons: OnceLock::new(),
         };
         panel.check_series()?;
@@ -259,6 +260,8 @@ pub(super) struct Unchecked {
     covariates: Vec<Covariate>,
     seasons: Option<Vec<usize>>,
     alignment: Option<Alignment>,
+    #[serde(default)]
+    checkpoints: Ragged<Checkpoint>,
 }
 
 impl TryFrom<Unchecked> for Panel {
@@ -267,7 +270,8 @@ impl TryFrom<Unchecked> for Panel {
     fn try_from(parts: Unchecked) -> Result<Self> {
         let panel =
             Self::from_parts(parts.clock, parts.ids, parts.starts, parts.target, parts.covariates)?;
-        let panel = Self { alignment: parts.alignment, ..panel };
+        let panel = Self { alignment: parts.alignment, ..panel }
+            .with_checkpoints(parts.checkpoints.iter().map(<[_]>::to_vec));
         Ok(match parts.seasons {
             Some(periods) => panel.with_seasons(periods),
             None => panel,

@@ -147,7 +147,9 @@ impl Panel {
             );
             for (series, span) in spans {
                 let (values, positions) = (&source[series.index], positions(series, span));
-                let present = &values[positions.start..positions.end.min(values.len())];
+                let present = values
+                    .get(positions.start..positions.end.min(values.len()))
+                    .unwrap_or_default();
                 copy.push(
                     present
                         .iter()
@@ -171,6 +173,11 @@ impl Panel {
             }),
             ..covariate.clone()
         };
+        // One past the span's end would know the future.
+        let within = |(series, span): &(Series<'_>, Range<usize>)| -> Vec<_> {
+            let ticks = series.tick(span.start)..=series.tick(span.end);
+            series.checkpoints().iter().filter(|one| ticks.contains(&one.tick)).cloned().collect()
+        };
         Self {
             clock: self.clock.clone(),
             ids: if has_all {
@@ -183,7 +190,9 @@ impl Panel {
             covariates: self.covariates.iter().map(copy_covariate).collect(),
             seasons: self.seasons.clone(),
             alignment: self.alignment,
+            checkpoints: None,
             default_seasons: OnceLock::new(),
         }
+        .inheriting(self, spans.iter().map(within))
     }
 }

@@ -1,7 +1,7 @@
 //! Laying newer rows over a panel.
 
 use super::covariate::{recoder, sorted_levels};
-use super::{Covariate, Panel, Role, Series, Version};
+use super::{Checkpoint, Covariate, Panel, Role, Series, Version};
 use crate::{Error, Ragged, Result, limits};
 
 /// A series of the merged panel: its id, start and length, and its old and new parts.
@@ -44,8 +44,17 @@ impl Panel {
             joined.iter().map(|series| (series.id.to_owned(), series.start)).unzip();
         let panel =
             Self::from_parts(clock, ids, starts, target, covariates.collect::<Result<_>>()?)?;
+        let valid = joined.iter().map(|series| still_valid(series.parts[0], series.parts[1]));
+        let panel = panel.inheriting(self, valid);
         Ok(Self { seasons: self.seasons.clone(), alignment: self.alignment, ..panel })
     }
+}
+
+/// The checkpoints of `old` that cover none of the rows of `new`.
+pub(super) fn still_valid(old: Option<Series<'_>>, new: Option<Series<'_>>) -> Vec<Checkpoint> {
+    let changed = new.filter(|new| !new.is_empty()).map_or(i64::MAX, |new| new.tick(0));
+    let all = old.map_or(&[][..], |old| old.checkpoints());
+    all.iter().filter(|checkpoint| checkpoint.tick <= changed).cloned().collect()
 }
 
 fn join<'a>(first: Series<'a>, parts: [Option<Series<'a>>; 2]) -> Result<Joined<'a>> {
@@ -129,9 +138,13 @@ fn merge_covariate(
         ));
     }
     let new_levels = new.and_then(Covariate::levels).unwrap_or_default();
-    let levels = old.levels().map(|levels| sorted_levels(levels.iter().chain(new_levels)));
+    let levels = old.levels.as_ref().map(|levels| {
+        let has_all = new_levels.iter().all(|level| levels.binary_search(level).is_ok());
+        if has_all { levels.clone() } else { sorted_levels(levels.iter().chain(new_levels)) }
+    });
     let recode = |from: &[String]| {
-        let recode = levels.as_ref().map(|levels| recoder(from, levels));
+        let others = levels.as_ref().filter(|levels| levels.len() != from.len());
+        let recode = others.map(|levels| recoder(from, levels));
         move |value: f64| recode.as_ref().map_or(value, |recode| recode(value))
     };
     let (recode_old, recode_new) = (recode(old.levels().unwrap_or_default()), recode(new_levels));

@@ -1,10 +1,12 @@
 //! Series on one clock, with their covariates.
 
 mod build;
+mod checkpoint;
 mod covariate;
 mod cut;
 mod inferred;
 mod merge;
+mod parts;
 mod series;
 
 use std::cmp::Ordering;
@@ -15,6 +17,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use build::NewSeries;
+pub use checkpoint::Checkpoint;
 pub use covariate::{Covariate, Role, Version};
 pub use cut::Alignment;
 pub use series::Series;
@@ -36,6 +39,8 @@ pub struct Panel {
     covariates: Vec<Covariate>,
     seasons: Option<Vec<usize>>,
     alignment: Option<Alignment>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    checkpoints: Option<Arc<Ragged<Checkpoint>>>,
     #[serde(skip)]
     default_seasons: OnceLock<Vec<usize>>,
 }

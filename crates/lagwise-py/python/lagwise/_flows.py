@@ -36,19 +36,21 @@ class Model:
         *,
         horizon: int | None = None,
         future: Source | None = None,
+        max_gap: int | None = None,
         threads: int | None = None,
         parts: bool = False,
     ) -> Any:
         """Forecasts `horizon` steps, by default as many as were fitted for, or the rows of `future`.
 
-        `data` is newer or corrected rows, which join the history for this call alone, with no refit.
+        `data` is newer or corrected rows, which join the history for this call alone, with no refit. A time
+        more than `max_gap` steps from all others is refused.
         The result is of the kind of `data` or `future`, or else of the table that was fitted on.
         With `parts`, it has the parts that add up to each forecast in place of its quantiles.
         """
         if horizon is not None and future is not None:
             raise TypeError("give `horizon` or `future`, not both")
         tables = [table for table in (data, future) if table is not None and not isinstance(table, str | PathLike)]
-        result = self._native.predict(_optional(data), horizon, _optional(future), threads, parts)
+        result = self._native.predict(_optional(data), horizon, _optional(future), max_gap, threads, parts)
         return imported(result, kind_of(tables[0]) if tables else self._kind)
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -32,7 +32,13 @@ class Model:
     def load(path: str | PathLike[str]) -> Model: ...
     def save(self, path: str | PathLike[str]) -> None: ...
     def predict(
-        self, newer: Source | None, horizon: int | None, future: Source | None, threads: int | None, parts: bool
+        self,
+        newer: Source | None,
+        horizon: int | None,
+        future: Source | None,
+        max_gap: int | None,
+        threads: int | None,
+        parts: bool,
     ) -> Table: ...
 
 @final

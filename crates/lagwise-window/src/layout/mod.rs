@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use binding::Binding;
 use columns::{Columns, Source};
+use operation::Operation;
 pub use walker::{Cell, Walker};
 
 use crate::feature::Kind;
@@ -163,6 +164,16 @@ impl Layout {
             column.operation.reach(step, is_known)
         };
         self.columns.list.iter().map(reach).max().unwrap_or(0)
+    }
+
+    /// The steps of history that fill every window, the scalings' too, up to `horizon` steps ahead;
+    /// nothing if a column is the series' age or a feature of the user's own.
+    pub fn memory(&self, horizon: usize) -> Option<usize> {
+        let mut operations = self.columns.list.iter().map(|column| &column.operation);
+        let is_open = operations.any(|one| matches!(one, Operation::Age | Operation::Custom(_)));
+        let scalings = self.columns.references.iter().map(|(_, reference)| reference.reach());
+        let windows = [1, horizon].map(|step| self.reach(step).saturating_add(step));
+        scalings.chain(windows).max().filter(|_| !is_open)
     }
 
     /// Whether the first column is a [baseline](Feature::baseline).

@@ -15,6 +15,7 @@ impl Interface {
         let mut message = message.to_string();
         if let Self::Command = self {
             message = message.replace("`Pipeline::load`", "`lagwise predict`");
+            message = message.replace("`max_gap`", "--max-gap");
             message = message.replace("`TreeModel::load`", "`lagwise trees predict`");
         }
         let mut parts = message.split("`Reader::");
