@@ -4,6 +4,7 @@ mod commands;
 mod files;
 mod options;
 mod session;
+mod traces;
 
 use std::process::ExitCode;
 

@@ -56,6 +56,8 @@ pub use forecast::{quantile_name, write_forecast};
 pub use frame::{Column, Frame, Text, Times, is_index};
 pub use input::Input;
 pub use output::{discard_drafts, write_output};
+#[doc(hidden)]
+pub use panel::points::Points;
 pub use reader::{Aggregate, Gaps, Reader, read_frame, read_panel};
 pub use summary::Summary;
 #[cfg(feature = "arrow")]

@@ -6,6 +6,7 @@ mod arrow;
 mod buckets;
 mod job;
 mod model;
+mod monitor;
 mod options;
 mod run;
 mod trees;
@@ -20,6 +21,8 @@ mod _native {
     use crate::job::{Job, read_events};
     #[pymodule_export]
     use crate::model::Model;
+    #[pymodule_export]
+    use crate::monitor::{Monitor, changes, detect};
     #[pymodule_export]
     use crate::trees::Trees;
 

@@ -13,6 +13,17 @@ use crate::run::run;
 #[pyclass(frozen, module = "lagwise._native")]
 pub(crate) struct Model(pub(crate) Pipeline);
 
+impl Model {
+    fn updated(&self, newer: Option<Source>, max_gap: Option<usize>) -> lagwise::Result<Pipeline> {
+        let mut pipeline = self.0.clone();
+        max_gap.into_iter().for_each(|steps| pipeline.fitted.max_gap(steps));
+        if let Some(rows) = newer {
+            pipeline.update(rows.into_input()?)?;
+        }
+        Ok(pipeline)
+    }
+}
+
 #[pymethods]
 impl Model {
     /// From the content of a model file.
@@ -39,6 +50,28 @@ impl Model {
         format!("{name}, {} series, {}", history.len(), history.clock())
     }
 
+    /// A copy that has taken newer rows, lost some series, or been told how much to keep.
+    fn changed(
+        &self,
+        py: Python<'_>,
+        newer: Option<Source>,
+        max_gap: Option<usize>,
+        removed: Vec<String>,
+        kept_steps: Option<usize>,
+    ) -> PyResult<Self> {
+        run(py, None, |_| {
+            let mut pipeline = self.updated(newer, max_gap)?;
+            pipeline.fitted.remove(removed)?;
+            kept_steps.map_or(Ok(()), |steps| pipeline.fitted.keep(steps))?;
+            Ok(Self(pipeline))
+        })
+    }
+
+    fn memory(&self) -> Option<usize> {
+        self.0.fitted.memory()
+    }
+
+    #[expect(clippy::too_many_arguments, reason = "they are the Python method's keywords")]
     fn predict(
         &self,
         py: Python<'_>,
@@ -50,11 +83,7 @@ impl Model {
         parts: bool,
     ) -> PyResult<Table> {
         run(py, threads, |_| {
-            let mut pipeline = self.0.clone();
-            max_gap.into_iter().for_each(|steps| pipeline.fitted.max_gap(steps));
-            if let Some(rows) = newer {
-                pipeline.update(rows.into_input()?)?;
-            }
+            let pipeline = self.updated(newer, max_gap)?;
             let request = match future {
                 Some(rows) => pipeline.read_future(rows.into_input()?)?.into(),
                 None => Request::Steps(horizon.unwrap_or(pipeline.fitted.task().horizon)),

@@ -22,4 +22,4 @@ mod report;
 mod text;
 
 pub use plot::{Grid, Plot};
-pub use report::Report;
+pub use report::{AlarmReport, Judged, Report};

@@ -62,6 +62,9 @@ pub use lagwise_holidays as holidays;
 #[cfg(feature = "io")]
 #[doc(inline)]
 pub use lagwise_io as io;
+#[cfg(feature = "monitor")]
+#[doc(inline)]
+pub use lagwise_monitor as monitor;
 #[cfg(feature = "prepare")]
 #[doc(inline)]
 pub use lagwise_prepare as prepare;

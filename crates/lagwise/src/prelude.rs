@@ -11,6 +11,8 @@ pub use crate::classical::{
 pub use crate::eval::{Backtest, Conformal, Evaluation, Metric, Tuned};
 #[cfg(feature = "io")]
 pub use crate::io::{Frame, Reader, read_frame, read_panel, write_forecast};
+#[cfg(feature = "monitor")]
+pub use crate::monitor::Monitor;
 #[cfg(feature = "prepare")]
 pub use crate::prepare::{Directions, Interventions, Limits, SpecialDays, Transform, WithStage};
 #[cfg(feature = "reconcile")]

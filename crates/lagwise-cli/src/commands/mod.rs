@@ -3,6 +3,7 @@
 mod audit;
 mod backtest;
 mod describe;
+mod detect;
 mod features;
 mod fit;
 mod forecast;
@@ -27,6 +28,7 @@ pub(crate) enum Command {
     Describe(describe::Describe),
     Fit(fit::Fit),
     Predict(predict::Predict),
+    Detect(detect::Detect),
     Score(score::Score),
     Features(features::Features),
     Audit(audit::Audit),
@@ -49,6 +51,7 @@ impl Command {
             Self::Describe(command) => command.run(session),
             Self::Fit(command) => command.run(session),
             Self::Predict(command) => command.run(session),
+            Self::Detect(command) => command.run(session),
             Self::Score(command) => command.run(session),
             Self::Features(command) => command.run(session),
             Self::Audit(command) => command.run(session),

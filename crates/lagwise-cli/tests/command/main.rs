@@ -3,6 +3,7 @@
 mod backtest;
 mod cases;
 mod describe;
+mod detect;
 mod failures;
 mod files;
 mod forecast;

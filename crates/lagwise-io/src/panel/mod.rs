@@ -9,6 +9,7 @@ pub(crate) mod ids;
 pub(crate) mod issued;
 mod layout;
 mod parts;
+pub(crate) mod points;
 
 use lagwise_core::{Panel, Ragged, Role};
 

@@ -5,7 +5,7 @@ mod repair;
 mod ruling;
 mod search;
 
-use lagwise_core::{Note, Panel, Point, Result, Series, Task, Time};
+use lagwise_core::{Note, NoteKind, Panel, Point, Result, Series, Task, Time};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +34,9 @@ pub struct Interventions {
     shared: Option<Shared>,
 }
 
+/// An effect's kind, its first and last position, and its size.
+type Effect = (NoteKind, [usize; 2], f64);
+
 /// What a sample of the panel shows.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 struct Shared {
@@ -55,6 +58,25 @@ impl Interventions {
         self
     }
 
+    /// Every series' effects, however many they are, in no order.
+    #[doc(hidden)]
+    pub fn effects(&self, history: &Panel) -> Vec<Vec<Effect>> {
+        let shared = self.survey(history);
+        history.par_iter().map(|series| self.repair(series, &shared).effects).collect()
+    }
+
+    fn survey(&self, history: &Panel) -> Shared {
+        let sample = sample(history);
+        // A lone series has no other to learn from.
+        let others = sample.par_iter().filter(|_| sample.len() > 1);
+        let repairs: Vec<Repair> =
+            others.map(|series| self.repair(series, &Shared::default())).collect();
+        Shared {
+            outcomes: repairs.iter().map(|repair| &repair.outcomes).sum(),
+            largest_spike: habitual(repairs.iter().flat_map(Repair::spike_sizes).collect()),
+        }
+    }
+
     fn repair(&self, series: Series<'_>, shared: &Shared) -> Repair {
         Repair::of(series, &self.rulings, &shared.outcomes)
     }
@@ -73,16 +95,7 @@ impl Stage for Interventions {
         task: &Task,
         _: LearnRest<'_>,
     ) -> Result<(Option<AnyStage>, Panel)> {
-        let sample = sample(history);
-        // A lone series has no other to learn from.
-        let others = sample.par_iter().filter(|_| sample.len() > 1);
-        let repairs: Vec<Repair> =
-            others.map(|series| self.repair(series, &Shared::default())).collect();
-        let shared = Shared {
-            outcomes: repairs.iter().map(|repair| &repair.outcomes).sum(),
-            largest_spike: habitual(repairs.iter().flat_map(Repair::spike_sizes).collect()),
-        };
-        let fitted = Self { shared: Some(shared), ..self.clone() };
+        let fitted = Self { shared: Some(self.survey(history)), ..self.clone() };
         let regular = fitted.prepare(history, task)?.history;
         Ok((Some(fitted.into()), regular))
     }

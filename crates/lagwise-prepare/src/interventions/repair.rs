@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use lagwise_core::{Note, NoteKind, Series};
 
+use super::Effect;
 use super::case::Case;
 use super::ruling::{Ruling, Verdict};
 use super::search::{self, COMPARED, Jump, Outcomes, SPIKE, Stretch};
@@ -25,6 +26,7 @@ pub(super) struct Repair {
     pub(super) values: Option<Vec<f64>>,
     pub(super) notes: Vec<Note>,
     pub(super) outcomes: Outcomes,
+    pub(super) effects: Vec<Effect>,
     /// What each spike held above the course, in the series' units, and how much a unit adds to its mean.
     excesses: Vec<f64>,
     unit_share: f64,
@@ -40,6 +42,8 @@ impl Repair {
         }
         if let Some(launch) = launch(series.values()).filter(|_| rulings.is_empty()) {
             repair.values_of(series)[..launch].fill(f64::NAN);
+            let level = median(series.values()[launch..].iter().take(COMPARED).copied());
+            repair.effects.push((NoteKind::Shift, [launch; 2], level));
             repair.note(
                 series,
                 NoteKind::Shift,
@@ -113,6 +117,8 @@ impl Repair {
             self.excesses.push(excess / case.course.link.unit());
         }
         let (positions, size) = (&case.course.positions[span.clone()], excess / span.len() as f64);
+        let kind = if is_spike { NoteKind::Spike } else { NoteKind::Shock };
+        self.effects.push((kind, [positions[0], positions[span.len() - 1]], size));
         match is_spike {
             true if self.excesses.len() > NOTED_SPIKES => {
                 self.add_to_last_spike(case.series, positions)
@@ -202,6 +208,7 @@ impl Repair {
             && (lowest + new - old < 0.0 || (growth - (new / old).ln()).abs() < growth.abs());
         let moved = |value: f64| if is_ratio { value * (new / old) } else { value + (new - old) };
         values[..positions[at]].iter_mut().for_each(|value| *value = moved(*value));
+        self.effects.push((NoteKind::Shift, [positions[at]; 2], new - old));
         self.note(
             case.series,
             NoteKind::Shift,

@@ -10,7 +10,20 @@
 
 from ._flows import Backtest, Model, backtest, fit, forecast, load
 from ._frames import ForecastWarning
+from ._monitor import Monitor, Verdict, changes, detect
 from ._native import VERSION
 
 __version__ = VERSION
-__all__ = ["Backtest", "ForecastWarning", "Model", "backtest", "fit", "forecast", "load"]
+__all__ = [
+    "Backtest",
+    "ForecastWarning",
+    "Model",
+    "Monitor",
+    "Verdict",
+    "backtest",
+    "changes",
+    "detect",
+    "fit",
+    "forecast",
+    "load",
+]

@@ -6,7 +6,7 @@ from typing import Any, Generic, NamedTuple, TypeVar, Unpack, overload
 
 from . import _native
 from ._frames import ArrowTable, Kind, Source, exported, imported, kind_of
-from ._keywords import BacktestKeywords, Keywords, Names, encode, one_model
+from ._keywords import BacktestKeywords, Keywords, Names, encode, listed, one_model
 
 Frame = TypeVar("Frame")
 Table = TypeVar("Table", bound=ArrowTable)
@@ -52,6 +52,23 @@ class Model:
         tables = [table for table in (data, future) if table is not None and not isinstance(table, str | PathLike)]
         result = self._native.predict(_optional(data), horizon, _optional(future), max_gap, threads, parts)
         return imported(result, kind_of(tables[0]) if tables else self._kind)
+
+    def update(self, data: Source, *, max_gap: int | None = None) -> None:
+        """Adds newer or corrected rows to the history for good, with no refit. For single points, see `Monitor`."""
+        self._native = self._native.changed(exported(data), max_gap, [], None)
+
+    def remove(self, ids: Names) -> None:
+        """Removes series from the history."""
+        self._native = self._native.changed(None, None, listed(ids), None)
+
+    def keep(self, steps: int) -> None:
+        """From now on keeps at most `steps` steps of each series. `memory` is how many the model needs."""
+        self._native = self._native.changed(None, None, [], steps)
+
+    @property
+    def memory(self) -> int | None:
+        """The steps of each series to `keep`, if the model can say."""
+        return self._native.memory()
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the file that `load` and the command's `predict` read, whole or not at all."""

@@ -1,5 +1,6 @@
 //! The HTML report.
 
+mod alarms;
 mod backtest;
 mod html;
 mod notes;
@@ -11,6 +12,7 @@ use lagwise_eval::{Comparison, ScoreTable};
 
 use crate::Plot;
 use crate::text::{count, percent, rounded};
+pub use alarms::{AlarmReport, Judged};
 use html::Page;
 
 /// The most series that are plotted for their size.

@@ -17,6 +17,8 @@
 //! ```
 
 mod dataset;
+#[cfg(feature = "monitor")]
+mod detect;
 mod events;
 mod features;
 mod hierarchy;
@@ -32,6 +34,8 @@ mod spelling;
 mod trees;
 
 pub use dataset::Dataset;
+#[cfg(feature = "monitor")]
+pub use detect::{Detector, Event};
 pub use job::Job;
 pub use model_file::{FileError, FileFault, Load, Save, register_models};
 pub use name::ModelName;
@@ -42,6 +46,8 @@ pub use trees::{ClassWeights, LossName, TreeKind, TreeModel, TreeSpec};
 /// What the command and the bindings share. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "monitor")]
+    pub use super::detect::{alarm_rows, change_rows};
     pub use super::events::read_events;
     pub use super::features::FeatureSpec;
     pub use super::hierarchy::{Residuals, read_hierarchy};

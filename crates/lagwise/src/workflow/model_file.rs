@@ -60,11 +60,14 @@ pub enum FileFault {
     #[error("the model file is damaged: its checksum does not match")]
     Altered,
     /// The file holds a forecaster.
-    #[error("the file holds a forecaster, not a tree model; `Pipeline::load` reads it")]
+    #[error("the file holds a forecaster; `Pipeline::load` reads it")]
     HoldsForecaster,
     /// The file holds a tree model.
-    #[error("the file holds a tree model, not a forecaster; `TreeModel::load` reads it")]
+    #[error("the file holds a tree model; `TreeModel::load` reads it")]
     HoldsTrees,
+    /// The file holds a monitor.
+    #[error("the file holds a monitor; `Monitor::load` reads it")]
+    HoldsMonitor,
     /// The content is not a valid model, or holds a type that is not registered.
     #[error("the model cannot be loaded: {0}")]
     Invalid(String),
@@ -96,7 +99,7 @@ impl From<FileError> for Error {
     }
 }
 
-/// What can be written as a model file: any [`Fitted`], a [`Pipeline`], or trees.
+/// What can be written as a model file: any [`Fitted`], a [`Pipeline`], a monitor, or trees.
 pub trait Save {
     /// The content of the file.
     fn to_bytes(&self) -> Result<Vec<u8>, FileError>;
@@ -108,7 +111,7 @@ pub trait Save {
     }
 }
 
-/// What a model file can be read as: a [`Fitted`] whose model's type is hidden, a [`Pipeline`], or trees.
+/// What a model file can be read as: a [`Fitted`] whose model's type is hidden, a [`Pipeline`], a monitor, or trees.
 pub trait Load: Sized {
     /// Reads the content of a file.
     fn from_bytes(bytes: &[u8]) -> Result<Self, FileError>;
@@ -138,6 +141,8 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
 enum Kind {
     Forecaster = 1,
     Trees = 2,
+    #[cfg(feature = "monitor")]
+    Monitor = 3,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -169,6 +174,20 @@ impl<M: Model> Save for Fitted<M> {
 impl Load for Fitted {
     fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
         Ok(Pipeline::from_bytes(bytes)?.fitted)
+    }
+}
+
+#[cfg(feature = "monitor")]
+impl Save for crate::monitor::Monitor {
+    fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
+        Ok(encode(Kind::Monitor, self)?)
+    }
+}
+
+#[cfg(feature = "monitor")]
+impl Load for crate::monitor::Monitor {
+    fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
+        Ok(decode(Kind::Monitor, bytes)?)
     }
 }
 
@@ -247,6 +266,7 @@ fn decode<T: DeserializeOwned>(kind: Kind, bytes: &[u8]) -> Result<T, FileFault>
         return Err(match found {
             1 => FileFault::HoldsForecaster,
             2 => FileFault::HoldsTrees,
+            3 => FileFault::HoldsMonitor,
             _ => FileFault::Invalid(format!("its kind, {found}, is unknown")),
         });
     }

@@ -16,8 +16,10 @@ impl Interface {
         if let Self::Command = self {
             message = message.replace("`Pipeline::load`", "`lagwise predict`");
             message = message.replace("`max_gap`", "--max-gap");
+            message = message.replace("`Monitor::load`", "`lagwise detect --state`");
             message = message.replace("`TreeModel::load`", "`lagwise trees predict`");
         }
+        message = message.replace("`Settings::seasons`", "`Reader::season`");
         let mut parts = message.split("`Reader::");
         let start = parts.next().unwrap_or_default().to_owned();
         parts.fold(start, |spelled, part| {
