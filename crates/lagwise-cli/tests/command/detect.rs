@@ -107,6 +107,18 @@ fn uneven_instants_keep_their_offset() {
 }
 
 #[test]
+fn uneven_whole_numbers_are_steps_or_unix_times() {
+    let row = |minute: i64| {
+        let time = 1_704_067_200 + 60 * minute + minute * 7 % 5;
+        format!("{time},{}\n", 50 + minute * minute % 5 + 100 * i64::from(minute == 71))
+    };
+    let folder = Folder::new("time,y\n".to_owned() + &(0..80).map(row).collect::<String>());
+    assert_eq!(cells(&folder.run("detect data.csv --season 1"), "time"), ["1704071460"]);
+    let alarms = folder.run("detect data.csv --season 1 --every 1min");
+    assert_eq!(cells(&alarms, "time"), ["2024-01-01T01:11:00+00:00"]);
+}
+
+#[test]
 fn it_follows_a_fitted_model_across_restarts() {
     let folder = Folder::new(table(0..90)).with("all.csv", table(90..150));
     let folder = folder.with("early.csv", table(90..122)).with("late.csv", table(122..150));

@@ -1,5 +1,6 @@
 //! A table as bare points, for a monitor, which puts them on its steps itself.
 
+use jiff::Timestamp;
 use lagwise_core::{Clock, Time, Unit, Zone};
 
 use super::layout::Layout;
@@ -60,6 +61,9 @@ impl Reader {
             let (mut times, date_order) = frame.to_times(cells, time, stated.as_ref())?;
             timeline::prepare(&mut times, &frame.names[time], stated.as_ref(), None)
                 .map_err(|fault| fault.locate(&frame, time))?;
+            if times.kind == Kind::Step && stated.is_some_and(|clock| clock.counts_durations()) {
+                since_1970(&mut times);
+            }
             let name = |&column: &usize| frame.names[column].clone();
             let reader = Self {
                 id: Some(layout.id.iter().map(name).collect()),
@@ -99,7 +103,11 @@ impl Reader {
                 let cause = "no series has two times to tell the length of a step from; set `Reader::every`";
                 return Err(crate::Error::new(ErrorKind::Clock, cause));
             }
-            // Whole numbers and days are read as any table's are. A day's time plays no part.
+            // Among small numbers, uneven distances are gaps.
+            (None, Some(_)) if times.kind == Kind::Step && usual >= Some(10) => {
+                Clock::new(Unit::Step, whole_step(&distances))
+            }
+            // Days and small numbers are read as any table's are. A day's time plays no part.
             _ => {
                 let day = |&row: &usize| {
                     sample[row].wall().map_or(sample[row], |wall| wall.date().into())
@@ -124,6 +132,29 @@ impl Reader {
             None => clock,
         })
     }
+}
+
+/// Takes whole numbers for Unix times: in seconds or, past the year 5000, in milliseconds.
+fn since_1970(times: &mut Times) {
+    const MOST_SECONDS: i64 = 100_000_000_000;
+    let limits = [Timestamp::MIN, Timestamp::MAX].map(Timestamp::as_microsecond);
+    for value in &mut times.values {
+        let unit = if value.abs() < MOST_SECONDS { SECOND } else { SECOND / 1000 };
+        *value = value.saturating_mul(unit).clamp(limits[0], limits[1]);
+    }
+    (times.kind, times.offsets) = (Kind::Instant, vec![0; times.values.len()]);
+}
+
+/// The roundest whole number that the mean of the usual distances allows. There is a distance, and they rise.
+fn whole_step(distances: &[i64]) -> i64 {
+    let usual = distances[(distances.len() - 1) / 2] as f64;
+    let near = distances.iter().map(|&distance| distance as f64);
+    let near: Vec<f64> = near.filter(|distance| (distance / usual - 1.0).abs() < 0.4).collect();
+    let (count, scatter) = (near.len() as f64, near[near.len() - 1] - near[0]);
+    let mean = near.iter().sum::<f64>() / count;
+    let rounded = (0..18).rev().map(|power| (mean / 10f64.powi(power)).round() * 10f64.powi(power));
+    let mut allowed = rounded.filter(|step| (step - mean).abs() <= scatter / count.sqrt());
+    (allowed.find(|&step| step > 0.0).unwrap_or(mean.round()) as i64).max(1)
 }
 
 /// The roundest duration within a twelfth of one that was measured.
