@@ -1,7 +1,6 @@
 //! What must hold for every learner.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::process::Command;
 
 use lagwise_trees::{
     ExtraTrees, ForestModel, Gbm, GbmModel, Loss, Predictor, RandomForest, Regressor, Table,
@@ -91,13 +90,14 @@ fn a_table_of_mostly_usual_values_gives_the_same_trees() {
 
 /// The instruction set is chosen once in a process, so this test runs itself again for each.
 #[test]
+#[cfg(target_arch = "x86_64")]
 fn instruction_sets_change_no_bit() {
     let line = format!("fingerprint {}.", fingerprint(2100, 1));
     if std::env::var_os("LAGWISE_SIMD").is_some() {
         return println!("{line}");
     }
     for level in ["plain", "avx2"] {
-        let mut again = Command::new(std::env::current_exe().unwrap());
+        let mut again = std::process::Command::new(std::env::current_exe().unwrap());
         let output =
             again.args(["instruction_sets", "--nocapture"]).env("LAGWISE_SIMD", level).output();
         assert!(String::from_utf8(output.unwrap().stdout).unwrap().contains(&line), "{level}");
