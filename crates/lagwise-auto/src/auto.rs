@@ -189,7 +189,7 @@ impl Forecaster for Auto {
         let errors = Errors::new(&tested, members.len(), &backtests, task.point);
         let weights =
             errors.weights(&members.iter().map(|member| member.prior).collect::<Vec<_>>());
-        let calibration = (!task.levels.is_empty()).then(|| {
+        let calibration = task.is_probabilistic().then(|| {
             let blends: Vec<_> = backtests.iter().map(|origin| blend(origin, &weights)).collect();
             Calibration::new(&tested, &blends, &task.levels)
         });
@@ -220,11 +220,12 @@ impl Forecaster for Auto {
 
 /// The weighted sum of the members' forecasts from one origin.
 fn blend(forecasts: &[Forecast], weights: &[f64]) -> Forecast {
-    forecasts[0].clone().map(|series, step, _| {
+    let blend = forecasts[0].clone().map(|series, step, _| {
         forecasts
             .iter()
             .zip(weights)
             .map(|(member, weight)| weight * member.series(series).point[step])
             .sum()
-    })
+    });
+    blend.with_members(weights.iter().copied().zip(forecasts))
 }

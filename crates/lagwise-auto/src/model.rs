@@ -48,6 +48,10 @@ impl Model for AutoModel {
         self.stages.carry(series, cut, &self.blend)
     }
 
+    fn calibration(&self) -> Option<&Calibration> {
+        self.calibration.as_ref()
+    }
+
     fn bounds(&self, series: Series<'_>, steps: &mut [Bounds]) {
         self.stages.bounds(series, steps);
     }

@@ -88,6 +88,12 @@ impl AnyMethod {
         }
     }
 
+    /// Whether its formula's intervals cover. MSTL's leave out the error of its seasons, which take
+    /// up much of the noise, so it is calibrated on backtests instead.
+    pub(crate) fn has_sound_quantiles(&self) -> bool {
+        !matches!(self, Self::Mstl(_))
+    }
+
     /// Estimates the model, or else the naive one. The notes say what was simplified, and why.
     pub(crate) fn estimate_or_simplify(
         &self,

@@ -40,7 +40,7 @@ macro_rules! forecasters {
                 }
 
                 fn gives_quantiles(&self) -> bool {
-                    true
+                    AnyMethod::$model(self.clone()).has_sound_quantiles()
                 }
 
                 fn describe(&self, _: &Panel, _: &Task) -> Result<Description> {
@@ -88,7 +88,7 @@ impl Forecaster for Recent {
     }
 
     fn gives_quantiles(&self) -> bool {
-        true
+        self.method.has_sound_quantiles()
     }
 
     fn describe(&self, _: &Panel, _: &Task) -> Result<Description> {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::forecaster::Benchmark;
 use crate::internal::{Checkpoint, Cut};
 use crate::registry::{Codec, Registry};
-use crate::{Description, Forecast, Forecaster, Model, Panel, Result, Series, Task};
+use crate::{Calibration, Description, Forecast, Forecaster, Model, Panel, Result, Series, Task};
 
 static MODELS: Registry<Codec<dyn Model>> = Registry::new("register_model");
 
@@ -142,6 +142,10 @@ impl Model for AnyModel {
 
     fn carry(&self, series: Series<'_>, cut: Cut<'_>) -> Vec<Checkpoint> {
         self.model.carry(series, cut)
+    }
+
+    fn calibration(&self) -> Option<&Calibration> {
+        self.model.calibration()
     }
 }
 

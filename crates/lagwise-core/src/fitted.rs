@@ -1,5 +1,7 @@
 //! A model together with the history that it forecasts from.
 
+mod joint;
+
 use std::cell::LazyCell;
 use std::sync::Arc;
 
@@ -43,10 +45,11 @@ impl<M: Model> Fitted<M> {
             return Err(Error::too_short("the panel has no value to fit on"));
         }
         let history = &history.settled().without_checkpoints();
-        let (model, calibration) = if task.levels.is_empty() || forecaster.gives_quantiles() {
+        let (model, calibration) = if !task.is_probabilistic() || forecaster.gives_quantiles() {
             (forecaster.learn(history, task)?, None)
         } else {
             let model = forecaster.learn(history, &task.point_only())?;
+            let history = &model.completed(history.clone())?;
             let backtests = Holdout::default().run(forecaster, history, task)?;
             (model, Some(Calibration::new(history, &backtests, &task.levels)))
         };
@@ -120,9 +123,7 @@ impl<M: Model> Fitted<M> {
         self.check_known(history.iter(), |series| {
             future.ticks(series.id()).iter().filter_map(move |&tick| series.position(tick))
         })?;
-        Ok(self
-            .forecast_from(&history, steps)?
-            .filter(|id, tick| future.ticks(id).binary_search(&tick).is_ok()))
+        Ok(self.forecast_from(&history, steps)?.filter(future.asks_of(&history)))
     }
 
     /// Forecasts with each planned value of a known covariate changed, as in
@@ -145,7 +146,7 @@ impl<M: Model> Fitted<M> {
     pub fn forecast_from(&self, history: &Panel, steps: usize) -> Result<Forecast> {
         let task = self.task.with_horizon(steps);
         task.check(history.len())?;
-        let history = &history.clone().with_seasons(self.history.schema().seasons().to_vec());
+        let history = &self.as_read(history)?;
         let Some(calibration) = &self.calibration else {
             return checked_forecast(self.model(), history, &task);
         };
@@ -247,6 +248,11 @@ impl<M: Model> Fitted<M> {
             calibration: self.calibration.clone(),
             growth: self.growth,
         }
+    }
+
+    /// A history with the fit's seasons, and any series that the model adds.
+    fn as_read(&self, history: &Panel) -> Result<Panel> {
+        self.model.completed(history.clone().with_seasons(self.history.schema().seasons().to_vec()))
     }
 
     /// Whether these series can be forecast without the others. One with no history borrows from them.

@@ -19,6 +19,8 @@ pub struct Forecast {
     points: Vec<f64>,
     levels: Vec<f64>,
     quantiles: Vec<f64>,
+    /// For each row, if a blend made it, its members' mean distance from the point.
+    disagreement: Vec<f64>,
     notes: Vec<Note>,
 }
 
@@ -55,6 +57,20 @@ pub struct ForecastRow<'a> {
     pub point: f64,
     /// The quantile at each of the forecast's [levels](Forecast::levels).
     pub quantiles: &'a [f64],
+    /// Those levels.
+    pub levels: &'a [f64],
+}
+
+impl ForecastRow<'_> {
+    /// The quantile at a level, if the task asked for it.
+    pub fn quantile(&self, level: f64) -> Option<f64> {
+        quantile_at(self.levels, self.quantiles, level)
+    }
+}
+
+/// One row's quantile at a level. A level that was computed, as `1.0 - 0.95` is, may be off in its last digits.
+pub fn quantile_at(levels: &[f64], quantiles: &[f64], level: f64) -> Option<f64> {
+    quantiles.get(levels.iter().position(|asked| (asked - level).abs() < 1e-12)?).copied()
 }
 
 /// Where [`Forecast::per_series`] has one series' forecast written.
@@ -149,6 +165,7 @@ impl Forecast {
             points,
             levels: Vec::new(),
             quantiles: Vec::new(),
+            disagreement: Vec::new(),
             notes: Vec::new(),
         })
     }
@@ -166,6 +183,47 @@ impl Forecast {
             .chunks_mut(levels.len().max(1))
             .for_each(|row| row.sort_unstable_by(f64::total_cmp));
         Ok(Self { levels: levels.to_vec(), quantiles, ..self })
+    }
+
+    /// Notes how far a blend's weighted members lie from each row's point, which its calibration reads.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_members<'a>(self, members: impl IntoIterator<Item = (f64, &'a Self)>) -> Self {
+        let mut disagreement = vec![0.0; self.points.len()];
+        for (weight, member) in members {
+            let is_whole = member.ids.len() == self.ids.len();
+            for (index, rows) in member.iter().enumerate() {
+                let place = if is_whole { Some(index) } else { position(&self.ids, rows.id) };
+                let cells = place.into_iter().flat_map(|place| self.ticks.range(place));
+                for (cell, point) in cells.zip(rows.point) {
+                    disagreement[cell] += weight * (point - self.points[cell]).abs();
+                }
+            }
+        }
+        Self { disagreement, ..self }
+    }
+
+    /// That distance in each row of one series; nothing if no blend made the forecast.
+    pub(crate) fn disagreement(&self, index: usize) -> &[f64] {
+        self.disagreement.get(self.ticks.range(index)).unwrap_or_default()
+    }
+
+    /// The same rows with other points, and nothing else.
+    pub(crate) fn with_points(&self, points: Vec<f64>) -> Self {
+        let (clock, ids, ticks) = (self.clock.clone(), self.ids.clone(), self.ticks.clone());
+        let [levels, quantiles, disagreement] = Default::default();
+        Self { clock, ids, ticks, points, levels, quantiles, disagreement, notes: Vec::new() }
+    }
+
+    /// Each series' points summed up to each row.
+    pub(crate) fn running_totals(&self) -> Self {
+        let sums = self.iter().flat_map(|rows| {
+            rows.point.iter().scan(0.0, |total, point| {
+                *total += point;
+                Some(*total)
+            })
+        });
+        self.with_points(sums.collect()).with_notes(self.notes.iter().cloned())
     }
 
     /// Adds notes, each once.
@@ -244,6 +302,7 @@ impl Forecast {
                     .expect("a series' first and last times were checked"),
                 point: series.point[row],
                 quantiles: series.quantiles_at(row),
+                levels: &self.levels,
             })
         })
     }
@@ -254,9 +313,12 @@ impl Forecast {
     pub fn map(mut self, change: impl Fn(usize, usize, f64) -> f64) -> Self {
         for index in 0..self.ids.len() {
             for (step, row) in self.ticks.range(index).enumerate() {
-                let cells = self.quantile_cells(&(row..row + 1));
+                let (cells, point) = (self.quantile_cells(&(row..row + 1)), self.points[row]);
                 for value in self.quantiles[cells].iter_mut().chain([&mut self.points[row]]) {
                     *value = change(index, step, *value);
+                }
+                if let Some(gap) = self.disagreement.get_mut(row) {
+                    *gap = (change(index, step, point + *gap) - self.points[row]).abs();
                 }
             }
         }
@@ -277,13 +339,16 @@ impl Forecast {
     pub fn filter(&self, keep: impl Fn(&str, i64) -> bool) -> Self {
         let (mut ids, mut ticks, mut points, mut quantiles) =
             (Vec::new(), Ragged::default(), Vec::new(), Vec::new());
-        for series in self.iter() {
+        let mut disagreement = Vec::new();
+        for (index, series) in self.iter().enumerate() {
             let rows: Vec<usize> =
                 (0..series.ticks.len()).filter(|&row| keep(series.id, series.ticks[row])).collect();
             if !rows.is_empty() {
                 ids.push(series.id.to_owned());
                 ticks.push(rows.iter().map(|&row| series.ticks[row]));
                 points.extend(rows.iter().map(|&row| series.point[row]));
+                disagreement
+                    .extend(rows.iter().filter_map(|&row| self.disagreement(index).get(row)));
                 quantiles.extend(rows.iter().flat_map(|&row| series.quantiles_at(row)));
             }
         }
@@ -296,6 +361,7 @@ impl Forecast {
             points,
             levels: self.levels.clone(),
             quantiles,
+            disagreement,
             notes,
         }
     }

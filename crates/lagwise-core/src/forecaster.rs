@@ -3,7 +3,10 @@
 use std::any::Any;
 
 use crate::internal::{Checkpoint, Cut};
-use crate::{AnyForecaster, AnyModel, Description, Fitted, Forecast, Panel, Result, Series, Task};
+use crate::{
+    AnyForecaster, AnyModel, Calibration, Description, Fitted, Forecast, Panel, Result, Series,
+    Task,
+};
 
 /// The settings of a forecasting method.
 pub trait Forecaster: Send + Sync + 'static {
@@ -161,6 +164,27 @@ pub trait Model: Any + Send + Sync {
             Some(model) => model.bounds(series, steps),
             None => Bounds::keep_sign(series, steps),
         }
+    }
+
+    /// The calibration that its quantiles come from, if it holds one for exactly its own points.
+    #[doc(hidden)]
+    fn calibration(&self) -> Option<&Calibration> {
+        None
+    }
+
+    /// The history with any further series that it forecasts, such as a hierarchy's totals.
+    #[doc(hidden)]
+    fn completed(&self, history: Panel) -> Result<Panel> {
+        match self.wrapped() {
+            Some(model) => model.completed(history),
+            None => Ok(history),
+        }
+    }
+
+    /// The places of the series that are sums of others, each with those of its leaves. Paths add up likewise.
+    #[doc(hidden)]
+    fn sums(&self, history: &Panel) -> Vec<(usize, Vec<usize>)> {
+        self.wrapped().map(|model| model.sums(history)).unwrap_or_default()
     }
 
     /// For a generic type, the one registered type that it is saved as.

@@ -1,5 +1,8 @@
 //! A request for forecasts at given times.
 
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+
 use crate::{Alignment, Error, Panel, Ragged, Result, Task};
 
 /// The (series, time) rows to forecast, with the known and static covariates that they carry.
@@ -50,6 +53,16 @@ impl Future {
     /// The rising ticks asked for one series; none if it is not asked for.
     pub fn ticks(&self, id: &str) -> &[i64] {
         self.covariates.get(id).map_or(&[], |series| &self.ticks[series.index()])
+    }
+
+    /// Whether a row of a forecast from `history` is asked for. A series that the model added to
+    /// the history, such as a total, is so at every time that any series is.
+    pub(crate) fn asks_of(&self, history: &Panel) -> impl Fn(&str, i64) -> bool {
+        let times = LazyCell::new(|| BTreeSet::from_iter(self.ticks.values()));
+        move |id, tick| match self.ticks(id) {
+            [] => history.get(id).is_none() && times.contains(&tick),
+            ticks => ticks.binary_search(&tick).is_ok(),
+        }
     }
 
     /// The history with these rows' covariates, and the horizon that reaches every row.

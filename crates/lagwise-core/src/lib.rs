@@ -59,7 +59,7 @@ mod time;
 mod zone;
 
 pub use self::time::{Time, TimeLike};
-pub use calibration::Calibration;
+pub use calibration::{Calibration, Paths};
 pub use clock::{Clock, Unit};
 pub use description::Description;
 pub use erased::{AnyForecaster, AnyModel, register_model};
@@ -83,6 +83,7 @@ pub mod internal {
     pub use crate::calibration::Holdout;
     pub use crate::closed::closed_phases;
     pub use crate::erased::register_migration;
+    pub use crate::forecast::quantile_at;
     pub use crate::forecaster::Benchmark;
     pub use crate::live::{Cut, usual_max_gap};
     pub use crate::panel::Checkpoint;

@@ -55,7 +55,8 @@ impl<M: Model> Fitted<M> {
     }
 
     fn explain(&self, forecast: Forecast, history: Panel, steps: usize) -> Result<Parts> {
-        let mut plan = history.with_seasons(self.history().seasons().to_vec());
+        let mut plan =
+            self.model().completed(history.with_seasons(self.history().seasons().to_vec()))?;
         let mut task = self.task().with_horizon(steps).point_only().quiet();
         let mut rest = self.model().forecast(&plan, &task)?;
         let known = plan.covariates().iter().filter(|column| column.role() == Role::Known);

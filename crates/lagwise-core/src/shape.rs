@@ -147,7 +147,7 @@ impl Tail {
 }
 
 /// The value below which a further draw falls with the chance `level`; 0 if there is no value.
-fn order_statistic(sorted: &[f64], level: f64) -> f64 {
+pub(crate) fn order_statistic(sorted: &[f64], level: f64) -> f64 {
     let Some(last) = sorted.len().checked_sub(1) else { return 0.0 };
     let rank = (level * (sorted.len() + 1) as f64 - 1.0).clamp(0.0, last as f64);
     let (below, above) = (sorted[rank as usize], sorted[rank.ceil() as usize]);

@@ -52,6 +52,8 @@ pub struct Task {
     pub point: Point,
     /// The seed of every random choice.
     pub seed: u64,
+    #[serde(default)]
+    has_paths: bool,
     #[serde(skip)]
     monitor: Option<Monitor>,
     #[serde(skip)]
@@ -68,6 +70,7 @@ impl Task {
             levels: Vec::new(),
             point: Point::Mean,
             seed: 0,
+            has_paths: false,
             monitor: None,
             omitted: Vec::new(),
             is_quiet: false,
@@ -80,6 +83,23 @@ impl Task {
         levels.sort_by(f64::total_cmp);
         levels.dedup();
         Self { levels, ..self }
+    }
+
+    /// Has the errors' distribution learned even with no quantiles, as [paths](crate::Fitted::predict_paths)
+    /// and the median of a [total](crate::Fitted::predict_totals) need.
+    pub fn with_paths(self) -> Self {
+        Self { has_paths: true, ..self }
+    }
+
+    /// This task with what its totals need: medians do not add up, so theirs come from paths.
+    #[doc(hidden)]
+    pub fn with_totals(self) -> Self {
+        if self.point == Point::Median { self.with_paths() } else { self }
+    }
+
+    /// Whether it asks for more than points: for quantiles or [paths](Self::with_paths).
+    pub fn is_probabilistic(&self) -> bool {
+        self.has_paths || !self.levels.is_empty()
     }
 
     /// Sets what the point forecast estimates.
@@ -105,9 +125,9 @@ impl Task {
         Self { horizon: steps, ..self.clone() }
     }
 
-    /// This task with no quantiles.
+    /// This task with no quantiles or paths.
     pub fn point_only(&self) -> Self {
-        self.clone().quantiles([])
+        Self { has_paths: false, ..self.clone().quantiles([]) }
     }
 
     /// This task where nobody reads the notes, so that a stage may spare itself them.

@@ -26,6 +26,7 @@ pub struct Backtest {
     gap: usize,
     window: Option<usize>,
     refit_every: usize,
+    cumulative: bool,
 }
 
 impl Default for Backtest {
@@ -37,7 +38,7 @@ impl Default for Backtest {
 impl Backtest {
     /// So many origins a horizon apart, with a refit on the whole history at each.
     pub fn rolling(folds: usize) -> Self {
-        Self { folds, step: None, gap: 0, window: None, refit_every: 1 }
+        Self { folds, step: None, gap: 0, window: None, refit_every: 1, cumulative: false }
     }
 
     /// Sets the number of steps between origins.
@@ -58,6 +59,11 @@ impl Backtest {
     /// Refits at every `folds`th origin. At those between, the model is only updated with the new rows.
     pub fn refit_every(self, folds: usize) -> Self {
         Self { refit_every: folds, ..self }
+    }
+
+    /// Scores [running totals](lagwise_core::Fitted::predict_totals) in place of single steps.
+    pub fn cumulative(self) -> Self {
+        Self { cumulative: true, ..self }
     }
 
     /// Drops the earliest folds, but never the last, until half of the longest history is left to fit on.
@@ -180,6 +186,7 @@ impl Backtest {
         let parts = [
             Some(format!("{} of {}", counted(self.folds, "fold"), counted(task.horizon, "step"))),
             (self.folds > 1).then(|| format!("{} apart", counted(self.stride(task), "step"))),
+            self.cumulative.then(|| "as running totals".into()),
             (self.gap > 0).then(|| format!("after a gap of {}", self.gap)),
             self.window.map(|steps| format!("fitted on the last {}", counted(steps, "step"))),
             (self.refit_every > 1).then(|| format!("refitted every {} folds", self.refit_every)),
@@ -245,13 +252,19 @@ impl Backtest {
             }
         };
         let reach = self.reach(task);
-        let fitted = model.fit(&history_at(first), &task.with_horizon(reach));
+        let task = task.with_horizon(reach);
+        let fitted =
+            model.fit(&history_at(first), &if self.cumulative { task.with_totals() } else { task });
         let fitted = fitted.map_err(|error| located(first, error))?;
         let score = |fold: usize| {
             let history = if fold == first { fitted.history().clone() } else { history_at(fold) };
-            let forecast =
-                fitted.forecast_from(&history, reach).map_err(|error| located(fold, error))?;
-            Fold::new(self.scored_rows(forecast, panel), panel, panel, self.gap)
+            let forecast = match self.cumulative {
+                true => fitted.totals_from(&history, reach),
+                false => fitted.forecast_from(&history, reach),
+            };
+            let forecast = forecast.map_err(|error| located(fold, error))?;
+            let scored = Fold::new(self.scored_rows(forecast, panel), panel, panel, self.gap)?;
+            if self.cumulative { scored.of_totals(panel) } else { Ok(scored) }
         };
         folds.map(score).collect()
     }

@@ -12,7 +12,8 @@ use crate::{Backtest, DieboldMariano, Evaluation, Metric, Row, Score, ScoreTable
 /// The fewest unrelated series that are tested as independent samples.
 const ENOUGH_SERIES: usize = 10;
 
-/// Models and benchmarks, backtested on the same folds. It displays as its [`table`](Self::table).
+/// Models and benchmarks, backtested on the same folds. It displays as its [`table`](Self::table),
+/// and the first model's [coverage](Evaluation::coverage).
 #[derive(Debug, Clone)]
 pub struct Comparison {
     models: Vec<Evaluation>,
@@ -168,6 +169,11 @@ impl Comparison {
 
 impl fmt::Display for Comparison {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.table().fmt(formatter)
+        self.table().fmt(formatter)?;
+        let (name, tables) = (self.models[0].name(), self.models[0].coverage());
+        if !tables.is_empty() {
+            writeln!(formatter, "\nThe share of values within the bounds of {name}:")?;
+        }
+        tables.iter().try_for_each(|table| write!(formatter, "\n{table}"))
     }
 }

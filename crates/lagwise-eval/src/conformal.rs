@@ -1,4 +1,4 @@
-//! Conformal quantiles under the user's control, for steps and for their running total.
+//! Conformal quantiles under the user's control.
 
 use lagwise_core::internal::Holdout;
 use lagwise_core::{
@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 
 /// A forecaster whose quantiles come from backtest errors, even if it has quantiles of its own.
 ///
-/// [`Forecaster::fit`] already does this where it has none. Use the wrapper to choose the backtests,
-/// or for quantiles of [totals](ConformalModel::totals).
+/// [`Forecaster::fit`] already does this where it has none. Use the wrapper to choose the backtests.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Conformal<F> {
@@ -45,14 +44,14 @@ impl<F: Forecaster> Forecaster for Conformal<F> {
 
     fn learn(&self, history: &Panel, task: &Task) -> Result<ConformalModel> {
         let model = AnyModel::new(self.forecaster.learn(history, &task.point_only())?);
-        if task.levels.is_empty() {
-            return Ok(ConformalModel { model, steps: None, totals: None });
+        if !task.is_probabilistic() {
+            return Ok(ConformalModel { model, calibration: None });
         }
+        let history = &model.completed(history.clone())?;
         let backtests = self.holdout.run(&self.forecaster, history, task)?;
         Ok(ConformalModel {
             model,
-            steps: Some(Calibration::new(history, &backtests, &task.levels)),
-            totals: Some(Calibration::of_totals(history, &backtests, &task.levels)),
+            calibration: Some(Calibration::new(history, &backtests, &task.levels)),
         })
     }
 
@@ -61,37 +60,29 @@ impl<F: Forecaster> Forecaster for Conformal<F> {
     }
 }
 
-/// A model with its calibrations.
+/// A model with its calibration.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ConformalModel {
     model: AnyModel,
-    steps: Option<Calibration>,
-    totals: Option<Calibration>,
+    #[serde(rename = "steps")]
+    calibration: Option<Calibration>,
 }
 
 impl ConformalModel {
-    /// Forecasts running totals: row `k` of a series is about the sum of its next `k` steps.
-    ///
-    /// These quantiles are calibrated on errors of sums. Adding up each step's would be too wide.
+    /// The running totals after `history`, as [`Fitted::predict_totals`](lagwise_core::Fitted::predict_totals) gives them.
     pub fn totals(&self, history: &Panel, task: &Task) -> Result<Forecast> {
-        let calibration = self.totals.as_ref().ok_or_else(|| {
+        let calibration = self.calibration.as_ref().ok_or_else(|| {
             Error::Config("totals need a model that was fitted for a task with quantiles".into())
         })?;
         task.check(history.len())?;
-        let totals = calibration.apply_to(
-            self,
-            history,
-            self.model.forecast(history, &task.point_only())?,
-        )?;
-        totals.check(history, task)?;
-        Ok(totals)
+        calibration.totals(self, history, self.model.forecast(history, &task.point_only())?, task)
     }
 }
 
 impl Model for ConformalModel {
     fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast> {
         let points = self.model.forecast(history, &task.point_only())?;
-        match self.steps.as_ref().filter(|_| !task.levels.is_empty()) {
+        match self.calibration.as_ref().filter(|_| !task.levels.is_empty()) {
             Some(calibration) => calibration.apply_to(self, history, points),
             None => Ok(points),
         }
@@ -99,5 +90,9 @@ impl Model for ConformalModel {
 
     fn wrapped(&self) -> Option<&dyn Model> {
         Some(&self.model)
+    }
+
+    fn calibration(&self) -> Option<&Calibration> {
+        self.calibration.as_ref()
     }
 }

@@ -28,6 +28,11 @@ pub struct Row<'a> {
 }
 
 impl Row<'_> {
+    /// The quantile at a level, if the task asked for it.
+    pub fn quantile(&self, level: f64) -> Option<f64> {
+        lagwise_core::internal::quantile_at(self.levels, self.quantiles, level)
+    }
+
     /// The actual less the forecast.
     pub fn residual(&self) -> f64 {
         self.actual - self.forecast
@@ -62,6 +67,8 @@ pub struct Fold {
     forecast: Forecast,
     outcomes: Vec<Outcome>,
     stride: i64,
+    /// The shortest season.
+    period: usize,
 }
 
 #[derive(Debug, Clone)]
@@ -104,7 +111,32 @@ impl Fold {
         };
         let outcomes: Vec<Result<Outcome>> =
             (0..forecast.ids().len()).into_par_iter().map(outcome).collect();
-        Ok(Self { outcomes: outcomes.into_iter().collect::<Result<_>>()?, forecast, stride })
+        Ok(Self {
+            outcomes: outcomes.into_iter().collect::<Result<_>>()?,
+            forecast,
+            stride,
+            period,
+        })
+    }
+
+    /// This fold with each actual value summed from the origin on. A gap leaves every later total unknown.
+    pub(crate) fn of_totals(mut self, actual: &Panel) -> Result<Self> {
+        for (rows, outcome) in self.forecast.iter().zip(&mut self.outcomes) {
+            let (series, mut total, mut summed) =
+                (find(actual, rows.id, "actual values")?, 0.0, outcome.origin);
+            for (&tick, cell) in rows.ticks.iter().zip(&mut outcome.actual) {
+                while summed < tick {
+                    summed += self.stride;
+                    total += series.value_at(summed);
+                }
+                *cell = total;
+            }
+        }
+        Ok(self)
+    }
+
+    pub(crate) fn period(&self) -> i64 {
+        self.period.try_into().unwrap_or(i64::MAX)
     }
 
     /// The forecast.

@@ -18,6 +18,7 @@
 mod backtest;
 mod comparison;
 mod conformal;
+mod coverage;
 mod evaluation;
 mod fold;
 mod metric;

@@ -102,7 +102,7 @@ impl<F: Forecaster> Forecaster for Tuned<F> {
         let best = (0..trials.len()).min_by(|left, right| badness(left).total_cmp(&badness(right)));
         let (settings, best) = candidates.swap_remove(best.unwrap_or(0));
         // Calibrating the winner alone spares the second search that `fit` would make.
-        let model = if task.levels.is_empty() || best.gives_quantiles() {
+        let model = if !task.is_probabilistic() || best.gives_quantiles() {
             AnyModel::new(best.learn(history, task)?)
         } else {
             AnyModel::new(Conformal::new(best).learn(history, task)?)
@@ -163,5 +163,9 @@ impl Model for TunedModel {
 
     fn carry(&self, series: lagwise_core::Series<'_>, cut: Cut<'_>) -> Vec<Checkpoint> {
         self.model.carry(series, cut)
+    }
+
+    fn calibration(&self) -> Option<&lagwise_core::Calibration> {
+        self.model.calibration()
     }
 }

@@ -38,6 +38,7 @@ mod output;
 mod panel;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod paths;
 mod reader;
 mod rows;
 mod summary;
@@ -58,6 +59,7 @@ pub use input::Input;
 pub use output::{discard_drafts, write_output};
 #[doc(hidden)]
 pub use panel::points::Points;
+pub use paths::write_paths;
 pub use reader::{Aggregate, Gaps, Reader, read_frame, read_panel};
 pub use summary::Summary;
 #[cfg(feature = "arrow")]

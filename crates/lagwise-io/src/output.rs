@@ -1,5 +1,6 @@
 //! Writing a file whole or not at all.
 
+use std::borrow::Borrow;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -106,23 +107,40 @@ impl Frame {
     /// Writes the table through [`write_output`]: as Parquet if the name ends in `.parquet`, as
     /// gzipped CSV if in `.gz`, and else as CSV. Numbers have the shortest form that reads back exactly.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
-        let extension = path.as_ref().extension().unwrap_or_default().to_ascii_lowercase();
-        write_output(path, |output| match extension.to_str() {
-            Some("gz") => {
-                let mut encoder = GzEncoder::new(output, Compression::fast());
-                crate::csv::write(self, &mut encoder)?;
-                encoder.try_finish()
-            }
-            #[cfg(feature = "parquet")]
-            Some("parquet" | "pq") => crate::parquet::write(self, output),
-            #[cfg(not(feature = "parquet"))]
-            Some("parquet" | "pq") => {
-                Err(io::Error::other("writing Parquet needs the cargo feature `parquet`"))
-            }
-            Some("xlsx" | "xls") => {
-                Err(io::Error::other("workbooks cannot be written; use .csv or .parquet"))
-            }
-            _ => crate::csv::write(self, output),
-        })
+        write_parts(path.as_ref(), [Ok(self)].into_iter())
     }
+}
+
+/// Writes frames with the same columns as one table, each when it is made.
+pub(crate) fn write_parts(
+    path: &Path,
+    parts: impl Iterator<Item = io::Result<impl Borrow<Frame>>>,
+) -> Result<()> {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    write_output(path, |output| match extension.to_str() {
+        Some("gz") => {
+            let mut encoder = GzEncoder::new(output, Compression::fast());
+            write_csv(parts, &mut encoder)?;
+            encoder.try_finish()
+        }
+        #[cfg(feature = "parquet")]
+        Some("parquet" | "pq") => crate::parquet::write(parts, output),
+        #[cfg(not(feature = "parquet"))]
+        Some("parquet" | "pq") => {
+            Err(io::Error::other("writing Parquet needs the cargo feature `parquet`"))
+        }
+        Some("xlsx" | "xls") => {
+            Err(io::Error::other("workbooks cannot be written; use .csv or .parquet"))
+        }
+        _ => write_csv(parts, output),
+    })
+}
+
+fn write_csv(
+    parts: impl Iterator<Item = io::Result<impl Borrow<Frame>>>,
+    output: &mut dyn Write,
+) -> io::Result<()> {
+    parts
+        .enumerate()
+        .try_for_each(|(index, part)| crate::csv::write(part?.borrow(), index == 0, output))
 }

@@ -7,6 +7,7 @@ use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::{RecordBatch, RecordBatchIterator};
 use lagwise::io::{Frame, Input};
 
+use lagwise::workflow::{Pipeline, Request};
 use lagwise::{Forecast, Note, Result};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -68,6 +69,25 @@ impl Table {
         let (remarks, notes): (Vec<_>, Vec<_>) = notes.into_iter().partition(is_routine);
         let [notes, remarks] = [notes, remarks].map(|notes| Note::summarise(notes, 5));
         Ok(Self { batch: frame.to_arrow()?, notes, remarks })
+    }
+
+    /// A model's steps, their totals, or so many paths.
+    pub(crate) fn predicted(
+        pipeline: &Pipeline,
+        request: &Request,
+        cumulative: bool,
+        paths: Option<usize>,
+    ) -> Result<Self> {
+        match (paths, cumulative) {
+            (Some(_), true) => {
+                Err(lagwise::Error::Config("give `paths` or `cumulative`, not both".into()))
+            }
+            (Some(count), false) => {
+                Self::new(Frame::from_paths(&pipeline.predict_paths(request, count)?)?, [])
+            }
+            (None, true) => Self::of_forecast(&pipeline.predict_totals(request)?),
+            (None, false) => Self::of_forecast(&pipeline.predict(request)?),
+        }
     }
 
     pub(crate) fn of_forecast(forecast: &Forecast) -> Result<Self> {

@@ -40,14 +40,26 @@ impl Job {
         Interface::Python.spell(&self.data)
     }
 
-    fn forecast(&self, py: Python<'_>, future: Option<Source>) -> PyResult<Table> {
+    fn forecast(
+        &self,
+        py: Python<'_>,
+        future: Option<Source>,
+        paths: Option<usize>,
+    ) -> PyResult<Table> {
         run(py, self.options.threads, |stop| {
             let request = match future {
                 Some(rows) => self.data.read_future(rows.into_input()?)?.into(),
                 None => Request::Steps(self.options.horizon),
             };
             let task = self.options.task(stop).with_horizon(request.horizon(&self.data.panel)?);
-            Table::of_forecast(&self.specs[0].fit(&self.data, &task)?.predict(&request)?)
+            lagwise::limits::check_paths(self.data.panel.len(), task.horizon, paths.unwrap_or(1))?;
+            let task = if paths.is_some() { task.with_paths() } else { task };
+            Table::predicted(
+                &self.specs[0].fit(&self.data, &task)?,
+                &request,
+                self.options.job.cumulative,
+                paths,
+            )
         })
     }
 
@@ -68,6 +80,16 @@ impl Job {
             Ok((Table::new(score_rows(all)?, notes)?, rows))
         })
     }
+}
+
+/// A table of `id,parent`, as the JSON that a configuration holds.
+#[pyfunction]
+pub(crate) fn read_hierarchy(py: Python<'_>, reader: &str, table: Source) -> PyResult<String> {
+    let reader: Reader = parse(reader)?;
+    run(py, Some(1), |_| {
+        let hierarchy = internal::read_hierarchy(&reader, table.into_input()?)?;
+        serde_json::to_string(&hierarchy).map_err(Error::other)
+    })
 }
 
 /// A table of events, as the JSON that a configuration holds.

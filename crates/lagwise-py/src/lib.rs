@@ -18,7 +18,7 @@ mod _native {
     #[pymodule_export]
     use crate::buckets::Buckets;
     #[pymodule_export]
-    use crate::job::{Job, read_events};
+    use crate::job::{Job, read_events, read_hierarchy};
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]

@@ -61,11 +61,26 @@ impl<'a> Base<'a> {
             }
         }
         let mut quantiles = vec![0.0; hierarchy.len() * self.ticks.len() * levels.len()];
+        let is_unsigned = |points: &[f64], quantiles: &[f64]| {
+            points.iter().chain(quantiles).all(|&value| value >= 0.0)
+        };
+        let all_unsigned = is_unsigned(self.forecast.points(), self.forecast.quantiles());
+        let unsigned: Vec<bool> = self
+            .rows
+            .iter()
+            .map(|rows| rows.map_or(all_unsigned, |rows| is_unsigned(rows.point, rows.quantiles)))
+            .collect();
         for (time, values) in self.times.iter().enumerate() {
             for level in 0..levels.len() {
                 for (node, offset) in self.offsets(anchors, time, level).into_iter().enumerate() {
                     let cell = (node * self.ticks.len() + time) * levels.len() + level;
-                    quantiles[cell] = (values[node] + offset).max(floor);
+                    quantiles[cell] = match self.rows[node] {
+                        _ if !unsigned[node] => (values[node] + offset).max(floor),
+                        Some(rows) => {
+                            moved(rows.quantiles_at(time)[level], rows.point[time], values[node])
+                        }
+                        None => (values[node] + offset).max(0.0),
+                    };
                 }
             }
         }
@@ -100,6 +115,13 @@ impl<'a> Base<'a> {
         self.hierarchy.sum_up(&mut offsets);
         offsets.into_iter().enumerate().map(|(node, summed)| own(node).unwrap_or(summed)).collect()
     }
+}
+
+/// A quantile of a series that is never negative, when its point moves from `old` to `new`. It moves
+/// as far as the point does, but under half of the point only in proportion, so that 0 stays 0.
+fn moved(quantile: f64, old: f64, new: f64) -> f64 {
+    let share = if quantile > 0.0 { (2.0 * quantile / old).min(1.0) } else { 0.0 };
+    (quantile + share * (new - old)).max(0.0)
 }
 
 /// An error if `series` lacks one of the times of `other`.

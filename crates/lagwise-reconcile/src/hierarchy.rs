@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use lagwise_core::{Error, Panel, Result, limits};
+use lagwise_eval::{Evaluation, ScoreTable};
 use serde::{Deserialize, Serialize};
 
 /// The most (series, leaf under it) pairs.
@@ -108,6 +109,21 @@ impl Hierarchy {
         };
         let nodes = std::iter::successors(Some(self.roots().collect()), down).nth(depth);
         nodes.into_iter().flatten().map(|node| self.ids[node].clone()).collect()
+    }
+
+    /// The [coverage](Evaluation::coverage_by) of a backtest at each depth, which is 0 for a top series.
+    pub fn coverage(&self, evaluation: &Evaluation) -> ScoreTable {
+        let mut depths = vec![None; self.len()];
+        let mut reached: std::collections::VecDeque<_> =
+            self.roots().map(|root| (root, 0)).collect();
+        while let Some((node, depth)) = reached.pop_front() {
+            if depths[node].is_none() {
+                depths[node] = Some(depth);
+                reached.extend(self.children[node].iter().map(|&child| (child, depth + 1)));
+            }
+        }
+        let label = |depth: &Option<usize>| depth.map_or("none".into(), |depth| depth.to_string());
+        evaluation.coverage_by("depth", |row| depths[self.find(row.id)?], label)
     }
 
     /// Its (id, parent) pairs, with an empty parent for each top series.

@@ -79,7 +79,7 @@ impl FromStr for Method {
 pub struct Reconciler {
     pub(crate) method: Method,
     proportions: Option<Proportions>,
-    non_negative: bool,
+    non_negative: Option<bool>,
 }
 
 impl From<Method> for Reconciler {
@@ -101,8 +101,9 @@ impl Reconciler {
     }
 
     /// Keeps every point and quantile at zero or above. MinT then finds the nearest such forecasts.
+    /// By default it does so if there is a history, and neither that nor a base forecast is ever negative.
     pub fn non_negative(self, non_negative: bool) -> Self {
-        Self { non_negative, ..self }
+        Self { non_negative: Some(non_negative), ..self }
     }
 
     /// A coherent forecast of every series of the hierarchy, at the times of `base`.
@@ -110,7 +111,7 @@ impl Reconciler {
     /// `base` may lack the series that the method does not read. `history` serves historical
     /// proportions, and needs only the leaves; what it holds of the forecast's times is left out.
     /// `residuals` serve the methods that [need them](Method::needs_residuals), for every series.
-    /// A series' quantiles move with its point.
+    /// A series' quantiles move with its point, but less as they near zero if none of them is negative.
     pub fn reconcile(
         &self,
         base: &Forecast,
@@ -139,7 +140,13 @@ impl Reconciler {
         errors: impl FnOnce() -> Result<Array2<f64>>,
     ) -> Result<Forecast> {
         let mut base = Base::new(forecast, hierarchy)?;
-        let floor = if self.non_negative { 0.0 } else { f64::NEG_INFINITY };
+        let is_signed = |values: &[f64]| values.iter().any(|&value| value < 0.0);
+        let non_negative = self.non_negative.unwrap_or_else(|| {
+            history.is_some_and(|history| {
+                !is_signed(history.target().values()) && !is_signed(forecast.points())
+            })
+        });
+        let floor = if non_negative { 0.0 } else { f64::NEG_INFINITY };
         let covariance = match &self.method {
             Method::Ols => Covariance::identity(hierarchy),
             Method::Structural => Covariance::structural(hierarchy),
@@ -157,7 +164,7 @@ impl Reconciler {
             }
         };
         base.require(0..hierarchy.len())?;
-        Mint::new(hierarchy, covariance).reconcile(&mut base.times, self.non_negative)?;
+        Mint::new(hierarchy, covariance).reconcile(&mut base.times, non_negative)?;
         base.finish(&[], floor)
     }
 

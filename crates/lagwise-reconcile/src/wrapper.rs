@@ -1,15 +1,15 @@
 //! Reconciliation as a forecaster that wraps another.
 
 use lagwise_core::{
-    Alignment, AnyModel, Bounds, Error, Explanation, Forecast, Forecaster, Model, Note, NoteKind,
-    Panel, Ragged, Result, Series, Task,
+    Alignment, AnyModel, Bounds, Description, Error, Explanation, Forecast, Forecaster, Model,
+    Note, NoteKind, Panel, Ragged, Result, Series, Task,
 };
 use lagwise_eval::Backtest;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use crate::residuals::residual_matrix;
-use crate::{Hierarchy, Reconciler, Residual};
+use crate::{Hierarchy, Method, Reconciler, Residual};
 
 /// By default, the backtest has enough folds for about this many residuals a series.
 const RESIDUALS: usize = 24;
@@ -17,8 +17,10 @@ const RESIDUALS: usize = 24;
 /// Forecasts every series of a hierarchy with another forecaster, and reconciles the results.
 ///
 /// It forecasts the panel's series. Aggregates that the panel lacks are [summed](Hierarchy::aggregate)
-/// and used inside; to have them forecast too, add them first. A leaf that has not begun is left
+/// and used inside, and forecast too [if asked](Self::every_level). A leaf that has not begun is left
 /// out, and one that ends before the others keeps its base forecast, with a note.
+///
+/// Each series' quantiles are calibrated on the errors of its reconciled forecasts, and paths add up.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Reconciled<F> {
@@ -26,18 +28,31 @@ pub struct Reconciled<F> {
     hierarchy: Hierarchy,
     reconciler: Reconciler,
     backtest: Option<Backtest>,
+    has_every_level: bool,
 }
 
 impl<F: Forecaster> Reconciled<F> {
-    /// Reconciles by a [`Method`](crate::Method), or by a [`Reconciler`] with further settings.
+    /// Reconciles by a [`Method`], or by a [`Reconciler`] with further settings.
     pub fn new(forecaster: F, hierarchy: Hierarchy, reconciler: impl Into<Reconciler>) -> Self {
-        Self { forecaster, hierarchy, reconciler: reconciler.into(), backtest: None }
+        Self {
+            forecaster,
+            hierarchy,
+            reconciler: reconciler.into(),
+            backtest: None,
+            has_every_level: false,
+        }
     }
 
     /// Sets the backtest, inside the history, that gives the residuals. By default it has 3 to 8
     /// folds, or as many as leave half of the history to fit on.
     pub fn backtest(self, backtest: Backtest) -> Self {
         Self { backtest: Some(backtest), ..self }
+    }
+
+    /// Forecasts the aggregates too, when it is fitted on the leaves alone. They are summed anew
+    /// for each forecast, so updates and future rows need only the leaves.
+    pub fn every_level(self) -> Self {
+        Self { has_every_level: true, ..self }
     }
 
     /// Each series' residuals; none if the history is too short for the default backtest.
@@ -79,17 +94,46 @@ impl<F: Forecaster> Forecaster for Reconciled<F> {
         self.reconciler.check(&self.hierarchy)?;
         let panel = self.hierarchy.aggregate(history)?;
         let needs_residuals = self.reconciler.method.needs_residuals();
+        let has_only_leaves = self.reconciler.method == Method::BottomUp;
+        let learned =
+            if has_only_leaves { unsummed(&self.hierarchy, &panel) } else { panel.clone() };
         Ok(ReconciledModel {
             errors: if needs_residuals { self.errors(&panel, task)? } else { Ragged::default() },
-            model: AnyModel::new(self.forecaster.learn(&panel, task)?),
+            model: AnyModel::new(self.forecaster.learn(&learned, task)?),
             hierarchy: self.hierarchy.clone(),
             reconciler: self.reconciler.clone(),
+            has_only_leaves,
+            has_every_level: self.has_every_level,
         })
     }
 
-    fn gives_quantiles(&self) -> bool {
-        self.forecaster.gives_quantiles()
+    fn describe(&self, history: &Panel, task: &Task) -> Result<Description> {
+        let panel = self.hierarchy.aggregate(history)?;
+        let is_bottom_up = self.reconciler.method == Method::BottomUp;
+        let panel = if is_bottom_up { unsummed(&self.hierarchy, &panel) } else { panel };
+        let inner = self.forecaster.describe(&panel, task)?;
+        inner.with("reconcile", &self.reconciler.method)?.with("hierarchy", &self.hierarchy)
     }
+}
+
+/// The series that bottom-up does not sum: the leaves, and aggregates whose leaves have all ended.
+fn unsummed(hierarchy: &Hierarchy, panel: &Panel) -> Panel {
+    let summed: Vec<usize> = sums(hierarchy, panel).into_iter().map(|(sum, _)| sum).collect();
+    panel.filter(|series| summed.binary_search(&series.index()).is_err())
+}
+
+/// The rising places in `panel` of the aggregates, each with those of its leaves that go on to the
+/// panel's end. One with no such leaf is left out.
+fn sums(hierarchy: &Hierarchy, panel: &Panel) -> Vec<(usize, Vec<usize>)> {
+    let end = panel.end();
+    let place = |id: &String| panel.get(id).filter(|series| Some(series.origin()) == end);
+    let places: Vec<_> = hierarchy.ids().iter().map(|id| Some(place(id)?.index())).collect();
+    let sum = |node: usize| {
+        let leaves: Vec<usize> =
+            hierarchy.leaves(node).iter().filter_map(|&leaf| places[leaf]).collect();
+        Some((places[node].filter(|_| !leaves.is_empty())?, leaves))
+    };
+    (0..hierarchy.len()).filter(|&node| !hierarchy.is_leaf(node)).filter_map(sum).collect()
 }
 
 /// What [`Reconciled`] learns: the wrapped forecaster's model, and its residuals.
@@ -100,6 +144,11 @@ pub struct ReconciledModel {
     reconciler: Reconciler,
     /// The residuals of each series of the hierarchy, by occasion.
     errors: Ragged<f64>,
+    /// Whether `model` forecasts only what bottom-up does not sum.
+    #[serde(default)]
+    has_only_leaves: bool,
+    #[serde(default)]
+    has_every_level: bool,
 }
 
 impl ReconciledModel {
@@ -140,8 +189,10 @@ impl ReconciledModel {
 impl Model for ReconciledModel {
     fn forecast(&self, history: &Panel, task: &Task) -> Result<Forecast> {
         let panel = self.hierarchy.aggregate(history)?;
-        let base = self.model.forecast(&panel, task)?;
-        base.check(&panel, task)?;
+        let read =
+            if self.has_only_leaves { unsummed(&self.hierarchy, &panel) } else { panel.clone() };
+        let base = self.model.forecast(&read, task)?;
+        base.check(&read, task)?;
         let end = panel.end();
         let is_current =
             |id: &str| panel.get(id).is_some_and(|series| Some(series.origin()) == end);
@@ -175,7 +226,19 @@ impl Model for ReconciledModel {
     }
 
     fn bounds(&self, series: Series<'_>, steps: &mut [Bounds]) {
-        self.model.bounds(series, steps);
+        match self.hierarchy.find(series.id()).filter(|&node| !self.hierarchy.is_leaf(node)) {
+            // A limit that each leaf keeps to is none of their sum's.
+            Some(_) => Bounds::keep_sign(series, steps),
+            None => self.model.bounds(series, steps),
+        }
+    }
+
+    fn completed(&self, history: Panel) -> Result<Panel> {
+        if self.has_every_level { self.hierarchy.aggregate(&history) } else { Ok(history) }
+    }
+
+    fn sums(&self, history: &Panel) -> Vec<(usize, Vec<usize>)> {
+        sums(&self.hierarchy, history)
     }
 
     fn explain(&self) -> Explanation {

@@ -136,6 +136,7 @@ impl Model for EnsembleModel {
         let (mut points, mut quantiles) =
             (vec![0.0; history.len() * steps], vec![0.0; history.len() * cells]);
         let (mut weights, mut notes) = (vec![0.0; history.len()], Vec::new());
+        let mut members = Vec::new();
         for (member, model) in self.fitted() {
             let (mut forecasts, mut failures) = (Vec::new(), Vec::new());
             forecast_each(model, history, task, (&mut forecasts, &mut failures))?;
@@ -160,6 +161,7 @@ impl Model for EnsembleModel {
                     format!("{} was left out of the blend: {cause}", member.name),
                 )
             }));
+            members.extend(forecasts.into_iter().map(|forecast| (member.weight, forecast)));
         }
         if let Some(series) = history.iter().find(|series| weights[series.index()] == 0.0) {
             let causes = notes
@@ -170,7 +172,8 @@ impl Model for EnsembleModel {
         }
         let totals = Forecast::from_points(history, steps, points)?
             .with_quantiles(&task.levels, quantiles)?;
-        Ok(totals.map(|series, _, total| total / weights[series]).with_notes(notes))
+        let blend = totals.map(|series, _, total| total / weights[series]).with_notes(notes);
+        Ok(blend.with_members(members.iter().map(|(weight, forecast)| (*weight, forecast))))
     }
 
     fn known_covariates(&self) -> Vec<String> {

@@ -24,9 +24,17 @@ fn a_version_1_file_of_each_kind_predicts_what_it_did() {
         let expected = String::from_utf8(kept(&name, "txt")).unwrap();
         let found = fixtures::predict(&name, &kept(&name, "model")).expect(&name);
         assert_eq!(found.len(), expected.lines().count(), "{name}");
+        let expected: Vec<f64> = expected.lines().map(|line| line.parse().unwrap()).collect();
+        // Calibrated intervals are made anew, and keep about their width. Two quantiles follow each point.
+        let is_calibrated =
+            ["auto", "conformal", "extra-trees", "gbm", "linear", "transformed"].contains(&&*name);
+        let kept = if is_calibrated { found.len() / 3 } else { found.len() };
+        let width =
+            |values: &[f64]| values[kept..].chunks(2).map(|ends| ends[1] - ends[0]).sum::<f64>();
+        let ratio = width(&found) / width(&expected);
+        assert!(!is_calibrated || (0.7..1.4).contains(&ratio), "{name}: {ratio} times as wide");
         // Logarithms and the like may differ in their last bits between systems.
-        for (found, expected) in found.iter().zip(expected.lines()) {
-            let expected: f64 = expected.parse().unwrap();
+        for (found, &expected) in found.iter().zip(&expected).take(kept) {
             assert!(
                 (found - expected).abs() <= 1e-9 * expected.abs(),
                 "{name}: {found}, not {expected}"

@@ -40,6 +40,9 @@ pub(crate) struct Backtest {
     /// Cut all series at one time, or count back from each one's end [default: shared, unless step numbers end apart]
     #[arg(long, value_name = "HOW", value_parser = one_of::<Alignment>(&["shared", "from-end"]))]
     origins: Option<Alignment>,
+    /// Score the total from the first step to each, in place of the step
+    #[arg(long)]
+    cumulative: bool,
     /// Where the scores go; a name in .csv or .parquet gets every metric as data [default: standard output]
     #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
     output: PathBuf,
@@ -69,6 +72,7 @@ impl Backtest {
         (job.windows, job.step, job.gap) = (self.windows, self.step, self.gap);
         (job.sliding, job.refit_every, job.origins) =
             (self.sliding, self.refit_every, self.origins);
+        job.cumulative = self.cumulative;
         let (specs, data) = (job.specs()?, self.panel.read_for(&job, &self.data, session)?);
         let (panel, task) = (&data.panel, job.task(self.horizon).monitor(show_progress));
         let scores = session.time(Stage::Fit, || job.backtest(panel, &task))?;
@@ -87,7 +91,14 @@ impl Backtest {
             if let Some(path) = &self.forecasts {
                 backtest_rows(scores.models(), panel.clock())?.write(path)?;
             }
-            files::write_scores(&self.output, scores.models(), &scores)
+            let depths = job.config.hierarchy.as_ref().filter(|_| !task.levels.is_empty());
+            let depths =
+                depths.map(|hierarchy| format!("\n{}", hierarchy.coverage(&scores.models()[0])));
+            files::write_scores(
+                &self.output,
+                scores.models(),
+                format!("{scores}{}", depths.unwrap_or_default()),
+            )
         })
     }
 }

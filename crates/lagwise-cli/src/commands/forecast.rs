@@ -9,7 +9,7 @@ use lagwise::workflow::Dataset;
 use lagwise::{Model, Result};
 
 use crate::files;
-use crate::options::{Ahead, OneModel, Output, PanelOptions};
+use crate::options::{Ahead, Joint, OneModel, Output, PanelOptions};
 use crate::session::{Session, Stage, tell, tell_notes};
 
 /// Fit a model and forecast with it
@@ -27,6 +27,8 @@ pub(crate) struct Forecast {
     /// Also write why: level, trend, seasons, covariates and events, which add up to each forecast
     #[arg(long, value_name = "FILE")]
     parts: Option<PathBuf>,
+    #[command(flatten)]
+    joint: Joint,
     /// Also write an HTML report, with plots and a backtest of the model
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -41,13 +43,20 @@ impl Forecast {
         let tables = [Some(&self.data), self.ahead.future.as_ref()];
         self.panel.check_files(
             &self.model.options.config.inputs(&tables),
-            &[Some(&self.output.path), self.report.as_ref(), self.parts.as_ref()],
+            &[
+                Some(&self.output.path),
+                self.report.as_ref(),
+                self.parts.as_ref(),
+                self.joint.paths_output.as_ref(),
+            ],
         )?;
-        let (job, spec) = self.model.job(&self.panel, session)?;
+        let (mut job, spec) = self.model.job(&self.panel, session)?;
+        job.cumulative = self.joint.cumulative;
         let data = self.panel.read_for(&job, &self.data, session)?;
         let (request, task) = self.ahead.read(&job, &data, session)?;
+        let task = self.joint.task(task, data.panel.len())?;
         let pipeline = session.time(Stage::Fit, || spec.fit(&data, &task))?;
-        let forecast = session.time(Stage::Predict, || pipeline.predict(&request))?;
+        let forecast = self.joint.predict(&pipeline, &request, session)?;
         tell_notes(forecast.notes());
 
         let is_explained = self.parts.is_some() || self.report.is_some();
@@ -59,8 +68,10 @@ impl Forecast {
         if let Some((path, parts)) = self.report.as_ref().zip(parts.as_ref()) {
             let scores = session.time(Stage::Fit, || job.backtest(&data.panel, &task));
             let fitted = &pipeline.fitted;
+            // Totals are on another scale than the history that they would be drawn beside.
+            let steps = job.cumulative.then(|| pipeline.predict(&request)).transpose()?;
             let report = report(&data)
-                .forecast(&forecast)
+                .forecast(steps.as_ref().unwrap_or(&forecast))
                 .parts(parts)
                 .model(fitted.name(), fitted.model().explain());
             let report = match &scores {

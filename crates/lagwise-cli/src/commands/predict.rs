@@ -8,7 +8,7 @@ use lagwise::io::{Frame, write_forecast};
 use lagwise::workflow::{Load, Pipeline, Request};
 
 use crate::files;
-use crate::options::{Columns, Format, Output, count};
+use crate::options::{Columns, Format, Joint, Output, count};
 use crate::session::{Session, Stage, tell, tell_notes};
 
 /// Forecast from a saved model. Tables are read as `fit` read its own, unless an option says otherwise
@@ -36,6 +36,8 @@ pub(crate) struct Predict {
     #[arg(long, value_name = "FILE")]
     parts: Option<PathBuf>,
     #[command(flatten)]
+    joint: Joint,
+    #[command(flatten)]
     columns: Columns,
     #[command(flatten)]
     format: Format,
@@ -49,13 +51,16 @@ impl Predict {
             self.future.as_ref(),
             self.columns.issued.as_ref(),
         ];
-        files::check(&inputs, &[Some(&self.output.path), self.parts.as_ref()])?;
+        files::check(
+            &inputs,
+            &[Some(&self.output.path), self.parts.as_ref(), self.joint.paths_output.as_ref()],
+        )?;
         let (pipeline, request) = session.time(Stage::Read, || self.read())?;
         let (name, history) = (pipeline.fitted.name(), pipeline.fitted.history());
         let (file, series, clock) = (self.model.display(), history.len(), history.clock());
         let end = history.end().map(|end| format!(", up to {}", clock.label(end)));
         tell(format_args!("{file}: {name}, {series} series, {clock}{}", end.unwrap_or_default()));
-        let forecast = session.time(Stage::Predict, || pipeline.predict(&request))?;
+        let forecast = self.joint.predict(&pipeline, &request, session)?;
         tell_notes(forecast.notes());
         if let Some(path) = &self.parts {
             let parts = session.time(Stage::Predict, || pipeline.parts(&request))?;

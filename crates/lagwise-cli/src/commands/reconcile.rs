@@ -40,9 +40,12 @@ pub(crate) struct Reconcile {
     #[arg(long, value_name = "KIND")]
     #[arg(value_parser = one_of::<Proportions>(&["historical", "average-share", "forecast"]))]
     proportions: Option<Proportions>,
-    /// Keep every forecast and bound at zero or above
+    /// Keep every forecast and bound at zero or above [default: with a --history that is never negative]
     #[arg(long)]
     non_negative: bool,
+    /// Let a forecast fall below zero even so
+    #[arg(long, conflicts_with = "non_negative")]
+    allow_negative: bool,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -87,7 +90,8 @@ impl Reconcile {
             weighed.unwrap_or_default()
         ));
 
-        let reconciler = Reconciler::new(method.clone()).non_negative(self.non_negative);
+        let sign = (self.non_negative || self.allow_negative).then_some(self.non_negative);
+        let reconciler = set_if(Reconciler::new(method.clone()), sign, Reconciler::non_negative);
         let reconciler = set_if(reconciler, self.proportions, Reconciler::proportions);
         let coherent = session.time(Stage::Fit, || {
             reconciler.reconcile(

@@ -1,5 +1,6 @@
 //! Groups of options that several subcommands share.
 
+mod joint;
 mod model;
 mod reading;
 mod request;
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+pub(crate) use joint::Joint;
 pub(crate) use model::{Config, ModelOptions, OneModel};
 pub(crate) use reading::{Columns, Format, PanelOptions};
 pub(crate) use request::Ahead;

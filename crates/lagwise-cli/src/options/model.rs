@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use lagwise::auto::Effort;
 use lagwise::strategies::Strategy;
-use lagwise::workflow::internal::read_events;
+use lagwise::workflow::internal::{read_events, read_hierarchy};
 use lagwise::workflow::{Job, ModelName, ModelSpec};
 use lagwise::{Point, Result};
 
@@ -18,6 +18,9 @@ pub(crate) struct Config {
     /// Dated events: a table of date,name, and perhaps length, before, after, id or group
     #[arg(long, value_name = "FILE")]
     events: Option<PathBuf>,
+    /// A table of id,parent. DATA holds the leaves, and the forecast has every series and adds up
+    #[arg(long, value_name = "FILE")]
+    hierarchy: Option<PathBuf>,
     /// A whole model in TOML, as `describe` prints it: stages, members, features and learner settings
     #[arg(long = "config", value_name = "FILE")]
     file: Option<PathBuf>,
@@ -26,7 +29,7 @@ pub(crate) struct Config {
 impl Config {
     /// The files that these options read, with `others`.
     pub(crate) fn inputs<'a>(&'a self, others: &[Option<&'a PathBuf>]) -> Vec<Option<&'a PathBuf>> {
-        [others, &[self.events.as_ref(), self.file.as_ref()]].concat()
+        [others, &[self.events.as_ref(), self.hierarchy.as_ref(), self.file.as_ref()]].concat()
     }
 
     pub(crate) fn spec(&self, format: &Format) -> Result<ModelSpec> {
@@ -34,6 +37,9 @@ impl Config {
         let mut spec = configured.transpose()?.unwrap_or_default();
         if let Some(path) = &self.events {
             spec.events.extend(read_events(&format.reader(), path)?);
+        }
+        if let Some(path) = &self.hierarchy {
+            spec.hierarchy = Some(read_hierarchy(&format.reader(), path)?);
         }
         Ok(spec)
     }

@@ -8,6 +8,7 @@ mod failures;
 mod files;
 mod forecast;
 mod hierarchies;
+mod joint;
 mod real_data;
 mod saved;
 mod tables;

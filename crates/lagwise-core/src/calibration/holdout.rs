@@ -33,15 +33,14 @@ impl Holdout {
         history: &Panel,
         task: &Task,
     ) -> Result<Vec<Forecast>> {
-        let forecasts = (MOST_ROWS / task.horizon.max(1)).min(4000);
-        let origins = self.origins.unwrap_or((forecasts / history.len().max(1)).clamp(4, 48));
+        let origins = self.origins.unwrap_or(default_origins(history, task.horizon));
         let (task, resolved) = (task.point_only(), forecaster.resolved(history, task)?);
         let attempt = |steps| {
             let (history, cuts) = Self::cuts(history, steps, origins)?;
             let early = history.cut(steps);
             match &resolved {
-                Some(resolved) => backtest(resolved.learn(&early, &task)?, history, &cuts, &task),
-                None => backtest(forecaster.learn(&early, &task)?, history, &cuts, &task),
+                Some(resolved) => backtest(&resolved.learn(&early, &task)?, history, &cuts, &task),
+                None => backtest(&forecaster.learn(&early, &task)?, history, &cuts, &task),
             }
         };
         if let Some(steps) = self.steps {
@@ -50,6 +49,21 @@ impl Holdout {
         // A learner may fail on few rows in a way of its own, so any failure gets a second try.
         let steps = default_steps(history, task.horizon).max(1);
         match attempt(steps).or_else(|_| attempt((steps / 3).max(1))) {
+            Err(Error::TooShort { .. }) => Ok(Vec::new()),
+            outcome => outcome,
+        }
+    }
+
+    /// The point forecasts from the default origins of a model that has seen what followed them.
+    pub(crate) fn replay(
+        model: &impl Model,
+        history: &Panel,
+        task: &Task,
+    ) -> Result<Vec<Forecast>> {
+        let (steps, origins) =
+            (default_steps(history, task.horizon), default_origins(history, task.horizon));
+        let cuts = Self::cuts(history, steps.max(1), origins);
+        match cuts.and_then(|(history, cuts)| backtest(model, history, &cuts, task)) {
             Err(Error::TooShort { .. }) => Ok(Vec::new()),
             outcome => outcome,
         }
@@ -69,6 +83,11 @@ impl Holdout {
     }
 }
 
+fn default_origins(history: &Panel, horizon: usize) -> usize {
+    let forecasts = (MOST_ROWS / horizon.max(1)).min(4000);
+    (forecasts / history.len().max(1)).clamp(4, 48)
+}
+
 fn default_steps(history: &Panel, horizon: usize) -> usize {
     let mut lengths: Vec<usize> = history.iter().map(|series| series.len()).collect();
     lengths.sort_unstable();
@@ -78,7 +97,7 @@ fn default_steps(history: &Panel, horizon: usize) -> usize {
 }
 
 fn backtest(
-    model: impl Model,
+    model: &impl Model,
     history: Panel,
     cuts: &[usize],
     task: &Task,
@@ -86,7 +105,7 @@ fn backtest(
     let history = if model.is_separable() { history.sample(MOST_SERIES) } else { history };
     let forecast = |(origin, &steps): (usize, &usize)| {
         task.report("intervals", origin, cuts.len())?;
-        checked_forecast(&model, &history.cut(steps), task)
+        checked_forecast(model, &history.cut(steps), task)
     };
     cuts.iter().enumerate().map(forecast).collect()
 }

@@ -1,68 +1,124 @@
-//! Conformal quantiles for any point forecast, from its errors in backtests.
+//! The distribution around any point forecast, from its errors in backtests.
 //!
-//! An error is divided by its series' noise and by its step's growth. What is
-//! left is alike across series and steps, so it is pooled into a few shapes.
+//! 1. A series' own history gives a [`profile`] of its noise, and with the forecast, each step's [`predictors`].
+//! 2. Regressions on those give the step's [`spread`], skew and chance of zero, and the errors so
+//!    standardised give the shape. Together they are its [`marginal`] distribution.
+//! 3. [`paths`] join the steps by their [`dependence`], and the series by their [`ranks`].
 
-mod closure;
-mod growth;
+mod analogs;
+mod dependence;
 mod holdout;
-mod noise;
-mod shape;
+mod marginal;
+mod normal;
+mod paths;
+mod phases;
+mod predictors;
+mod profile;
+mod ranks;
+mod regression;
+mod residuals;
+mod spread;
 
-use std::cell::LazyCell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use holdout::Holdout;
+pub(crate) use paths::Joint;
+pub use paths::Paths;
 
-use crate::{Bounds, Error, Forecast, Model, Note, NoteKind, Panel, Result, Series};
-use closure::{Closures, ZeroCue};
-use growth::Growth;
-use noise::{NoiseScale, Step};
-use shape::Shape;
+use crate::{Bounds, Error, Forecast, Model, Note, NoteKind, Panel, Result, Series, Task};
+use dependence::{Dependence, PERSISTENCE_LEAD, Score};
+use marginal::Marginal;
+use normal::NORMAL;
+use predictors::Outlook;
+use profile::Profile;
+use ranks::Common;
+use regression::Linear;
+use residuals::{Residual, Tested};
+use spread::Spread;
 
-/// What turns a model's point forecasts into quantiles.
+/// Series are sampled so that there are about this many errors at most.
+const MOST_ERRORS: usize = 300_000;
+/// Series share their shocks, so the errors at one time are worth at most this many independent ones.
+const MOST_AT_ONE_TIME: f64 = 200.0;
+
+/// Narrows the bounds of the steps after a series' origin.
+pub(crate) type Narrow<'a> = &'a (dyn Fn(Series<'_>, &mut [Bounds]) + Sync);
+
+/// What turns a model's point forecasts into quantiles, totals and paths.
 ///
 /// [`Forecaster::fit`](crate::Forecaster::fit) makes one for every model that has no quantiles of
 /// its own. A forecaster that runs backtests anyway can make its own from them.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Calibration {
     levels: Vec<f64>,
-    #[serde(rename = "gauge")]
-    scale: NoiseScale,
-    closures: Closures,
-    growth: Growth,
-    /// By rising signal.
-    shapes: Vec<Shape>,
-    is_tested: bool,
+    scope: Scope,
+    spread: Spread,
+    /// For each class of persistence.
+    dependence: [Dependence; 3],
+    common: Common,
+    /// By the id of each series that was tested.
+    records: Arc<BTreeMap<String, Record>>,
 }
 
-/// One backtest forecast whose outcome is known.
-#[derive(Debug, Clone, Copy)]
-struct Residual {
-    step: usize,
-    /// Actual less forecast, in units of noise.
-    error: f64,
-    /// The size of the values, in units of noise.
-    signal: f64,
-    is_zero: bool,
-    cue: ZeroCue,
+/// How every series is read.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Scope {
+    /// The steps that backtests reached; 0 if there were none.
+    reach: usize,
+    /// The age in steps at which a value counts half.
+    memory: usize,
+    /// The step between the values of the panel's counts; 0 if it has none.
+    unit: f64,
+    covariates: Vec<String>,
+}
+
+/// What is kept of one series' backtest errors.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Record {
+    own: f64,
+    #[serde(with = "serde_bytes")]
+    ranks: Vec<u8>,
 }
 
 impl Calibration {
     /// Calibrates `levels` on `backtests`: point forecasts of consecutive steps, made from earlier
-    /// cuts of `history` by models that had not seen what followed. With none, the quantiles are
-    /// those of a random walk, and forecasts carry a note that says so.
+    /// cuts of `history` by models that had not seen what followed. With none, the quantiles follow
+    /// from each series' own changes, and forecasts carry a note that says so.
     pub fn new(history: &Panel, backtests: &[Forecast], levels: &[f64]) -> Self {
-        Self::learn(history, backtests, levels, false)
-    }
+        let steps = backtests.iter().flat_map(Forecast::iter).map(|rows| rows.point.len()).max();
+        let steps = steps.unwrap_or(1);
+        let history =
+            &history.settled().sample((MOST_ERRORS / (steps * backtests.len()).max(1)).max(1));
+        let longest = history.seasons().last().copied().unwrap_or(1);
+        let mut scope = Scope {
+            reach: steps,
+            memory: longest.max(steps).max(6).saturating_mul(4),
+            unit: unit(history),
+            covariates: predictors::covariates(history.covariates()),
+        };
+        let mut tested = residuals::gather(&scope, history, backtests);
+        let all = || tested.iter().flat_map(|series| &series.residuals);
+        scope.reach = all().map(|residual| residual.step + 1).max().unwrap_or(0);
 
-    /// As [`new`](Self::new), for running totals: what [`apply`](Self::apply) then gives at step
-    /// `k` is about the sum of the first `k` steps.
-    #[doc(hidden)]
-    pub fn of_totals(history: &Panel, backtests: &[Forecast], levels: &[f64]) -> Self {
-        Self::learn(history, backtests, levels, true)
+        let evidence = evidence(&tested, scope.reach);
+        let worth = evidence / all().count().max(1) as f64;
+        let spread = Spread::learn(&mut tested, evidence, scope.covariates.len());
+
+        let scores =
+            |series: &Tested<'_>| series.residuals.iter().map(|one| score(&spread, one)).collect();
+        let scores: Vec<Vec<Score>> = tested.par_iter().map(scores).collect();
+        let ids: Vec<&str> = tested.iter().map(|series| series.id).collect();
+        let (dependence, (common, ranks)) =
+            rayon::join(|| Dependence::learn(&scores, worth), || Common::learn(&scores, &ids));
+        let record = |(series, ranks): (&Tested<'_>, _)| {
+            (series.id.to_owned(), Record { own: series.own, ranks })
+        };
+        let records = Arc::new(tested.iter().zip(ranks).map(record).collect());
+        Self { levels: levels.to_vec(), scope, spread, dependence, common, records }
     }
 
     /// Adds the quantiles to a point forecast of the steps after each origin of `history`. A series
@@ -82,122 +138,163 @@ impl Calibration {
         self.within(&|series, steps| model.bounds(series, steps), history, forecast)
     }
 
-    fn within(
+    /// The running totals of a point forecast of `model`, with the quantiles of `task`.
+    #[doc(hidden)]
+    pub fn totals(
         &self,
-        narrow: &(dyn Fn(Series<'_>, &mut [Bounds]) + Sync),
+        model: &dyn Model,
         history: &Panel,
         forecast: Forecast,
+        task: &Task,
     ) -> Result<Forecast> {
-        let is_whole = |shape: &Shape| shape.levels() == self.levels.len();
-        if self.shapes.is_empty() || !self.shapes.iter().all(is_whole) {
-            return Err(Error::Data("the saved calibration is damaged".into()));
+        forecast.check(history, &task.point_only())?;
+        let narrow = &|series: Series<'_>, steps: &mut [Bounds]| model.bounds(series, steps);
+        Joint { calibration: self, narrow, history, forecast, task }.totals()
+    }
+
+    /// A calibration from a summary of backtests that reached so many steps. If `size` is
+    /// `(first, power)`, their mean absolute error at step `h` was `first · h^power` times a series' mean change.
+    #[doc(hidden)]
+    pub fn from_summary(
+        levels: Vec<f64>,
+        (reach, memory): (usize, usize),
+        size: Option<(f64, f64)>,
+    ) -> Self {
+        let mut spread = Spread::assumed(0);
+        if let Some((first, power)) = size {
+            spread.size = Linear::assumed(&predictors::power_law(first, power));
         }
+        let scope = Scope { reach, memory, unit: 0.0, covariates: Vec::new() };
+        let (dependence, common, records) =
+            (Dependence::learn(&[], 0.0), Common::default(), Arc::default());
+        Self { levels, scope, spread, dependence, common, records }
+    }
+
+    fn within(&self, narrow: Narrow<'_>, history: &Panel, forecast: Forecast) -> Result<Forecast> {
         if forecast.ids() != history.ids() {
             return Err(Error::Data("the forecast is not of the history's series".into()));
         }
-        let forecast = self.scale.accumulate(forecast);
-        let quantiles = history.par_iter().flat_map_iter(|series| {
-            let recent = self.scale.recent(series.values());
-            let points = forecast.series(series.index()).point;
-            let mut bounds = vec![Bounds::NONE; points.len()];
-            narrow(series, &mut bounds);
-            let mins = self.scale.outcomes(bounds.iter().map(|bounds| bounds.min));
-            let maxes = self.scale.outcomes(bounds.iter().map(|bounds| bounds.max));
-            let rows = self.scale.rows(&recent, points).zip(mins.zip(maxes)).enumerate();
-            rows.flat_map(|(step, (row, (min, max)))| {
-                let min = if row.point < min { f64::NEG_INFINITY } else { min };
-                let row = Step { floor: row.floor.min(min), ..row };
-                self.quantiles(step, row).map(move |quantile| Bounds { min, max }.clamp(quantile))
+        // Found once, and not by each thread at once.
+        history.seasons();
+        let of_series = |series: Series<'_>| {
+            self.marginals(narrow, series, &forecast).0.into_iter().flat_map(|marginal| {
+                self.levels.iter().map(move |&level| marginal.quantile(&self.spread.sides, level))
             })
-            .collect::<Vec<_>>()
-        });
-        let quantiles = quantiles.collect();
-        let untested = history.ids().iter().filter(|_| !self.is_tested).map(|id| {
-            let message = "too short to backtest, so its intervals are those of a random walk";
-            Note::new(NoteKind::NoBacktest, id, message)
-        });
-        Ok(forecast.with_quantiles(&self.levels, quantiles)?.with_notes(untested))
+        };
+        let quantiles = match history.len() {
+            1 => of_series(history.series(0)).collect(),
+            _ => history.par_iter().flat_map_iter(of_series).collect(),
+        };
+        Ok(forecast.with_quantiles(&self.levels, quantiles)?.with_notes(self.notes(history)))
     }
 
-    fn quantiles(&self, step: usize, row: Step) -> impl Iterator<Item = f64> {
-        let growth = self.growth.at(step);
-        let shape = Shape::find(&self.shapes, row.signal / growth);
-        let row = Step { noise: row.noise * growth, ..row };
-        let closed = self.closures.chance(row.cue);
-        self.levels.iter().enumerate().map(move |(index, &level)| {
-            if level < closed {
-                return 0.0;
+    /// The distribution of each step of one series' forecast, and the series' class of persistence.
+    fn marginals(
+        &self,
+        narrow: Narrow<'_>,
+        series: Series<'_>,
+        forecast: &Forecast,
+    ) -> (Vec<Marginal>, usize) {
+        let (points, disagreement) =
+            (forecast.series(series.index()).point, forecast.disagreement(series.index()));
+        let outlook = self.scope.outlook(series, series.len(), points.len());
+        let own = self.records.get(series.id()).map_or(0.0, |record| record.own);
+        let mut bounds = vec![Bounds::NONE; points.len()];
+        narrow(series, &mut bounds);
+        let (profile, mut row) = (&outlook.profile, Vec::new());
+        let marginal = |(step, (&point, bounds)): (usize, (&f64, Bounds))| {
+            // With no value to go by, the forecast is the only measure of the series' size.
+            let level = if profile.level > 0.0 { profile.level } else { point.abs() };
+            if level == 0.0 || !(point / level).is_finite() {
+                return Marginal::exactly(point);
             }
-            // Above the zeros, a quantile may not fall back below them.
-            let quantile = shape.quantile(index, level, row);
-            if closed > 0.0 { quantile.max(0.0) } else { quantile }
-        })
+            row.clear();
+            let gap = disagreement.get(step).map(|gap| gap / level);
+            let log_noise = outlook.row(step, point / level, gap, own, &mut row);
+            let may_be_zero =
+                profile.zeros.is_some() && profile.level > 0.0 && point >= bounds.min.min(0.0);
+            let found = self.spread.marginal(&row, point / level, log_noise, may_be_zero);
+            let pulls = outlook.analogs.at(step).map_or([0.0; 5], |analogs| {
+                analogs::pull(analogs, found.knots(&self.spread.sides))
+            });
+            let min = if point < bounds.min { f64::MIN } else { bounds.min.max(f64::MIN) };
+            Marginal {
+                centre: found.centre * level,
+                scales: found.scales.map(|scale| scale * level),
+                shifts: pulls.map(|pull| self.spread.analog_weight * pull * level),
+                unit: profile.unit,
+                bounds: Bounds { min, max: bounds.max.min(f64::MAX) },
+                ..found
+            }
+        };
+        (
+            points.iter().zip(bounds).enumerate().map(marginal).collect(),
+            dependence::persistence(profile),
+        )
     }
 
-    fn learn(history: &Panel, backtests: &[Forecast], levels: &[f64], is_total: bool) -> Self {
-        let steps = backtests.iter().flat_map(Forecast::iter).map(|rows| rows.point.len()).max();
-        let scale = NoiseScale::new(history, steps.unwrap_or(1), is_total);
-        let backtests: Vec<Forecast> =
-            backtests.iter().map(|forecast| scale.accumulate(forecast.clone())).collect();
-        let (residuals, outcomes): (Vec<Vec<Residual>>, Vec<usize>) =
-            history.par_iter().map(|series| residuals(&scale, series, &backtests)).unzip();
-        let mut residuals = residuals.concat();
-        let (closures, all) = (Closures::learn(&residuals), residuals.len().max(1));
-        residuals.retain(|residual| !residual.is_zero || closures.chance(residual.cue) == 0.0);
-        let outcomes =
-            outcomes.iter().sum::<usize>() as f64 * (residuals.len() as f64 / all as f64);
-        // The errors of one forecast move together, so they count for less than their number.
-        let reach = residuals.iter().map(|residual| residual.step + 1).max().unwrap_or(1);
-        let evidence = outcomes / (reach as f64).sqrt();
-        let growth = Growth::learn(&residuals, evidence, is_total);
-        for residual in &mut residuals {
-            let growth = growth.at(residual.step);
-            (residual.error, residual.signal) = (residual.error / growth, residual.signal / growth);
-        }
-        let shapes = Shape::learn(&mut residuals, evidence, levels);
-        Self {
-            levels: levels.to_vec(),
-            scale,
-            closures,
-            growth,
-            shapes,
-            is_tested: !backtests.is_empty(),
-        }
+    fn ranks(&self, id: &str) -> Vec<u8> {
+        self.records.get(id).map_or_else(|| self.common.ranks(id), |record| record.ranks.clone())
+    }
+
+    fn notes<'a>(&self, history: &'a Panel) -> impl Iterator<Item = Note> + use<'a> {
+        let message = "too short to backtest, so its intervals follow from its own changes alone";
+        let untested = if self.scope.reach == 0 { history.ids() } else { &[] };
+        untested.iter().map(move |id| Note::new(NoteKind::NoBacktest, id, message))
     }
 }
 
-/// One series' errors, and the number of different times that they are about.
-fn residuals(
-    scale: &NoiseScale,
-    series: Series<'_>,
-    backtests: &[Forecast],
-) -> (Vec<Residual>, usize) {
-    let (mut residuals, mut positions) = (Vec::new(), Vec::new());
-    let latest = LazyCell::new(|| scale.recent(series.values()));
-    for forecast in backtests.iter().filter_map(|forecast| forecast.get(series.id())) {
-        let start = forecast.ticks.first().and_then(|&tick| series.position(tick));
-        let Some((past, future)) = start.and_then(|at| series.values().split_at_checked(at)) else {
-            continue;
-        };
-        // Nothing but zeros gives no scale to measure an error by.
-        if !past.iter().any(|value| value.abs() > 0.0) {
-            continue;
-        }
-        let then = scale.recent(past);
-        let rows = scale.rows(&then, forecast.point).zip(scale.rows(&latest, forecast.point));
-        for (step, ((row, now), actual)) in
-            rows.zip(scale.outcomes(future.iter().copied())).enumerate()
-        {
-            // A shock that has since more than tripled the series' noise must not count twice.
-            let error = (actual - row.point) / row.noise.max(now.noise - 2.0 * row.noise);
-            if error.is_finite() {
-                let Step { signal, cue, .. } = row;
-                residuals.push(Residual { step, error, signal, is_zero: actual == 0.0, cue });
-                positions.push(past.len() + step);
-            }
-        }
+impl Scope {
+    /// A series as it stood with `len` values, for so many steps.
+    fn outlook<'a>(&self, series: Series<'a>, len: usize, steps: usize) -> Outlook<'a> {
+        let profile =
+            Profile::new(series, len, steps.max(PERSISTENCE_LEAD), self.memory, self.unit);
+        Outlook::new(series, len, steps, profile, self.reach, &self.covariates)
     }
-    positions.sort_unstable();
-    positions.dedup();
-    (residuals, positions.len())
+}
+
+/// The number of independent errors that the residuals are worth. Those of one forecast move
+/// together, the more so where changes last, and so do those of one time.
+fn evidence(tested: &[Tested<'_>], reach: usize) -> f64 {
+    let of_series = |series: &Tested<'_>| {
+        let classes = series.residuals.iter().map(|residual| residual.persistence as f64);
+        let power = 0.5 + 0.125 * classes.sum::<f64>() / series.residuals.len() as f64;
+        series.times as f64 / (reach as f64).powf(power)
+    };
+    let each = || tested.iter().map(of_series);
+    each().sum::<f64>().min(MOST_AT_ONE_TIME * each().fold(0.0, f64::max))
+}
+
+/// Where a residual fell in its distribution, as a normal value.
+fn score(spread: &Spread, residual: &Residual) -> Score {
+    let Residual { origin, step, persistence, point, log_noise, may_be_zero, .. } = *residual;
+    let marginal = spread.marginal(&residual.row, point, log_noise, may_be_zero);
+    let level = match residual.is_zero {
+        true => marginal.zero * residual.lot,
+        false => marginal.level(&spread.sides, residual.actual),
+    };
+    let (value, reliability) = (NORMAL.quantile(level), normal::reliability(marginal.zero));
+    Score { origin, step, persistence, value, reliability }
+}
+
+/// The step between the values of a panel's counts: 1 for whole numbers, and 0 if it has no counts.
+///
+/// It is the largest power of two that divides a series' values, so that it scales with the panel.
+fn unit(history: &Panel) -> f64 {
+    /// A series that spans more units than this may be whole only because its digits ran out.
+    const MOST_UNITS: f64 = (1 << 22) as f64;
+    let lowest_bit = |value: f64| {
+        let cleared = value.to_bits() & (value.to_bits() - 1);
+        if cleared >> 52 == value.to_bits() >> 52 { value - f64::from_bits(cleared) } else { value }
+    };
+    let of_series = |series: Series<'_>| {
+        let present = || series.values().iter().rev().take(10_000).filter(|value| !value.is_nan());
+        let first = present().next()?;
+        let sizes = || present().map(|value| value.abs()).filter(|&size| size > 0.0);
+        let (unit, most) = (sizes().map(lowest_bit).reduce(f64::min)?, sizes().fold(0.0, f64::max));
+        (most / unit < MOST_UNITS && present().any(|value| value != first)).then_some(unit)
+    };
+    let mut units: Vec<f64> = history.par_iter().filter_map(of_series).collect();
+    units.sort_unstable_by(f64::total_cmp);
+    units.get(units.len() / 4).copied().unwrap_or(0.0)
 }

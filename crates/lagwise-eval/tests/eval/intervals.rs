@@ -144,7 +144,8 @@ fn scheduled_zeros_get_no_width_and_leave_the_open_steps_theirs() {
         let rows = forecast.series(0);
         for step in 0..open {
             let found = rows.quantiles_at(step);
-            assert_relative_eq!(found[1], rows.point[step], epsilon = 2.0);
+            // The median may move from the point towards the truth.
+            assert!((found[1] - 100.0).abs() < (rows.point[step] - 100.0).abs() + 2.0);
             let exact = NORMAL_90 * 5.0 * 2f64.sqrt();
             assert_relative_eq!((found[2] - found[0]) / 2.0, exact, max_relative = 0.35);
         }

@@ -1,6 +1,7 @@
 //! Tests of metrics, backtests, tuning, intervals and the property suite.
 
 mod backtest;
+mod distributions;
 mod intervals;
 mod metrics;
 mod properties;

@@ -11,10 +11,12 @@ use crate::{Column, Frame};
 
 const BLOCK_CELLS: usize = 1 << 15;
 
-/// Writes the header and the rows, which are formatted in parallel.
-pub(crate) fn write(frame: &Frame, output: &mut dyn Write) -> io::Result<()> {
+/// Writes the header, if asked to, and the rows, which are formatted in parallel.
+pub(crate) fn write(frame: &Frame, has_header: bool, output: &mut dyn Write) -> io::Result<()> {
     let mut header = String::new();
-    write_row(&mut header, &frame.names, |line, name| write_text(line, name));
+    if has_header {
+        write_row(&mut header, &frame.names, |line, name| write_text(line, name));
+    }
 
     let block_rows = BLOCK_CELLS / frame.columns.len().max(1) + 1;
     let starts: Vec<usize> = (0..frame.rows).step_by(block_rows).collect();

@@ -188,7 +188,7 @@ impl Frame {
     #[doc(hidden)]
     pub fn to_csv(&self) -> Result<Vec<u8>> {
         let mut text = Vec::new();
-        crate::csv::write(self, &mut text)?;
+        crate::csv::write(self, true, &mut text)?;
         Ok(text)
     }
 }

@@ -58,11 +58,17 @@ pub(crate) fn read(file: Vec<u8>) -> Result<Frame> {
     Ok(frame)
 }
 
-pub(crate) fn write(frame: &Frame, output: &mut (dyn Write + Send)) -> io::Result<()> {
-    let batch = frame.to_arrow().map_err(io::Error::other)?;
+pub(crate) fn write(
+    parts: impl Iterator<Item = io::Result<impl std::borrow::Borrow<Frame>>>,
+    output: &mut (dyn Write + Send),
+) -> io::Result<()> {
+    let mut batches = parts.map(|part| part?.borrow().to_arrow().map_err(io::Error::other));
+    let Some(first) = batches.next().transpose()? else { return Ok(()) };
     let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-    let mut writer = ArrowWriter::try_new(output, batch.schema(), Some(properties))?;
-    writer.write(&batch)?;
+    let mut writer = ArrowWriter::try_new(output, first.schema(), Some(properties))?;
+    for batch in [Ok(first)].into_iter().chain(batches) {
+        writer.write(&batch?)?;
+    }
     writer.close()?;
     Ok(())
 }

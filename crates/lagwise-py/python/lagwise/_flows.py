@@ -6,7 +6,7 @@ from typing import Any, Generic, NamedTuple, TypeVar, Unpack, overload
 
 from . import _native
 from ._frames import ArrowTable, Kind, Source, exported, imported, kind_of
-from ._keywords import BacktestKeywords, Keywords, Names, encode, listed, one_model
+from ._keywords import BacktestKeywords, ForecastKeywords, Keywords, Names, encode, listed, one_model
 
 Frame = TypeVar("Frame")
 Table = TypeVar("Table", bound=ArrowTable)
@@ -37,6 +37,8 @@ class Model:
         horizon: int | None = None,
         future: Source | None = None,
         max_gap: int | None = None,
+        cumulative: bool = False,
+        paths: int | None = None,
         threads: int | None = None,
         parts: bool = False,
     ) -> Any:
@@ -46,11 +48,13 @@ class Model:
         more than `max_gap` steps from all others is refused.
         The result is of the kind of `data` or `future`, or else of the table that was fitted on.
         With `parts`, it has the parts that add up to each forecast in place of its quantiles.
+        `cumulative` and `paths` are as in `forecast`.
         """
         if horizon is not None and future is not None:
             raise TypeError("give `horizon` or `future`, not both")
         tables = [table for table in (data, future) if table is not None and not isinstance(table, str | PathLike)]
-        result = self._native.predict(_optional(data), horizon, _optional(future), max_gap, threads, parts)
+        joint = (cumulative, paths)
+        result = self._native.predict(_optional(data), horizon, _optional(future), max_gap, joint, threads, parts)
         return imported(result, kind_of(tables[0]) if tables else self._kind)
 
     def update(self, data: Source, *, max_gap: int | None = None) -> None:
@@ -82,7 +86,8 @@ def forecast(
     *,
     future: Source | None = None,
     model: str | None = None,
-    **keywords: Unpack[Keywords],
+    paths: int | None = None,
+    **keywords: Unpack[ForecastKeywords],
 ) -> Table: ...
 @overload
 def forecast(
@@ -91,7 +96,8 @@ def forecast(
     *,
     future: Source | None = None,
     model: str | None = None,
-    **keywords: Unpack[Keywords],
+    paths: int | None = None,
+    **keywords: Unpack[ForecastKeywords],
 ) -> Any: ...
 def forecast(
     data: Source,
@@ -99,17 +105,19 @@ def forecast(
     *,
     future: Source | None = None,
     model: str | None = None,
-    **keywords: Unpack[Keywords],
+    paths: int | None = None,
+    **keywords: Unpack[ForecastKeywords],
 ) -> Any:
     """Fits a model, and forecasts `horizon` steps of every series, or exactly the rows of `future`.
 
     The result is a table of the kind of `data`: `id`, `time`, `forecast`, and a column such as `q0.1` for each
-    quantile.
+    quantile. With `cumulative`, each row is the total from the first step to its own. With `paths`, the result is
+    so many sample paths instead: `id`, `time`, `path` and `value`.
     """
     if (horizon is None) == (future is None):
         raise TypeError("give either `horizon` or `future`")
-    job = _read(data, encode(keywords, Keywords, horizon, one_model(model)))
-    return imported(job.forecast(_optional(future)), kind_of(data))
+    job = _read(data, encode(keywords, ForecastKeywords, horizon, one_model(model)))
+    return imported(job.forecast(_optional(future), paths), kind_of(data))
 
 
 def backtest(

@@ -34,7 +34,7 @@ class _Reading(TypedDict, total=False):
 
 
 class Keywords(_Reading, total=False):
-    """The keywords of `forecast` and `fit`. One that is absent or `None` has the command's default."""
+    """The keywords of `fit`. One that is absent or `None` has the command's default."""
 
     season: int | Sequence[int] | None
     strategy: Literal["recursive", "direct", "pooled", "multi-output", "dirrec"] | None
@@ -48,12 +48,19 @@ class Keywords(_Reading, total=False):
     max: float | None
     increasing: Names | None
     decreasing: Names | None
+    hierarchy: Source | None
     config: str | PathLike[str] | Mapping[str, Any] | None
     seed: int
     threads: int | None
 
 
-class BacktestKeywords(Keywords, total=False):
+class ForecastKeywords(Keywords, total=False):
+    """The keywords of `forecast`."""
+
+    cumulative: bool
+
+
+class BacktestKeywords(ForecastKeywords, total=False):
     """The keywords of `backtest`."""
 
     windows: int | None
@@ -102,8 +109,10 @@ def encode(keywords: Mapping[str, Any], allowed: type, horizon: int | None, mode
     if options.pop("allow_negative", False):
         config.pop("allow_negative", None)
         config["allow-negative"] = True
+    file_format = to_json({name: reader[name] for name in _FORMAT if name in reader})
+    if "hierarchy" in options:
+        config["hierarchy"] = json.loads(_native.read_hierarchy(file_format, exported(options.pop("hierarchy"))))
     if "events" in options:
-        file_format = to_json({name: reader[name] for name in _FORMAT if name in reader})
         events = json.loads(_native.read_events(file_format, exported(options.pop("events"))))
         config["events"] = [*config.get("events", []), *events]
     outer = {name: options.pop(name) for name in ("horizon", "threads") if name in options}

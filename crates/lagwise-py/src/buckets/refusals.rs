@@ -19,6 +19,10 @@ pub(super) fn check_options(options: &Options, sample: &Panel) -> Result<()> {
         "step numbers need `season`, since each bucket would find its own; 1 means none",
     )?;
     refuse_if(
+        options.job.cumulative || options.job.config.hierarchy.is_some(),
+        "there is no `cumulative` or `hierarchy`, which are calibrated on the whole panel",
+    )?;
+    refuse_if(
         options.job.refit_every.is_some_and(|folds| folds.get() > 1),
         "a backtest refits at every origin; leave out `refit_every`",
     )
@@ -37,6 +41,10 @@ pub(super) fn check_model(spec: &ModelSpec, sample: &Panel, task: &Task) -> Resu
             has_days || !spec.increasing.is_empty() || !spec.decreasing.is_empty(),
             "a classical model takes no events, holidays or directions, whose effects are shared \
              among all series; use a global model such as \"gbm\"",
+        )?;
+        refuse_if(
+            spec.name() == ModelName::Mstl && !task.levels.is_empty(),
+            "mstl gives no `quantiles`, which are calibrated on the whole panel; use \"ets\"",
         )?;
         return refuse_if(
             !spec.recipe.is_empty(),

@@ -51,7 +51,7 @@ pub(super) fn scores(page: &mut Page<'_, '_>, comparison: &Comparison) -> fmt::R
 fn coverage(page: &mut Page<'_, '_>, comparison: &Comparison) -> fmt::Result {
     let model = &comparison.models()[0];
     let sizes: Vec<f64> = Metric::intervals(model.levels()).collect();
-    if sizes.is_empty() {
+    if model.levels().is_empty() {
         return Ok(());
     }
     page.heading("Interval coverage")?;
@@ -63,13 +63,24 @@ fn coverage(page: &mut Page<'_, '_>, comparison: &Comparison) -> fmt::Result {
         [model.name().to_owned()].into_iter().chain(covered).collect()
     };
     let names = sizes.iter().map(|&size| format!("{}% interval", percentage(size)));
-    page.table(&ScoreTable {
-        header: ["model".into()].into_iter().chain(names).collect(),
-        rows: comparison.models().iter().map(row).collect(),
-        notes: Vec::new(),
-    })?;
+    if !sizes.is_empty() {
+        page.table(&ScoreTable {
+            header: ["model".into()].into_iter().chain(names).collect(),
+            rows: comparison.models().iter().map(row).collect(),
+            notes: Vec::new(),
+        })?;
+    }
+    page.paragraph(&format!(
+        "The same for {} by step, by phase and by the size of the forecast.",
+        model.name()
+    ))?;
+    model.coverage().iter().try_for_each(|table| page.table(table))?;
     let per_step = model.rows().count() / model.by_step(Metric::Mae).len();
-    if per_step < FEWEST_PER_STEP { Ok(()) } else { page.plots(vec![Plot::coverage(model)]) }
+    if per_step < FEWEST_PER_STEP || sizes.is_empty() {
+        Ok(())
+    } else {
+        page.plots(vec![Plot::coverage(model)])
+    }
 }
 
 /// The series on which the first model did worst, if there are several.

@@ -27,6 +27,8 @@ pub struct Job {
     pub sliding: Option<NonZeroUsize>,
     /// As [`Backtest::refit_every`].
     pub refit_every: Option<NonZeroUsize>,
+    /// Whether running totals are forecast and scored, in place of single steps.
+    pub cumulative: bool,
     /// How origins cut the panel.
     pub origins: Option<Alignment>,
 }
@@ -50,7 +52,8 @@ impl Job {
     pub fn task(&self, horizon: usize) -> Task {
         let ModelSpec { quantiles, point, seed, .. } = &self.config;
         let task = Task::horizon(horizon).quantiles(quantiles.iter().copied());
-        task.point(point.unwrap_or_default()).seed(seed.unwrap_or_default())
+        let task = task.point(point.unwrap_or_default()).seed(seed.unwrap_or_default());
+        if self.cumulative { task.with_totals() } else { task }
     }
 
     /// The folds for a panel whose longest history has so many steps.
@@ -61,13 +64,20 @@ impl Job {
         let folds = count(self.step).fold(folds.gap(self.gap), Backtest::step);
         let folds = count(self.sliding).fold(folds, Backtest::sliding);
         let folds = count(self.refit_every).fold(folds, Backtest::refit_every);
+        let folds = if self.cumulative { folds.cumulative() } else { folds };
         if self.windows.is_none() { folds.shortened_to(longest, task) } else { folds }
     }
 
     /// Backtests the models beside the benchmarks.
     pub fn backtest(&self, panel: &Panel, task: &Task) -> Result<Comparison> {
         let models = self.specs()?.iter().map(ModelSpec::forecaster).collect::<Result<Vec<_>>>()?;
-        self.folds(panel.longest(), task).compare(&models, panel, task)
+        let whole = self
+            .config
+            .hierarchy
+            .as_ref()
+            .map(|hierarchy| hierarchy.aggregate(&panel.settled()))
+            .transpose()?;
+        self.folds(panel.longest(), task).compare(&models, whole.as_ref().unwrap_or(panel), task)
     }
 
     /// The first model and its task, as a configuration file with every default written out.

@@ -271,7 +271,8 @@ fn decode<T: DeserializeOwned>(kind: Kind, bytes: &[u8]) -> Result<T, FileFault>
         });
     }
     register_models();
-    ciborium::from_reader(body).map_err(|error| match error {
+    let migrated = (version == 1).then(|| super::migrate::with_new_calibrations(body)).flatten();
+    ciborium::from_reader(migrated.as_deref().unwrap_or(body)).map_err(|error| match error {
         ciborium::de::Error::Semantic(_, cause) => FileFault::Invalid(cause),
         _ => FileFault::Invalid("its body is not well-formed CBOR".into()),
     })

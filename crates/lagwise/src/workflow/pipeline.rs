@@ -2,7 +2,7 @@
 
 use super::dataset::read_like;
 use crate::io::{ClosedTimes, Input, Reader};
-use crate::{Fitted, Forecast, Future, Panel, Parts, Result};
+use crate::{Fitted, Forecast, Future, Panel, Parts, Paths, Result};
 
 /// What to forecast.
 #[derive(Debug, Clone)]
@@ -71,6 +71,22 @@ impl Pipeline {
         match request {
             Request::Steps(steps) => self.fitted.parts_of_steps(*steps),
             Request::Rows(future) => self.fitted.parts_at(future),
+        }
+    }
+
+    /// Forecasts running totals, as [`Fitted::predict_totals`] does.
+    pub fn predict_totals(&self, request: &Request) -> Result<Forecast> {
+        match request {
+            Request::Steps(steps) => self.fitted.predict_totals(*steps),
+            Request::Rows(future) => self.fitted.predict_totals_at(future),
+        }
+    }
+
+    /// Draws sample paths, as [`Fitted::predict_paths`] does.
+    pub fn predict_paths(&self, request: &Request, count: usize) -> Result<Paths> {
+        match request {
+            Request::Steps(steps) => self.fitted.predict_paths(*steps, count),
+            Request::Rows(future) => self.fitted.predict_paths_at(future, count),
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::auto::{Auto, Boosting, Candidate, Effort};
 use crate::prepare::{
     AnyStage, Directions, Floor, Limits, Mask, SpecialDays, Staged, Stages, Transform,
 };
+use crate::reconcile::{Hierarchy, Method, Reconciled, Reconciler};
 use crate::strategies::internal::Recipe;
 use crate::strategies::{Strategy, Tabular};
 use crate::trees::{ExtraTrees, Gbm};
@@ -44,6 +45,10 @@ pub struct ModelSpec {
     pub increasing: Vec<String>,
     /// As [`Directions::decreasing`].
     pub decreasing: Vec<String>,
+    /// Which series are sums of which. The data holds the leaves, and every series is forecast.
+    pub hierarchy: Option<Hierarchy>,
+    /// How that hierarchy is made to add up; bottom-up if absent.
+    pub reconcile: Option<Method>,
     /// The settings of the learner, or of the classical model.
     pub learner: Table,
     /// The seasonal periods, in place of the panel's own.
@@ -121,7 +126,13 @@ impl ModelSpec {
     /// The forecaster that it describes.
     pub fn forecaster(&self) -> Result<AnyForecaster> {
         self.check_use(&[self.name()])?;
-        self.build(self.name())
+        let model = self.build(self.name())?;
+        let Some(hierarchy) = self.hierarchy.clone() else { return Ok(model) };
+        let reconciler = Reconciler::new(self.reconcile.clone().unwrap_or(Method::BottomUp));
+        let reconciler =
+            if self.allow_negative { reconciler.non_negative(false) } else { reconciler };
+        let name = model.name();
+        Ok(Reconciled::new(model, hierarchy, reconciler).every_level().named(name))
     }
 
     /// One description for each name. The learner's settings and the recipe go to this
@@ -237,6 +248,9 @@ impl ModelSpec {
             return Err(Error::Config(
                 "a strategy is for the models linear, gbm and extra-trees".into(),
             ));
+        }
+        if self.reconcile.is_some() && self.hierarchy.is_none() {
+            return Err(Error::Config("a method to `reconcile` by needs a `hierarchy`".into()));
         }
         if self.effort.is_some() && !names.contains(&ModelName::Auto) {
             return Err(Error::Config("an effort is for the model auto".into()));
