@@ -79,7 +79,7 @@ impl Model {
         horizon: Option<usize>,
         future: Option<Source>,
         max_gap: Option<usize>,
-        (cumulative, paths): (bool, Option<usize>),
+        joint: (bool, Option<usize>),
         threads: Option<usize>,
         parts: bool,
     ) -> PyResult<Table> {
@@ -93,6 +93,7 @@ impl Model {
                 let parts = pipeline.parts(&request)?;
                 return Table::new(Frame::from_parts(&parts)?, parts.forecast().notes());
             }
+            let (cumulative, paths) = joint;
             Table::predicted(&pipeline, &request, cumulative, paths)
         })
     }
