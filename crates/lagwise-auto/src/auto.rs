@@ -2,11 +2,11 @@
 
 use lagwise_core::internal::Benchmark;
 use lagwise_core::{
-    AnyModel, Calibration, Description, Error, Forecast, Forecaster, Panel, Result, Task,
+    AnyModel, Calibration, Description, Error, Forecast, Forecaster, Panel, Point, Result, Task,
 };
 use lagwise_prepare::{AnyStage, Clamp, Floor, Interventions, Stage, Staged, Stages};
 use lagwise_strategies::EnsembleModel;
-use lagwise_strategies::internal::Weighted;
+use lagwise_strategies::internal::{Weighted, trimmed_mean};
 use lagwise_window::Feature;
 use lagwise_window::internal::Survey;
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,9 @@ use crate::backtest::Sizes;
 use crate::members::{Method, candidates};
 use crate::weights::Errors;
 use crate::{AutoModel, Candidate};
+
+/// The share of the weight that a median sets aside at each end, so that no one member can throw it.
+const TRIM: f64 = 0.15;
 
 /// How much work is spent on accuracy. It counts members, rows and trees, never seconds, so results
 /// can be reproduced.
@@ -40,6 +43,7 @@ pub struct Auto {
     /// The stages around each member.
     member_stages: Stages,
     backtest: Sizes,
+    trim: Option<f64>,
     extra_features: Vec<Feature>,
     #[serde(skip)]
     effort: Effort,
@@ -55,6 +59,7 @@ impl Default for Auto {
             stages: Stages::standard(),
             member_stages: Stages::from_iter([Clamp.into()]),
             backtest: Sizes::default(),
+            trim: None,
             extra_features: Vec::new(),
             effort: Effort::default(),
             keep_extremes: false,
@@ -115,6 +120,13 @@ impl Auto {
         self.stages.clone().with_events_of(&self.extra_features)
     }
 
+    /// A mean is not trimmed, since it must add up.
+    fn trim(&self, task: &Task) -> Result<f64> {
+        let trim = self.trim.unwrap_or(if task.point == Point::Median { TRIM } else { 0.0 });
+        Error::require((0.0..0.5).contains(&trim), "trim", trim, "at least 0 and under 0.5")
+            .map(|()| trim)
+    }
+
     /// The members and the backtest, with every default written out. `prepared` is what the stages left.
     fn resolve(
         &self,
@@ -143,7 +155,7 @@ impl Auto {
                 **model = table.resolve(prepared, task)?;
             }
         }
-        Ok((members, self.backtest.resolve(history, &survey, task.horizon)))
+        Ok((members, self.backtest.resolve(self.effort, history, &survey, task.horizon)))
     }
 }
 
@@ -168,6 +180,7 @@ impl Forecaster for Auto {
         (Description::of("auto")
             .with("stages", &stages)?
             .with("member-stages", &self.member_stages)?)
+        .with("trim", self.trim(task)?)?
         .with("backtest", backtest)?
         .with("members", members.collect::<Result<Vec<_>>>()?)
     }
@@ -183,14 +196,15 @@ impl Forecaster for Auto {
             Staged::new(member.forecaster(is_trial), self.member_stages.iter().cloned()).boxed()
         };
 
-        let tested = sizes.sample(history);
+        let (tested, trim) = (sizes.sample(history), self.trim(task)?);
         let trials: Vec<_> = members.iter().map(|member| staged(member, true)).collect();
         let backtests = sizes.run((&chain, &rest), &trials, &tested, &points.quiet())?;
         let errors = Errors::new(&tested, members.len(), &backtests, task.point);
         let weights =
             errors.weights(&members.iter().map(|member| member.prior).collect::<Vec<_>>());
         let calibration = task.is_probabilistic().then(|| {
-            let blends: Vec<_> = backtests.iter().map(|origin| blend(origin, &weights)).collect();
+            let blends: Vec<_> =
+                backtests.iter().map(|origin| blend(origin, &weights, trim)).collect();
             Calibration::new(&tested, &blends, &task.levels)
         });
         drop(backtests);
@@ -214,18 +228,14 @@ impl Forecaster for Auto {
                 model,
             })
         })?;
-        Ok(AutoModel::new(stages, EnsembleModel { members }, calibration))
+        Ok(AutoModel::new(stages, EnsembleModel { members, trim }, calibration))
     }
 }
 
-/// The weighted sum of the members' forecasts from one origin.
-fn blend(forecasts: &[Forecast], weights: &[f64]) -> Forecast {
-    let blend = forecasts[0].clone().map(|series, step, _| {
-        forecasts
-            .iter()
-            .zip(weights)
-            .map(|(member, weight)| weight * member.series(series).point[step])
-            .sum()
-    });
-    blend.with_members(weights.iter().copied().zip(forecasts))
+/// The members' blend from one origin, by the panel's weights: a series' own were chosen on these very errors.
+fn blend(forecasts: &[Forecast], weights: &[f64], trim: f64) -> Forecast {
+    let members: Vec<_> =
+        weights.iter().map(|&weight| Weighted { weight, ..Weighted::default() }).collect();
+    trimmed_mean(forecasts[0].clone(), &members.iter().zip(forecasts).collect::<Vec<_>>(), trim)
+        .with_members(weights.iter().copied().zip(forecasts))
 }

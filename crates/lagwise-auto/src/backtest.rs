@@ -6,10 +6,10 @@ use lagwise_prepare::{LearnRest, Stages};
 use lagwise_window::internal::Survey;
 use serde::{Deserialize, Serialize};
 
+use crate::Effort;
+
 /// More series would sharpen the weights very little.
 const TESTED_SERIES: usize = 2000;
-/// About how many errors a member makes in all, within 3 to 24 origins.
-const ERRORS: usize = 150_000;
 
 /// The size of the backtest. What is not given follows from the panel.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -28,14 +28,26 @@ impl Sizes {
         history.sample(self.series.unwrap_or(TESTED_SERIES).max(1))
     }
 
-    pub(crate) fn resolve(self, history: &Panel, survey: &Survey, horizon: usize) -> Self {
+    pub(crate) fn resolve(
+        self,
+        effort: Effort,
+        history: &Panel,
+        survey: &Survey,
+        horizon: usize,
+    ) -> Self {
         let (length, tested) = (survey.typical_length(), self.sample(history).len().max(1));
+        // About how many errors a member makes in all, and from how many origins at least and at most.
+        let (errors, fewest, most) = match effort {
+            Effort::Fast => (20_000, 2, 12),
+            Effort::Normal => (80_000, 3, 24),
+            Effort::Best => (400_000, 4, 48),
+        };
         // Few series need a longer stretch of time to tell the members apart.
         let wanted = horizon * (60 / tested).clamp(2, 24);
         Self {
             series: self.series.or(Some(TESTED_SERIES)),
             steps: self.steps.or(Some(wanted.min(length / 4).max(horizon.min(length / 3)))),
-            origins: self.origins.or(Some((ERRORS / (tested * horizon)).clamp(3, 24))),
+            origins: self.origins.or(Some((errors / (tested * horizon)).clamp(fewest, most))),
         }
     }
 

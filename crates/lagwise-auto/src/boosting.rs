@@ -10,7 +10,7 @@ const SPARSE: f64 = 0.5;
 /// Gradient boosting whose trees, leaves and rows a leaf follow the number of rows.
 ///
 /// A lag table's rows overlap and its columns repeat each other, so this uses larger leaves than
-/// [`Gbm`]'s defaults, and half of the columns for each tree.
+/// [`Gbm`]'s defaults, and three in ten of the columns for each tree.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Boosting {
@@ -24,7 +24,7 @@ pub struct Boosting {
 
 impl Default for Boosting {
     fn default() -> Self {
-        Self { sized: true, loss: None, learning_rate: 0.08, max_features: 0.5, max_bins: 127 }
+        Self { sized: true, loss: None, learning_rate: 0.08, max_features: 0.3, max_bins: 127 }
     }
 }
 

@@ -22,17 +22,20 @@ mod backtest;
 mod boosting;
 mod members;
 mod model;
+mod profile;
 mod weights;
 
 pub use auto::{Auto, Effort};
 pub use boosting::Boosting;
 pub use members::Candidate;
 pub use model::AutoModel;
+pub use profile::{ProfileAr, ProfileArModel};
 
 /// Registers the default forecaster's model and all its members' for model files.
 pub fn register_models() {
     lagwise_classical::register_models();
     lagwise_strategies::register_models();
     lagwise_strategies::register_predictor::<lagwise_trees::GbmModel>("gbm");
+    lagwise_core::register_model::<ProfileArModel>("profile-ar");
     lagwise_core::register_model::<AutoModel>("auto-blend");
 }

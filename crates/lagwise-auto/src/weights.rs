@@ -33,6 +33,7 @@ struct OfSeries {
     rows: Vec<f64>,
     /// The number of whole forecasts that they make up.
     forecasts: f64,
+    /// None for a series of mostly zeros, in which the lowest forecast would always look best.
     evidence: f64,
 }
 
@@ -77,6 +78,9 @@ impl Errors {
                 if usual > 0.0 { times.len() as f64 / (horizon as f64).sqrt() } else { 0.0 };
             errors.evidence += evidence;
             if !all.is_empty() {
+                let zeros = series.values().iter().filter(|&&value| value == 0.0).count();
+                let evidence =
+                    if point == Point::Mean && 2 * zeros > series.len() { 0.0 } else { evidence };
                 let (id, forecasts) =
                     (series.id().to_owned(), (all.len() / members) as f64 / horizon as f64);
                 errors.by_series.push(OfSeries { id, rows: all, forecasts, evidence });
@@ -103,7 +107,9 @@ impl Errors {
     pub(crate) fn own_weights(&self, weights: &[f64]) -> Vec<BTreeMap<String, f32>> {
         let mut own = vec![BTreeMap::new(); self.members];
         let usual: Vec<f64> = (0..self.members).map(|member| self.loss_alone(member)).collect();
-        for series in self.by_series.iter().filter(|_| self.by_series.len() > 1) {
+        for series in
+            self.by_series.iter().filter(|series| self.by_series.len() > 1 && series.evidence > 0.0)
+        {
             let power = OWN_TILT.0 * series.evidence / (series.evidence + OWN_TILT.1);
             let error = |member: usize| {
                 (self.size_alone(&series.rows, member) + SLACK) / (usual[member] + SLACK)

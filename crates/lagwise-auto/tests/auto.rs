@@ -1,6 +1,6 @@
 //! The default forecaster on generated series whose future is known.
 
-use lagwise_auto::{Auto, AutoModel, Effort};
+use lagwise_auto::{Auto, AutoModel, Effort, ProfileAr};
 use lagwise_core::{
     Clock, Fitted, Forecast, Forecaster, Model, NewSeries, Panel, Point, Role, Task,
 };
@@ -185,4 +185,22 @@ fn intervals_cover_what_they_claim_across_mixed_lengths_and_sizes() {
     });
     let count = covered.count();
     assert!((173..=211).contains(&count), "{count} of 240");
+}
+
+#[test]
+fn a_profile_is_kept_and_a_departure_from_it_decays() {
+    let (mut draw, mut departure) = (noise(8), 0.0);
+    let mut value = |time| {
+        departure = 0.8 * departure + draw();
+        weekly(time) + departure
+    };
+    let panel = Panel::from_values((0..1400).map(&mut value).collect::<Vec<_>>()).unwrap().with_seasons([7]);
+    let mut fitted = ProfileAr.fit(&panel, &Task::horizon(14)).unwrap();
+    fitted.update(&Panel::new(Clock::steps(), [NewSeries::new("y", 1401, [weekly(1400) + 5.0])]).unwrap()).unwrap();
+    for (point, step) in fitted.predict().unwrap().points().iter().zip(1..) {
+        let right = weekly(1400 + step) + 5.0 * 0.8_f64.powi(step as i32);
+        assert!((point - right).abs() < 0.5, "{point} is not {right} at step {step}");
+    }
+    lagwise_auto::register_models();
+    Properties::default().check(&ProfileAr).unwrap_or_else(|failure| panic!("{failure}"));
 }

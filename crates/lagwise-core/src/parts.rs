@@ -31,6 +31,22 @@ impl Parts {
         self.columns.iter().map(|(name, values)| (name.as_str(), values.as_slice()))
     }
 
+    /// Keeps the rows that `fewer`, a part of its forecast, has.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn only(mut self, fewer: Forecast) -> Self {
+        let rows = self.forecast.iter().flat_map(|rows| {
+            let kept = fewer.get(rows.id).map_or(&[][..], |kept| kept.ticks);
+            rows.ticks.iter().map(move |tick| kept.binary_search(tick).is_ok())
+        });
+        let is_kept: Vec<bool> = rows.collect();
+        for (_, values) in &mut self.columns {
+            let mut is_kept = is_kept.iter();
+            values.retain(|_| is_kept.next() == Some(&true));
+        }
+        Self { forecast: fewer, ..self }
+    }
+
     /// The values of the part with this name.
     pub fn get(&self, name: &str) -> Option<&[f64]> {
         self.iter().find(|(own, _)| *own == name).map(|(_, values)| values)

@@ -83,8 +83,17 @@ fn closed_in(series: Series<'_>, week: usize, a_day: usize) -> Option<Vec<bool>>
         return None;
     }
     let filled = (0..values.len()).filter(|&at| !values[at].is_nan());
-    let mut steps: Vec<i64> =
-        filled.map(|at| wall_step(series.panel().clock(), series.tick(at))).collect();
+    let (mut steps, mut is_seen, mut unseen) = (Vec::new(), vec![false; week], week);
+    for at in filled {
+        let step = wall_step(series.panel().clock(), series.tick(at));
+        let was_seen = std::mem::replace(&mut is_seen[step.rem_euclid(week as i64) as usize], true);
+        unseen -= usize::from(!was_seen);
+        // Most series fill a whole week in their first values.
+        if unseen == 0 {
+            return None;
+        }
+        steps.push(step);
+    }
     steps.sort_unstable();
     steps.dedup();
     steps.first()?;

@@ -9,6 +9,8 @@ use lagwise_window::{Calendar, Encoding, Feature, Scale, Stat};
 const FEW_COVARIATES: usize = 8;
 /// With more than this, each gets one column, and the table fewer rows.
 const MANY_COVARIATES: usize = 32;
+/// In series up to this long, the target is averaged by each value of a numeric covariate.
+const LONGEST_ENCODED: usize = 5000;
 
 /// The mean that sparse counts are scaled by spans about so many values other than zero.
 const SALES_IN_A_SCALE: usize = 10;
@@ -79,8 +81,29 @@ pub(crate) fn default_features(
     }
     features.extend(survey.repeated_seasons().flat_map(|period| of_season(period, season)));
     features.extend(of_year(survey));
+    features.extend(of_the_long_run(survey));
     features.extend(of_covariates(survey));
     features
+}
+
+/// The default features, with the seasonal profile as one of them and not as a baseline.
+pub fn features_with_no_baseline(survey: &Survey) -> Vec<Feature> {
+    let has_profile = survey.season() > 1 && !survey.is_intermittent();
+    let profile = has_profile.then(|| seasonal_profile(survey.season(), 5));
+    profile.into_iter().chain(default_features(survey, true, false)).collect()
+}
+
+/// The medians to which a series may return: of its level, and of the target's phase over many cycles.
+fn of_the_long_run(survey: &Survey) -> Vec<Feature> {
+    let longest = survey.longest_season();
+    let year = steps_a_year(&survey.clock, &survey.seasons);
+    let year =
+        year.filter(|&year| year != longest && year <= 364 && 3 * year < survey.typical_length());
+    // Over many years, a date keeps its weather and a weekday does not.
+    let periods = [longest].into_iter().chain(year.map(|year| year + usize::from(year == 364)));
+    let phases =
+        periods.filter(|&period| period > 1).map(|period| seasonal(Stat::Median, period, 40));
+    phases.chain([rolling(Stat::Median, (8 * longest).max(64))]).collect()
 }
 
 /// How many rows of the default features cost about as much as `rows` do with few covariates.
@@ -146,7 +169,10 @@ fn of_covariates(survey: &Survey) -> Vec<Feature> {
             let recent =
                 [lag(1).relative(8 * span), rolling_mean(span / 8 + 2), rolling(Stat::Max, span)];
             features.extend(recent.map(|feature| feature.of(name)));
-            features.push(target_encoding(name));
+            // Over a long history a measurement takes so many values that their means cost much and say nothing.
+            features.extend(
+                (survey.typical_length() <= LONGEST_ENCODED).then(|| target_encoding(name)),
+            );
         }
     }
     features

@@ -10,6 +10,7 @@ use lagwise_core::{
 use serde::{Deserialize, Serialize};
 
 use crate::importance::pooled_shares;
+use crate::trim::trimmed_mean;
 
 /// A weighted average of forecasters. If they all give quantiles, those are averaged too.
 ///
@@ -70,7 +71,7 @@ impl Forecaster for Ensemble {
                 model,
             })
         })?;
-        Ok(EnsembleModel { members })
+        Ok(EnsembleModel { members, trim: 0.0 })
     }
 }
 
@@ -79,10 +80,14 @@ impl Forecaster for Ensemble {
 pub struct EnsembleModel {
     #[doc(hidden)]
     pub members: Vec<Weighted>,
+    /// The share of the weight that is cut from each end, where the members give points alone.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub trim: f64,
 }
 
 /// One member of a blend, as in [`Member`]. One that earned no weight was not fitted.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the fields are those of `Member`")]
 pub struct Weighted {
     pub name: String,
@@ -92,6 +97,12 @@ pub struct Weighted {
     pub own: BTreeMap<String, f32>,
     pub score: Option<f64>,
     pub model: Option<AnyModel>,
+}
+
+impl Weighted {
+    pub(crate) fn weight_in(&self, id: &str) -> f64 {
+        self.own.get(id).map_or(self.weight, |&own| own.into())
+    }
 }
 
 impl EnsembleModel {
@@ -146,7 +157,7 @@ impl Model for EnsembleModel {
                     .iter_mut()
                     .chain(&mut quantiles[index * cells..]);
                 let values = rows.point.iter().chain(rows.quantiles);
-                let weight = member.own.get(rows.id).map_or(member.weight, |&own| own.into());
+                let weight = member.weight_in(rows.id);
                 totals.zip(values).for_each(|(total, value)| *total += weight * value);
                 weights[index] += weight;
             }
@@ -161,7 +172,7 @@ impl Model for EnsembleModel {
                     format!("{} was left out of the blend: {cause}", member.name),
                 )
             }));
-            members.extend(forecasts.into_iter().map(|forecast| (member.weight, forecast)));
+            members.extend(forecasts.into_iter().map(|forecast| (member, forecast)));
         }
         if let Some(series) = history.iter().find(|series| weights[series.index()] == 0.0) {
             let causes = notes
@@ -172,8 +183,13 @@ impl Model for EnsembleModel {
         }
         let totals = Forecast::from_points(history, steps, points)?
             .with_quantiles(&task.levels, quantiles)?;
-        let blend = totals.map(|series, _, total| total / weights[series]).with_notes(notes);
-        Ok(blend.with_members(members.iter().map(|(weight, forecast)| (*weight, forecast))))
+        let members: Vec<_> =
+            members.iter().map(|(member, forecast)| (*member, forecast)).collect();
+        let blend = match self.trim {
+            0.0 => totals.map(|series, _, total| total / weights[series]),
+            trim => trimmed_mean(totals, &members, trim),
+        };
+        Ok(blend.with_notes(notes).with_members(members.iter().map(|&(member, forecast)| (member.weight, forecast))))
     }
 
     fn known_covariates(&self) -> Vec<String> {

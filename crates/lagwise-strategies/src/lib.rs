@@ -32,6 +32,7 @@ mod tables;
 mod tabular;
 mod train;
 mod training_set;
+mod trim;
 
 pub use ensemble::{Ensemble, EnsembleModel};
 pub use importance::Importance;
@@ -46,12 +47,13 @@ pub use tabular::{DirRec, Direct, MultiOutput, Pooled, Recursive, Tabular};
 /// What lagwise's other crates share. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::defaults::rows_for_width;
+    pub use crate::defaults::{features_with_no_baseline, rows_for_width};
     pub use crate::ensemble::Weighted;
     pub use crate::learner::lift;
     pub use crate::plan::Plan;
     pub use crate::recipe::Recipe;
     pub use crate::training_set::TrainingSet;
+    pub use crate::trim::trimmed_mean;
 }
 
 /// Registers this crate's models, stages around any model, and the linear learner for model files.

@@ -1,7 +1,7 @@
 //! The names that most programs need. `Result`, `Error` and `Future` are left out, so that yours stay as they are.
 
 #[cfg(feature = "auto")]
-pub use crate::auto::{Auto, Boosting, Effort};
+pub use crate::auto::{Auto, Boosting, Effort, ProfileAr};
 #[cfg(feature = "classical")]
 pub use crate::classical::{
     Arima, Ces, Croston, Drift, Ets, HoltWinters, Imapa, Mean, Mstl, Naive, SeasonalNaive, Theta,

@@ -17,7 +17,8 @@ const CANDIDATES: (usize, usize) = (1500, 30);
 const DECLARED: f64 = 1.5;
 /// The days on each side of an event that are tried, on daily cells and on longer ones.
 const REACH: (i32, i32) = (3, 7);
-const LONGEST_WINDOW: i32 = 21;
+/// A window that widens to so many days is the peak of a season, which a running median cuts off.
+const LONGEST_WINDOW: i32 = 19;
 /// An undeclared day is looked at if its score passes this, with no value counting for over [`SPIKE`] noises.
 const PROMISING: f64 = 3.5;
 const SPIKE: f64 = 4.0;
@@ -220,7 +221,8 @@ impl<'a> Search<'a> {
                 let term = self.widened(term);
                 let estimate = self.residuals.estimate(&term.regressor)?;
                 let is_new = self.terms.iter().all(|other| other.pattern != term.pattern);
-                let is_regular = estimate.is_steady || term.pattern.anchor.is_declared();
+                let is_sharp = estimate.is_steady && term.pattern.to - term.pattern.from + 1 < LONGEST_WINDOW;
+                let is_regular = is_sharp || term.pattern.anchor.is_declared();
                 if is_new
                     && is_regular
                     && estimate.evidence > bar

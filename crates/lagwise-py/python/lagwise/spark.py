@@ -134,7 +134,9 @@ class _Run:
         if not driver.is_global():
             return lambda: None
 
-        stages = driver.stages(self.merged(lambda native, bucket: native.samples(bucket), _native.Buckets.merge_samples))
+        stages = driver.stages(
+            self.merged(lambda native, bucket: native.samples(bucket), _native.Buckets.merge_samples)
+        )
         surveys = self.merged(lambda native, bucket: native.survey(bucket, stages), _native.Buckets.merge_surveys)
         plans = driver.plan(stages, surveys)
         rows = _collect(self.parts(lambda native, bucket: native.rows(bucket, plans)))

@@ -55,7 +55,7 @@ pub(super) fn register() {
             model: part.model.map(|model| staged(only(Clamp), model)),
             ..part
         };
-        let blend = EnsembleModel { members: parts.into_iter().map(clamped).collect() };
+        let blend = EnsembleModel { members: parts.into_iter().map(clamped).collect(), trim: 0.0 };
         let stages = Guard { masks: Vec::new(), cleans, allow_negative }.stages();
         AnyModel::new(AutoModel::new(stages, blend, calibration))
     });

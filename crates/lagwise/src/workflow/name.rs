@@ -37,6 +37,7 @@ model_names! {
     Croston "croston",
     Tsb "tsb",
     Imapa "imapa",
+    ProfileAr "profile-ar",
     Linear "linear",
     Gbm "gbm",
     ExtraTrees "extra-trees",

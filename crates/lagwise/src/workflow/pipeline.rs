@@ -69,7 +69,12 @@ impl Pipeline {
     /// Explains the forecast.
     pub fn parts(&self, request: &Request) -> Result<Parts> {
         match request {
-            Request::Steps(steps) => self.fitted.parts_of_steps(*steps),
+            Request::Steps(steps) => {
+                let parts = self.fitted.parts_of_steps(*steps)?;
+                let open = ClosedTimes::find(self.fitted.history(), &self.reader)
+                    .remove_from(parts.forecast().clone());
+                Ok(parts.only(open))
+            }
             Request::Rows(future) => self.fitted.parts_at(future),
         }
     }

@@ -6,7 +6,7 @@ use toml::Table;
 
 use super::settings::{self, joined_by, take, typed};
 use super::{Dataset, ModelName, Pipeline};
-use crate::auto::{Auto, Boosting, Candidate, Effort};
+use crate::auto::{Auto, Boosting, Candidate, Effort, ProfileAr};
 use crate::prepare::{
     AnyStage, Directions, Floor, Limits, Mask, SpecialDays, Staged, Stages, Transform,
 };
@@ -267,11 +267,7 @@ impl ModelSpec {
                 let model = recipe
                     .recent
                     .map_or(model.clone().boxed(), |steps| model.recent(steps).boxed());
-                let transforms = recipe.transforms.into_iter().map(AnyStage::from);
-                let declared = self.declared(&recipe.stages, &self.events)?;
-                let stages = declared.into_iter().fold(recipe.stages, Stages::with);
-                let stages: Vec<_> = stages.iter().cloned().chain(transforms).collect();
-                if stages.is_empty() { model } else { Staged::new(model, stages).boxed() }
+                self.staged(model, recipe)?
             }};
         }
         let model = match name {
@@ -291,12 +287,31 @@ impl ModelSpec {
             ModelName::Croston => classical!(self.learner::<Croston>(&[])?),
             ModelName::Tsb => classical!(self.learner::<Tsb>(&[])?),
             ModelName::Imapa => classical!(self.without_settings(Imapa)?),
+            ModelName::ProfileAr => {
+                let recipe: ClassicalRecipe = typed(self.recipe.clone(), name)?;
+                Error::require(
+                    recipe.recent.is_none(),
+                    "recent",
+                    "given",
+                    "absent for profile-ar",
+                )?;
+                self.staged(self.without_settings(ProfileAr)?.boxed(), recipe)?
+            }
             ModelName::Linear | ModelName::Gbm | ModelName::ExtraTrees => self.tabular()?.boxed(),
         };
         // A table of scores must tell a changed benchmark from the plain one beside it.
         let is_changed = matches!(name, ModelName::Naive | ModelName::SeasonalNaive)
             && model.benchmark().is_none();
         Ok(model.named(format!("{}{name}", if is_changed { "configured-" } else { "" })))
+    }
+
+    /// A model with no table, inside its stages and transforms if it has any.
+    fn staged(&self, model: AnyForecaster, recipe: ClassicalRecipe) -> Result<AnyForecaster> {
+        let transforms = recipe.transforms.into_iter().map(AnyStage::from);
+        let declared = self.declared(&recipe.stages, &self.events)?;
+        let stages = declared.into_iter().fold(recipe.stages, Stages::with);
+        let stages: Vec<_> = stages.iter().cloned().chain(transforms).collect();
+        Ok(if stages.is_empty() { model } else { Staged::new(model, stages).boxed() })
     }
 
     /// The learner's settings, with `defaults` for those that are not given.
@@ -321,7 +336,8 @@ impl ModelSpec {
         let mut keys = joined_by("-", &self.recipe)?;
         let shorthands: AutoShorthands =
             typed(take(&mut keys, &["keep-extremes", "members"]), ModelName::Auto)?;
-        let own = take(&mut keys, &["stages", "member-stages", "backtest", "extra-features"]);
+        let own =
+            take(&mut keys, &["stages", "member-stages", "backtest", "trim", "extra-features"]);
         if let Some(key) = keys.keys().chain(self.learner.keys()).next() {
             return Err(Error::Config(format!(
                 "`{key}` is no setting of auto; to choose features or a learner's settings, name another \
