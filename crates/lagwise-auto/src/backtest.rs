@@ -42,12 +42,17 @@ impl Sizes {
             Effort::Normal => (80_000, 3, 24),
             Effort::Best => (400_000, 4, 48),
         };
+        // Each origin costs a pass over the values, but a few series need several origins.
+        let affordable =
+            (20 * errors / (tested * length.max(1))).max(most.min(200 / tested).min(10));
         // Few series need a longer stretch of time to tell the members apart.
         let wanted = horizon * (60 / tested).clamp(2, 24);
         Self {
             series: self.series.or(Some(TESTED_SERIES)),
             steps: self.steps.or(Some(wanted.min(length / 4).max(horizon.min(length / 3)))),
-            origins: self.origins.or(Some((errors / (tested * horizon)).clamp(fewest, most))),
+            origins: self
+                .origins
+                .or(Some((errors / (tested * horizon)).min(affordable).clamp(fewest, most))),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use lagwise_classical::{Arima, Ces, Ets, Imapa, Mstl, Recent, SeasonalNaive, Theta};
 use lagwise_core::{AnyForecaster, Description, Forecaster, Panel, Point, Result, Role, Task};
+use lagwise_prepare::Transform;
 use lagwise_regress::Linear;
 use lagwise_strategies::internal::{features_with_no_baseline, rows_for_width};
 use lagwise_strategies::{Pooled, Recursive, Tabular};
@@ -98,7 +99,8 @@ fn global(effort: Effort, survey: &Survey, task: &Task) -> Vec<Candidate> {
     // Where promotions move a series, its last value is a poor measure of its level.
     let is_driven = survey.variables.values().any(|variable| variable.role == Role::Known);
     let level_steps = survey.season().max(if is_driven { 6 } else { 1 });
-    let mut members = vec![if survey.is_intermittent() && task.point == Point::Mean {
+    let is_sparse_mean = survey.is_intermittent() && task.point == Point::Mean;
+    let mut members = vec![if is_sparse_mean {
         let mut tweedie = Boosting::default();
         tweedie.loss = Some(Loss::Tweedie(1.2));
         member("Tweedie trees", 3.0, Pooled::new(tweedie).untyped(), 1)
@@ -119,17 +121,22 @@ fn global(effort: Effort, survey: &Survey, task: &Task) -> Vec<Candidate> {
             .features(features_with_no_baseline(survey))
             .transform(Scale::recent_level(steps, long))
     };
-    members.extend([
-        member("trees on the latest level", 3.0, from_level(survey.season()), 1),
-        member("trees on the long-run level", 3.0, from_level(long), 1),
-        member("recursive trees", 1.5, Recursive::new(Boosting::default()).untyped(), 2),
-    ]);
-    // Trees cannot follow a covariate past the values that they have seen.
-    if is_driven {
-        members.push(member("linear", 0.5, Pooled::new(Linear::ridge(10.0)).untyped(), 6));
+    // Measured from a level, a rare sale is an outlier, which the mean of a table would clip.
+    if !is_sparse_mean {
+        members.push(member("trees on the latest level", 3.0, from_level(survey.season()), 1));
+        members.push(member("trees on the long-run level", 3.0, from_level(long), 1));
     }
-    if effort == Effort::Best {
-        members.push(member("trees on a seasonal profile", 3.0, trees(), 1));
+    if is_sparse_mean || effort == Effort::Best {
+        members.push(member("trees", 3.0, trees(), 1));
+    }
+    members.push(member("recursive trees", 1.5, Recursive::new(Boosting::default()).untyped(), 2));
+    // Trees cannot follow a covariate past the values that they have seen, and most effects are in proportion.
+    let linear = Pooled::new(Linear::ridge(10.0)).untyped();
+    if is_driven && survey.negatives + survey.zeros == 0 {
+        let scale = Scale::recent_level(4 * level_steps, 16 * level_steps);
+        members.push(member("linear", 1.0, linear.transform(Transform::Log).transform(scale), 6));
+    } else if is_driven {
+        members.push(member("linear", 0.5, linear, 6));
     }
     members
 }
@@ -140,17 +147,19 @@ fn local(effort: Effort, survey: &Survey, task: &Task) -> Vec<Candidate> {
     let is_sparse = survey.is_intermittent();
     let mut members = Vec::new();
     if survey.typical_length() <= LONGEST_SMOOTHED || effort == Effort::Best {
-        members.push(member("theta", 0.7, Theta::default().recent(steps)));
-        members.extend((effort != Effort::Fast).then(|| member("ets", 0.7, Ets::default().recent(steps))));
+        members.push(member("theta", 1.0, Theta::default().recent(steps)));
+        members.extend(
+            (effort != Effort::Fast).then(|| member("ets", 1.0, Ets::default().recent(steps))),
+        );
     }
     if !is_sparse || task.point == Point::Median {
         members.push(Candidate::new("profile-ar", 2.0, ProfileAr));
     }
     if is_sparse {
-        members.push(member("imapa", 0.75, Imapa.recent(steps)));
+        members.push(member("imapa", 1.0, Imapa.recent(steps)));
     }
     if !is_sparse && survey.season() > 1 && effort != Effort::Fast {
-        members.push(member("mstl", 0.4, Mstl::default().recent(steps)));
+        members.push(member("mstl", 0.5, Mstl::default().recent(steps)));
     }
     if !is_sparse && effort == Effort::Best {
         members.push(member("arima", 0.4, Arima::default().recent(steps)));

@@ -33,8 +33,18 @@ struct OfSeries {
     rows: Vec<f64>,
     /// The number of whole forecasts that they make up.
     forecasts: f64,
-    /// None for a series of mostly zeros, in which the lowest forecast would always look best.
     evidence: f64,
+    /// Whether it is a mean of mostly zeros. By the size of its own errors, the lowest forecast would
+    /// nearly always look best, so it counts by their square, and has no weights of its own.
+    is_rare: bool,
+}
+
+impl OfSeries {
+    /// Its loss at errors of this size, and the slope of that.
+    fn loss(&self, size: f64) -> (f64, f64) {
+        let (loss, slope) = if self.is_rare { (size * size, 2.0 * size) } else { (size, 1.0) };
+        (self.forecasts * loss, self.forecasts * slope)
+    }
 }
 
 impl Errors {
@@ -79,11 +89,10 @@ impl Errors {
             errors.evidence += evidence;
             if !all.is_empty() {
                 let zeros = series.values().iter().filter(|&&value| value == 0.0).count();
-                let evidence =
-                    if point == Point::Mean && 2 * zeros > series.len() { 0.0 } else { evidence };
+                let is_rare = point == Point::Mean && 2 * zeros > series.len();
                 let (id, forecasts) =
                     (series.id().to_owned(), (all.len() / members) as f64 / horizon as f64);
-                errors.by_series.push(OfSeries { id, rows: all, forecasts, evidence });
+                errors.by_series.push(OfSeries { id, rows: all, forecasts, evidence, is_rare });
             }
         }
         errors
@@ -98,7 +107,7 @@ impl Errors {
     fn loss_alone(&self, member: usize) -> f64 {
         self.by_series
             .iter()
-            .map(|series| series.forecasts * self.size_alone(&series.rows, member))
+            .map(|series| series.loss(self.size_alone(&series.rows, member)).0)
             .sum()
     }
 
@@ -108,7 +117,7 @@ impl Errors {
         let mut own = vec![BTreeMap::new(); self.members];
         let usual: Vec<f64> = (0..self.members).map(|member| self.loss_alone(member)).collect();
         for series in
-            self.by_series.iter().filter(|series| self.by_series.len() > 1 && series.evidence > 0.0)
+            self.by_series.iter().filter(|series| self.by_series.len() > 1 && !series.is_rare)
         {
             let power = OWN_TILT.0 * series.evidence / (series.evidence + OWN_TILT.1);
             let error = |member: usize| {
@@ -172,18 +181,19 @@ impl Errors {
     fn loss_and_slopes(&self, weights: &[f64]) -> (f64, Vec<f64>) {
         let (mut loss, mut slopes) = (0.0, vec![0.0; self.members]);
         let mut blended = Vec::new();
-        for OfSeries { rows, forecasts, .. } in &self.by_series {
+        for series @ OfSeries { rows, .. } in &self.by_series {
             blended.clear();
             blended.extend(rows.chunks(self.members).map(|row| {
                 row.iter().zip(weights).map(|(error, weight)| error * weight).sum::<f64>()
             }));
             let size = self.size(blended.iter().copied());
-            loss += forecasts * size;
+            let (own, slope) = series.loss(size);
+            loss += own;
             for (row, &error) in
                 rows.chunks(self.members).zip(&blended).filter(|(_, error)| **error != 0.0)
             {
                 let push = if self.point == Point::Median { error.signum() } else { error / size }
-                    * forecasts
+                    * slope
                     / blended.len() as f64;
                 slopes.iter_mut().zip(row).for_each(|(slope, error)| *slope += push * error);
             }

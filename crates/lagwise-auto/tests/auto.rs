@@ -194,9 +194,15 @@ fn a_profile_is_kept_and_a_departure_from_it_decays() {
         departure = 0.8 * departure + draw();
         weekly(time) + departure
     };
-    let panel = Panel::from_values((0..1400).map(&mut value).collect::<Vec<_>>()).unwrap().with_seasons([7]);
+    let panel = Panel::from_values((0..1400).map(&mut value).collect::<Vec<_>>())
+        .unwrap()
+        .with_seasons([7]);
     let mut fitted = ProfileAr.fit(&panel, &Task::horizon(14)).unwrap();
-    fitted.update(&Panel::new(Clock::steps(), [NewSeries::new("y", 1401, [weekly(1400) + 5.0])]).unwrap()).unwrap();
+    fitted
+        .update(
+            &Panel::new(Clock::steps(), [NewSeries::new("y", 1401, [weekly(1400) + 5.0])]).unwrap(),
+        )
+        .unwrap();
     for (point, step) in fitted.predict().unwrap().points().iter().zip(1..) {
         let right = weekly(1400 + step) + 5.0 * 0.8_f64.powi(step as i32);
         assert!((point - right).abs() < 0.5, "{point} is not {right} at step {step}");

@@ -325,12 +325,15 @@ impl Forecast {
         self
     }
 
-    /// Rewrites every point from its series' position and its value, and leaves the quantiles.
+    /// The same for the points alone.
     #[must_use]
-    pub fn map_points(mut self, change: impl Fn(usize, f64) -> f64) -> Self {
+    pub fn map_points(mut self, change: impl Fn(usize, usize, f64) -> f64) -> Self {
         for index in 0..self.ids.len() {
             let points = &mut self.points[self.ticks.range(index)];
-            points.iter_mut().for_each(|point| *point = change(index, *point));
+            points
+                .iter_mut()
+                .enumerate()
+                .for_each(|(step, point)| *point = change(index, step, *point));
         }
         self
     }

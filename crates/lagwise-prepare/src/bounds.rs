@@ -1,9 +1,11 @@
 //! Stages that keep a forecast within bounds.
 
-use lagwise_core::{Bounds, Forecast, Note, NoteKind, Panel, Result, Series, Task};
-use lagwise_window::Stat;
+use std::sync::OnceLock;
+
+use lagwise_core::{Bounds, Forecast, Note, NoteKind, Panel, Result, Series, SeriesForecast, Task};
 use rayon::prelude::*;
 
+use crate::robust::range;
 use crate::{Prepared, Stage};
 
 /// Keeps a series that was never negative from a negative forecast or quantile.
@@ -11,8 +13,13 @@ use crate::{Prepared, Stage};
 pub struct Floor;
 
 impl Stage for Floor {
-    fn prepare(&self, history: &Panel, _: &Task) -> Result<Prepared<'_>> {
-        Ok(bounded(self, history, "it was never negative, so its forecast was raised to zero"))
+    fn prepare(&self, history: &Panel, task: &Task) -> Result<Prepared<'_>> {
+        Ok(bounded(
+            self,
+            history,
+            task,
+            "it was never negative, so its forecast was raised to zero",
+        ))
     }
 
     fn bounds(&self, series: Series<'_>, steps: &mut [Bounds]) {
@@ -31,12 +38,17 @@ const MARGIN: f64 = 2.0;
 const PACE: f64 = 5.0;
 
 impl Stage for Clamp {
-    fn prepare(&self, history: &Panel, _: &Task) -> Result<Prepared<'_>> {
-        Ok(bounded(self, history, "its forecast strayed far from its history, and was clamped"))
+    fn prepare(&self, history: &Panel, task: &Task) -> Result<Prepared<'_>> {
+        Ok(bounded(
+            self,
+            history,
+            task,
+            "its forecast strayed far from its history, and was clamped",
+        ))
     }
 
     fn bounds(&self, series: Series<'_>, steps: &mut [Bounds]) {
-        let [lowest, highest] = [Stat::Min, Stat::Max].map(|stat| stat.of(series.values()));
+        let [lowest, highest] = range(series.values().iter().copied());
         let count = series.values().iter().filter(|value| !value.is_nan()).count() as f64;
         for (bounds, step) in steps.iter_mut().zip(1..) {
             let margin = (highest - lowest) * (MARGIN + PACE * f64::from(step) / count);
@@ -49,24 +61,32 @@ impl Stage for Clamp {
 pub(crate) fn bounded<'a>(
     stage: &'a dyn Stage,
     history: &Panel,
+    task: &Task,
     message: &'static str,
 ) -> Prepared<'a> {
-    let history = history.clone();
+    let wants_notes = task.wants_notes();
+    // A blend's backtest restores each member's forecast, all to the same bounds.
+    let (history, known) = (history.clone(), OnceLock::<Vec<Vec<Bounds>>>::new());
     Prepared::new(history.clone()).restoring(move |forecast: Forecast| {
         let of_series = |series: Series<'_>| {
-            let rows = forecast.series(series.index());
-            let mut bounds = vec![Bounds::NONE; rows.point.len()];
+            let mut bounds = vec![Bounds::NONE; forecast.series(series.index()).point.len()];
             stage.bounds(series, &mut bounds);
-            let moved = (0..bounds.len())
-                .filter(|&step| bounds[step].clamp(rows.point[step]) != rows.point[step]);
-            let times: Vec<_> =
-                moved.flat_map(|step| history.clock().time(rows.ticks[step])).collect();
-            let note = (!times.is_empty())
-                .then(|| Note::new(NoteKind::Bounded, series.id(), message).at(times));
-            (bounds, note)
+            bounds
         };
-        let (bounds, notes): (Vec<_>, Vec<_>) = history.par_iter().map(of_series).unzip();
-        let clamped = forecast.map(|series, step, value| bounds[series][step].clamp(value));
-        Ok(clamped.with_notes(notes.into_iter().flatten()))
+        // It is filled outside the lock, since a thread that waits for the others may be given this work again.
+        let fresh = known.get().is_none().then(|| history.par_iter().map(of_series).collect());
+        let bounds = known.get_or_init(|| fresh.unwrap_or_default());
+        let note = |(rows, bounds): (SeriesForecast<'_>, &Vec<Bounds>)| {
+            let steps = bounds.iter().zip(rows.point).zip(rows.ticks);
+            let moved = steps.filter(|((bounds, point), _)| bounds.clamp(**point) != **point);
+            let times: Vec<_> = moved.flat_map(|(_, &tick)| history.clock().time(tick)).collect();
+            (!times.is_empty()).then(|| Note::new(NoteKind::Bounded, rows.id, message).at(times))
+        };
+        let notes: Vec<Note> =
+            forecast.iter().zip(bounds).filter(|_| wants_notes).filter_map(note).collect();
+        let clamp = |series: usize, step: usize, value| {
+            bounds[series].get(step).map_or(value, |bounds| bounds.clamp(value))
+        };
+        Ok(forecast.map(clamp).with_notes(notes))
     })
 }

@@ -45,9 +45,9 @@ impl Limits {
 }
 
 impl Stage for Limits {
-    fn prepare(&self, history: &Panel, _: &Task) -> Result<Prepared<'_>> {
+    fn prepare(&self, history: &Panel, task: &Task) -> Result<Prepared<'_>> {
         self.check()?;
-        Ok(bounded(self, history, "its forecast was kept within the limits given"))
+        Ok(bounded(self, history, task, "its forecast was kept within the limits given"))
     }
 
     fn bounds(&self, _: Series<'_>, steps: &mut [Bounds]) {

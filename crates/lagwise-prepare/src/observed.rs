@@ -1,11 +1,13 @@
 //! Limits that a history plainly keeps.
 
+use std::sync::OnceLock;
+
 use lagwise_core::internal::closed_phases;
 use lagwise_core::{Bounds, Forecast, Note, NoteKind, Panel, Result, Role, Series, Task};
 use rayon::prelude::*;
 
 use crate::bounds::bounded;
-use crate::robust::{median, noise};
+use crate::robust::{median, noise, range};
 use crate::{Prepared, Stage};
 
 /// The separate times that a series must have come up to the same extreme.
@@ -28,13 +30,12 @@ const OFF_SEASON: (f64, f64) = (0.2, 0.05);
 pub struct ObservedLimits;
 
 impl Stage for ObservedLimits {
-    fn prepare(&self, history: &Panel, _: &Task) -> Result<Prepared<'_>> {
-        let (outer, own) = (
-            history.clone(),
-            bounded(self, history, "its forecast keeps to a limit that its history keeps"),
-        );
+    fn prepare(&self, history: &Panel, task: &Task) -> Result<Prepared<'_>> {
+        let own =
+            bounded(self, history, task, "its forecast keeps to a limit that its history keeps");
+        let (outer, levels) = (history.clone(), vec![OnceLock::new(); history.len()]);
         Ok(Prepared::new(history.clone())
-            .restoring(move |forecast| kept_in_course(&outer, forecast))
+            .restoring(move |forecast| Ok(kept_in_course(&outer, &levels, forecast)))
             .then(own))
     }
 
@@ -92,8 +93,7 @@ fn resting_level(series: Series<'_>) -> Option<f64> {
     let values = &series.values()[series.len() - period * CYCLES.min(series.len() / period)..];
     let pattern: Vec<f64> =
         (0..period).map(|phase| median(values[phase..].iter().step_by(period).copied())).collect();
-    let [lowest, highest] =
-        [f64::min, f64::max].map(|pick| pattern.iter().copied().fold(f64::NAN, pick));
+    let [lowest, highest] = range(pattern.iter().copied());
     let resting: Vec<usize> = (0..period)
         .filter(|&phase| pattern[phase] - lowest < OFF_SEASON.1 * (highest - lowest))
         .collect();
@@ -107,7 +107,7 @@ fn resting_level(series: Series<'_>) -> Option<f64> {
     let cycles = 0..values.len() / period;
     let (noise, offsets) =
         (noise(cycles.clone().flat_map(distances)), cycles.map(|cycle| median(distances(cycle))));
-    let [low, high] = [f64::min, f64::max].map(|pick| offsets.clone().fold(f64::NAN, pick));
+    let [low, high] = range(offsets);
     let is_still_kept =
         !values[values.len() - period..].iter().any(|&value| value < lowest - 4.0 * noise);
     // The cycles' medians may differ by what the noise explains, and by no drift.
@@ -115,52 +115,44 @@ fn resting_level(series: Series<'_>) -> Option<f64> {
         .then_some(lowest + low)
 }
 
-/// Makes each path of a series that only moves one way do the same, and keeps the points of a seasonal
-/// one at or above its resting level.
-fn kept_in_course(history: &Panel, forecast: Forecast) -> Result<Forecast> {
+/// Makes the points of a series that only moves one way do the same, and keeps those of a seasonal one
+/// at or above its resting level, which `levels` remembers.
+fn kept_in_course(
+    history: &Panel,
+    levels: &[OnceLock<Option<f64>>],
+    forecast: Forecast,
+) -> Forecast {
     let of_series = |series: Series<'_>| {
-        let values = &series.values()[series.len().saturating_sub(VALUES)..];
-        let least = forecast.series(series.index()).point.iter().copied().fold(f64::NAN, f64::min);
-        let is_low = 4 * values.iter().filter(|&&value| value < least).count() < values.len();
-        (
-            direction(values),
-            is_low.then(|| resting_level(series)).flatten().filter(|&level| level > least),
-        )
-    };
-    let rules: Vec<(Option<f64>, Option<f64>)> = history.par_iter().map(of_series).collect();
-    if rules.iter().all(|&rule| rule == (None, None)) {
-        return Ok(forecast);
-    }
-    let (mut points, mut quantiles, mut notes) =
-        (Vec::new(), Vec::new(), forecast.notes().to_vec());
-    for (rows, (direction, level)) in forecast.iter().zip(rules) {
-        let extend = |all: &mut Vec<f64>, values: &[f64], width: usize, least: Option<f64>| {
-            for (at, &value) in values.iter().enumerate() {
-                let value = least.map_or(value, |least| value.max(least));
-                let earlier = if at < width { value } else { all[all.len() - width] };
-                all.push(if direction.is_some_and(|sign| sign * (value - earlier) < 0.0) {
-                    earlier
-                } else {
-                    value
-                });
-            }
-        };
-        extend(&mut points, rows.point, 1, level);
-        extend(&mut quantiles, rows.quantiles, forecast.levels().len(), None);
-        if !points.ends_with(rows.point) {
-            let message = match level {
-                Some(_) => {
-                    "its forecast was raised to the level at which it rests in every off-season"
-                }
-                None => "it only ever moved one way, and so does its forecast",
+        let (values, old) = (
+            &series.values()[series.len().saturating_sub(VALUES)..],
+            forecast.series(series.index()).point,
+        );
+        let (new, message): (Vec<f64>, _) = if let Some(sign) = direction(values) {
+            let furthest = |so_far: &mut f64, point: &f64| {
+                *so_far = so_far.max(sign * point);
+                Some(sign * *so_far)
             };
-            notes.push(Note::new(NoteKind::Bounded, rows.id, message));
-        }
-    }
-    let steps = points.len() / history.len();
-    Ok(Forecast::from_points(history, steps, points)?
-        .with_quantiles(forecast.levels(), quantiles)?
-        .with_notes(notes))
+            (
+                old.iter().scan(f64::NAN, furthest).collect(),
+                "it only ever moved one way, and so does its forecast",
+            )
+        } else {
+            let least = range(old.iter().copied())[0];
+            let is_low = 4 * values.iter().filter(|&&value| value < least).count() < values.len();
+            let level =
+                is_low.then(|| *levels[series.index()].get_or_init(|| resting_level(series)))??;
+            (
+                old.iter().map(|point| point.max(level)).collect(),
+                "its forecast was raised to the level at which it rests in every off-season",
+            )
+        };
+        (new != old).then(|| (new, Note::new(NoteKind::Bounded, series.id(), message)))
+    };
+    let changes: Vec<Option<(Vec<f64>, Note)>> = history.par_iter().map(of_series).collect();
+    let changed = forecast.map_points(|series, step, point| {
+        changes[series].as_ref().map_or(point, |(new, _)| new[step])
+    });
+    changed.with_notes(changes.into_iter().flatten().map(|(_, note)| note))
 }
 
 /// Whether each step ahead falls on a phase of a season, or in a month, that has always been zero.
@@ -214,7 +206,9 @@ fn is_reopened(series: Series<'_>, past: usize, ahead: usize, period: usize) -> 
 fn closed_months(values: &[f64], month: impl Fn(usize) -> Option<(i16, usize)>) -> [bool; 13] {
     // Dates are costly, and an off-season needs long runs of zeros.
     let longest = values.split(|value| value.abs() > 0.0).map(<[f64]>::len).max().unwrap_or(0);
-    let is_long = month(0).is_some() && month(0) != month(2 * longest);
+    let is_long = month(0).is_some()
+        && month(0) != month(longest + 1)
+        && month(longest + 1) != month(2 * longest + 2);
     let mut seen = [(0, 0); 13];
     let dated: Vec<_> = (0..values.len())
         .filter(|&at| is_long && !values[at].is_nan())

@@ -30,6 +30,13 @@ pub(crate) fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64
     }
 }
 
+/// The lowest and the highest; NaN if there is none.
+pub(crate) fn range(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
+    values
+        .into_iter()
+        .fold([f64::NAN; 2], |[lowest, highest], value| [lowest.min(value), highest.max(value)])
+}
+
 pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     quantile(values, 0.5)
 }

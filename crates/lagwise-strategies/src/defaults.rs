@@ -93,7 +93,7 @@ pub fn features_with_no_baseline(survey: &Survey) -> Vec<Feature> {
     profile.into_iter().chain(default_features(survey, true, false)).collect()
 }
 
-/// The medians to which a series may return: of its level, and of the target's phase over many cycles.
+/// The median of the target's phase over many cycles, to which a series may return.
 fn of_the_long_run(survey: &Survey) -> Vec<Feature> {
     let longest = survey.longest_season();
     let year = steps_a_year(&survey.clock, &survey.seasons);
@@ -101,9 +101,7 @@ fn of_the_long_run(survey: &Survey) -> Vec<Feature> {
         year.filter(|&year| year != longest && year <= 364 && 3 * year < survey.typical_length());
     // Over many years, a date keeps its weather and a weekday does not.
     let periods = [longest].into_iter().chain(year.map(|year| year + usize::from(year == 364)));
-    let phases =
-        periods.filter(|&period| period > 1).map(|period| seasonal(Stat::Median, period, 40));
-    phases.chain([rolling(Stat::Median, (8 * longest).max(64))]).collect()
+    periods.filter(|&period| period > 1).map(|period| seasonal(Stat::Median, period, 40)).collect()
 }
 
 /// How many rows of the default features cost about as much as `rows` do with few covariates.

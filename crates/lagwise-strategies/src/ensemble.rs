@@ -189,7 +189,9 @@ impl Model for EnsembleModel {
             0.0 => totals.map(|series, _, total| total / weights[series]),
             trim => trimmed_mean(totals, &members, trim),
         };
-        Ok(blend.with_notes(notes).with_members(members.iter().map(|&(member, forecast)| (member.weight, forecast))))
+        Ok(blend
+            .with_notes(notes)
+            .with_members(members.iter().map(|&(member, forecast)| (member.weight, forecast))))
     }
 
     fn known_covariates(&self) -> Vec<String> {

@@ -20,7 +20,11 @@ fn kept(name: &str, extension: &str) -> Vec<u8> {
 
 #[test]
 fn a_version_1_file_of_each_kind_predicts_what_it_did() {
-    for (name, _) in fixtures::fit_all().unwrap() {
+    let files = fs::read_dir(fixtures::folder(1)).unwrap().map(|file| file.unwrap().file_name());
+    let names: Vec<_> =
+        files.filter_map(|file| Some(file.to_str()?.strip_suffix(".model")?.to_owned())).collect();
+    assert_eq!(names.len(), 26);
+    for name in names {
         let expected = String::from_utf8(kept(&name, "txt")).unwrap();
         let found = fixtures::predict(&name, &kept(&name, "model")).expect(&name);
         assert_eq!(found.len(), expected.lines().count(), "{name}");

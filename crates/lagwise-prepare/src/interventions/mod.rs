@@ -125,7 +125,7 @@ impl Stage for Interventions {
             return Ok(prepared);
         }
         Ok(prepared.restoring(move |forecast| {
-            Ok(forecast.map_points(|series, point| point + rates[series]))
+            Ok(forecast.map_points(|series, _, point| point + rates[series]))
         }))
     }
 }

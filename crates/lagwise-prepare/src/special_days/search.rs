@@ -221,7 +221,8 @@ impl<'a> Search<'a> {
                 let term = self.widened(term);
                 let estimate = self.residuals.estimate(&term.regressor)?;
                 let is_new = self.terms.iter().all(|other| other.pattern != term.pattern);
-                let is_sharp = estimate.is_steady && term.pattern.to - term.pattern.from + 1 < LONGEST_WINDOW;
+                let is_sharp =
+                    estimate.is_steady && term.pattern.to - term.pattern.from + 1 < LONGEST_WINDOW;
                 let is_regular = is_sharp || term.pattern.anchor.is_declared();
                 if is_new
                     && is_regular
@@ -254,8 +255,11 @@ impl<'a> Search<'a> {
             Anchor::Date(_, 29) if matches!(self.residuals.grid.grain, Grain::Month(_)) => true,
             ref anchor => is_daily && anchor.is_declared(),
         };
+        if !self.residuals.is_dense {
+            return term;
+        }
         let mut best = fit(&term);
-        while self.residuals.is_dense {
+        loop {
             let Pattern { from, to, is_on_workdays, .. } = term.pattern;
             // Within a longer cell, a day more may change nothing that several days more would.
             let reach = if is_daily { -1..=1 } else { -4..=4 };

@@ -9,6 +9,7 @@ mod slider;
 mod summary;
 
 use quantile::Ranks;
+pub(crate) use quantile::SELECTED;
 pub(crate) use slider::{SHORT, Slider};
 use summary::Highest;
 pub(crate) use summary::{Latest, Pairs, Summary, Total};

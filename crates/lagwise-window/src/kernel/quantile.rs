@@ -6,6 +6,9 @@ use std::ops::Range;
 
 use super::slider::SHORT;
 
+/// Up to this long, a window is cheaper to select from anew than to keep in order.
+pub(crate) const SELECTED: usize = 40;
+
 /// A value and its position, which keeps equal values apart.
 #[derive(Clone, Copy)]
 struct Entry(f64, usize);
@@ -54,6 +57,9 @@ impl Ranks {
         if self.window <= SHORT {
             return self.of_few(entries(wanted).map(|entry| entry.0));
         }
+        if self.window <= SELECTED {
+            return self.by_selection(entries(wanted).map(|entry| entry.0));
+        }
         if wanted.end < self.held.end || wanted.start >= self.held.end {
             *self = Self { held: wanted.start..wanted.start, ..Self::new(self.window, self.level) };
         }
@@ -97,6 +103,14 @@ impl Ranks {
         }
         let Some((below, fraction)) = self.rank(count) else { return f64::NAN };
         interpolate(sorted[below], sorted[..count].get(below + 1).copied(), fraction)
+    }
+
+    fn by_selection(&self, values: impl Iterator<Item = f64>) -> f64 {
+        let mut held = [0.0; SELECTED];
+        let count = held.iter_mut().zip(values).map(|(slot, value)| *slot = value).count();
+        let Some((below, fraction)) = self.rank(count) else { return f64::NAN };
+        let (_, &mut at, above) = held[..count].select_nth_unstable_by(below, f64::total_cmp);
+        interpolate(at, above.iter().copied().min_by(f64::total_cmp), fraction)
     }
 
     /// The rank at or below the quantile among `count` values, and how far past it the quantile lies.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::operation::Seasonal;
 use crate::Stat;
-use crate::kernel::{Kernel, SHORT, Slider, Total};
+use crate::kernel::{Kernel, SELECTED, SHORT, Slider, Total};
 
 /// What a seasonal column remembers of one series.
 #[derive(Default)]
@@ -88,7 +88,8 @@ impl SeasonalState {
     ) -> f64 {
         let (phase, count) = (latest % period, latest / period + 1);
         let value = |cycle: usize| values[phase + cycle * period];
-        if cycles <= SHORT {
+        if cycles <= if matches!(stat, Stat::Median | Stat::Quantile(_)) { SELECTED } else { SHORT }
+        {
             return Kernel::new(stat, cycles).at(stat, count, value);
         }
         self.kernels
