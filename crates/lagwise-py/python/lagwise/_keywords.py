@@ -115,7 +115,7 @@ def encode(keywords: Mapping[str, Any], allowed: type, horizon: int | None, mode
     if "events" in options:
         events = json.loads(_native.read_events(file_format, exported(options.pop("events"))))
         config["events"] = [*config.get("events", []), *events]
-    outer = {name: options.pop(name) for name in ("horizon", "threads") if name in options}
+    outer: dict[str, Any] = {name: options.pop(name) for name in ("horizon", "threads") if name in options}
     return to_json({**outer, "reader": reader, "job": {**options, "config": config}})
 
 
