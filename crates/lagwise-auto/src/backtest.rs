@@ -47,6 +47,8 @@ impl Sizes {
             (20 * errors / (tested * length.max(1))).max(most.min(200 / tested).min(10));
         // Few series need a longer stretch of time to tell the members apart.
         let wanted = horizon * (60 / tested).clamp(2, 24);
+        // A long history can spare more, so that a few days' weather does not set the intervals.
+        let wanted = wanted.max((length / 40).min(24 * horizon));
         Self {
             series: self.series.or(Some(TESTED_SERIES)),
             steps: self.steps.or(Some(wanted.min(length / 4).max(horizon.min(length / 3)))),

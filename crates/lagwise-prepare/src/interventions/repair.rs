@@ -143,6 +143,10 @@ impl Repair {
     /// The places of the shifts. A jump at the very end that is likelier to return is filled in instead.
     fn judge_jumps(&mut self, case: &Case<'_>, levels: &mut [f64], panel: &Outcomes) -> Vec<usize> {
         let mut jumps = search::jumps(levels);
+        // Just after a large jump the seasonal pattern fits badly, which looks like smaller ones.
+        jumps.dedup_by(|next, jump| {
+            next.at - jump.at < COMPARED && 2.0 * next.size.abs() < jump.size.abs()
+        });
         let age = |jump: &Jump| case.course.positions.len() - jump.at;
         self.outcomes.lasted += jumps.iter().filter(|jump| age(jump) >= COMPARED).count();
         if let Some(jump) = jumps.pop_if(|jump| age(jump) < COMPARED) {
