@@ -13,7 +13,11 @@ use crate::effect::{rounded, times};
 use crate::robust::{mean, median};
 
 /// Shorter series show too little of what is usual.
-const FEWEST_VALUES: usize = 12;
+const FEWEST_VALUES: usize = 20;
+/// A launch follows at least so many zeros, and has as many values.
+const LAUNCH: usize = 12;
+/// A shock that is still under way is judged against a history so many times as long.
+const SHOCK_HISTORY: usize = 8;
 /// With more jumps than this, jumping is what the series does.
 const MOST_SHIFTS: usize = 3;
 /// The most spikes of one series that get a note each.
@@ -145,17 +149,20 @@ impl Repair {
         let mut jumps = search::jumps(levels);
         // Just after a large jump the seasonal pattern fits badly, which looks like smaller ones.
         jumps.dedup_by(|next, jump| {
-            next.at - jump.at < COMPARED && 2.0 * next.size.abs() < jump.size.abs()
+            next.at - jump.at < COMPARED
+                && 2.0 * (levels[next.at] - levels[next.at - 1]).abs() < jump.size.abs()
         });
         let age = |jump: &Jump| case.course.positions.len() - jump.at;
-        self.outcomes.lasted += jumps.iter().filter(|jump| age(jump) >= COMPARED).count();
+        jumps.iter().for_each(|jump| self.outcomes.add_unreturned(age(jump)));
         if let Some(jump) = jumps.pop_if(|jump| age(jump) < COMPARED) {
             // A series whose ordinary changes are undone by the next is noise about a level, where a brief jump is a spike.
             let prior = if age(&jump) < SPIKE && changes_revert(levels) { 0.75 } else { 0.25 };
             let prior = panel.chance_of_return(age(&jump), prior, 1.0);
             if self.outcomes.chance_of_return(age(&jump), prior, 2.0) > 0.5 {
                 let stretch = Stretch { span: jump.at..levels.len(), depth: jump.size, block: 1 };
-                if case.is_one_off(&stretch) && (age(&jump) <= SPIKE || case.is_conclusive(jump.at))
+                if case.is_one_off(&stretch)
+                    && (age(&jump) <= SPIKE
+                        || (SHOCK_HISTORY * age(&jump) <= jump.at && case.is_conclusive(jump.at)))
                 {
                     self.fill(case, levels, stretch.span, true);
                 }
@@ -273,7 +280,7 @@ fn launch(values: &[f64]) -> Option<usize> {
     let start = values.iter().position(|value| value.abs() > 0.0)?;
     let (zeros, later) =
         (values[..start].iter().filter(|&&value| value == 0.0).count(), &values[start..]);
-    if zeros < FEWEST_VALUES || later.len() < FEWEST_VALUES {
+    if zeros < LAUNCH || later.len() < LAUNCH {
         return None;
     }
     let level = |count: usize| median(later.iter().take(count).copied());

@@ -44,32 +44,47 @@ pub(super) struct Jump {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Outcomes {
     /// How many returned after 1, 2, ... values, up to [`COMPARED`].
-    pub(super) returned: Vec<usize>,
-    /// How many lasted longer, or for good.
-    pub(super) lasted: usize,
+    returned: Vec<usize>,
+    /// How many had not when they were last seen, after so many values. The last is for all longer ones.
+    unreturned: Vec<usize>,
 }
 
 impl Outcomes {
     pub(super) fn add_return(&mut self, length: usize) {
+        if length >= COMPARED {
+            return self.add_unreturned(length);
+        }
         self.returned.resize(COMPARED, 0);
-        *self.returned.get_mut(length - 1).unwrap_or(&mut self.lasted) += 1;
+        self.returned[length - 1] += 1;
+    }
+
+    pub(super) fn add_unreturned(&mut self, age: usize) {
+        self.unreturned.resize(COMPARED, 0);
+        self.unreturned[age.clamp(1, COMPARED) - 1] += 1;
     }
 
     /// The chance that a move which has lasted so many values ends within as many again, given a
-    /// `prior` chance that is worth `weight` moves.
+    /// `prior` chance that is worth `weight` moves. A move that is still under way counts once it has outlasted this one.
     pub(super) fn chance_of_return(&self, length: usize, prior: f64, weight: f64) -> f64 {
         let later = self.returned.iter().skip(length - 1);
         let soon: usize = later.clone().take((2 * length).max(SPIKE) + 1 - length).sum();
-        (soon as f64 + prior * weight) / ((later.sum::<usize>() + self.lasted) as f64 + weight)
+        let all: usize = later.chain(self.unreturned.iter().skip(length)).sum();
+        (soon as f64 + prior * weight) / (all as f64 + weight)
     }
 }
 
 impl<'a> Sum<&'a Self> for Outcomes {
     fn sum<I: Iterator<Item = &'a Self>>(all: I) -> Self {
-        all.fold(Self { returned: vec![0; COMPARED], lasted: 0 }, |mut total, one| {
-            total.returned.iter_mut().zip(&one.returned).for_each(|(total, count)| *total += count);
-            Self { lasted: total.lasted + one.lasted, ..total }
-        })
+        let mut total = Self { returned: vec![0; COMPARED], unreturned: vec![0; COMPARED] };
+        for one in all {
+            let counts = total
+                .returned
+                .iter_mut()
+                .zip(&one.returned)
+                .chain(total.unreturned.iter_mut().zip(&one.unreturned));
+            counts.for_each(|(total, count)| *total += count);
+        }
+        total
     }
 }
 

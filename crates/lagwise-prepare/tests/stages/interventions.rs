@@ -99,3 +99,18 @@ fn a_mean_keeps_habitual_spikes_and_a_median_does_not() {
     };
     assert_within(&[point(Point::Mean), point(Point::Median)], [120.0, 100.0], 0.01);
 }
+
+#[test]
+fn where_jumps_have_lasted_a_new_one_is_followed() {
+    let mut draw = noise(9);
+    // A few series had a spike, but most have jumped within the last ten steps and stayed.
+    let mut series = |id: usize| {
+        let is_high = |at: usize| if id < 4 { at == 15 + id } else { at >= 39 - id % 10 };
+        let values = (0..40).map(|at| if is_high(at) { 200.0 } else { 100.0 } + draw());
+        (id.to_string(), values.collect::<Vec<f64>>())
+    };
+    let panel =
+        Panel::from_series((0..40).map(&mut series).collect::<Vec<_>>()).unwrap().with_seasons([]);
+    let forecast = predict(&Naive.with(Interventions::default()), &panel, 1);
+    assert_within(&forecast.points()[4..], [200.0; 36], 0.03);
+}
