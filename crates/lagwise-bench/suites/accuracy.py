@@ -3,7 +3,7 @@
 import argparse
 import sys
 import tempfile
-from statistics import geometric_mean, mean
+from statistics import geometric_mean, mean, median
 from typing import Any
 
 import pandas as pd
@@ -49,6 +49,9 @@ def accuracy(sets: pd.DataFrame, effort: str) -> dict[str, float]:
         ["geometric mean", "÷ seasonal naive", *(f"**{ratio:.3f}**" for ratio in means)]
         + [f"{means[0] / means[1] - 1:+.1%}", f"**{geometric_mean(pinballs):.3f}**", f"{mean(coverages):.0%}"]
     )
+    gains = [ours / best - 1 for ours, best, _ in relative]
+    rows.append(["median", "", "", "", "", f"{median(gains):+.1%}", f"{median(pinballs):.3f}", ""])
+    rows.append(["worst", "", "", "", "", f"{max(gains):+.1%}", f"{max(pinballs):.3f}", ""])
     header = ["set", "metric", "lagwise", "best peer", "Chronos-2", "against best peer"]
     print_table([*header, "scaled pinball, ours / Chronos-2", "80% coverage"], rows)
     return seconds

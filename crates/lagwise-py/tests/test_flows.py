@@ -111,12 +111,12 @@ def test_a_forked_process_gets_threads_of_its_own():
 
 
 def test_other_threads_run_and_ctrl_c_stops_the_work(plain):
-    # The fit would take hours, and the timer can fire only if the GIL is free.
+    # The fit would take minutes, and the timer can fire only if the GIL is free.
     timer = threading.Timer(0.5, signal.raise_signal, [signal.SIGINT])
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer.start()
     with pytest.raises(KeyboardInterrupt):
-        lagwise.fit(plain, 7, model="gbm", config={"learner": {"trees": 10_000_000, "learning-rate": 1e-6}})
+        lagwise.fit(plain, 7, model="gbm", config={"learner": {"trees": 1_000_000, "learning-rate": 1e-6}})
     signal.signal(signal.SIGINT, before)
 
 

@@ -21,6 +21,9 @@ const LEAST_NOISE: f64 = 1e-6;
 /// An occurrence is near the effect within this share of it, or else so many times the noise. A flood
 /// that comes some time in April is a season, and no special day.
 const NEAR: (f64, f64) = (0.35, 1.5);
+/// The pattern of the weekdays or months is that of so many cycles around a cell. If it could not drift,
+/// every Saturday of a month would come to look special.
+const PATTERN_CYCLES: usize = 27;
 /// The years after which a monthly series has a seasonal pattern of its own.
 const SEASONAL_YEARS: usize = 3;
 
@@ -140,17 +143,20 @@ impl<'a> Residuals<'a> {
         for (at, (&value, level)) in regular.iter().zip(running_mean(&regular, half)).enumerate() {
             by_phase[phase(at)].push(if is_ratio { value / level } else { value - level });
         }
-        let centre = |values: Vec<f64>| match values.iter().filter(|&&value| value == 0.0).count() {
-            _ if period == 1 => neutral,
-            zeros if 4 * zeros < values.len() => median(values),
-            _ => mean(values),
+        let centres = |values: Vec<f64>| {
+            let zeros = values.iter().filter(|&&value| value == 0.0).count();
+            match period {
+                1 => vec![neutral; values.len()],
+                _ if 4 * zeros < values.len() => running_median(&values, PATTERN_CYCLES / 2),
+                _ => running_mean(&values, 2 * PATTERN_CYCLES),
+            }
+            .into_iter()
         };
-        let pattern: Vec<f64> = by_phase.into_iter().map(centre).collect();
-        let adjusted: Vec<f64> = regular
-            .iter()
-            .enumerate()
-            .map(|(at, &value)| without(value, pattern[phase(at)]))
-            .collect();
+        let mut centres: Vec<_> = by_phase.into_iter().map(centres).collect();
+        let pattern: Vec<f64> =
+            (0..regular.len()).filter_map(|at| centres[phase(at)].next()).collect();
+        let adjusted: Vec<f64> =
+            regular.iter().enumerate().map(|(at, &value)| without(value, pattern[at])).collect();
         let present = adjusted.iter().filter(|value| !value.is_nan());
         self.is_dense =
             4 * present.clone().filter(|&&value| value == 0.0).count() < present.count();
@@ -160,7 +166,7 @@ impl<'a> Residuals<'a> {
             running_mean(&adjusted, 2 * half)
         };
         let residual = |(at, level): (usize, f64)| {
-            let value = without(self.actual[at], pattern[phase(at)]);
+            let value = without(self.actual[at], pattern[at]);
             Some(if is_ratio { value / level - 1.0 } else { value - level } - totals[at])
                 .filter(|value| value.is_finite())
         };

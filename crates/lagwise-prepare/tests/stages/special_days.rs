@@ -200,3 +200,14 @@ fn what_series_share_is_learned_from_a_sample_of_any_panel() {
     );
     assert_within(forecast.points(), [90.0, 180.0].repeat(300), 0.1);
 }
+
+#[test]
+fn a_weekly_pattern_that_drifts_makes_no_day_special() {
+    let mean = |day: Date| match day.weekday() {
+        Weekday::Saturday => 100.0 + f64::from((day - FIRST).get_days()) / 30.0,
+        _ => 100.0,
+    };
+    let panel = daily([shop("a", FIRST, date(2029, 12, 31), mean)]);
+    let forecast = predict(&Mean.with(SpecialDays::default()), &panel, 365);
+    assert!(forecast.notes().is_empty(), "{:#?}", forecast.notes());
+}
