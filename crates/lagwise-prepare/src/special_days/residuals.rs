@@ -139,8 +139,10 @@ impl<'a> Residuals<'a> {
             Grain::Day => weekday(self.grid.days[self.cells.start + at].0) as usize,
             _ => at % period,
         };
+        // A mean over part of a week would differ from weekday to weekday.
+        let whole = if self.grid.grain == Grain::Day { half + 3 } else { half };
         let mut by_phase = vec![Vec::with_capacity(regular.len() / period + 1); period];
-        for (at, (&value, level)) in regular.iter().zip(running_mean(&regular, half)).enumerate() {
+        for (at, (&value, level)) in regular.iter().zip(running_mean(&regular, whole)).enumerate() {
             by_phase[phase(at)].push(if is_ratio { value / level } else { value - level });
         }
         let centres = |values: Vec<f64>| {
