@@ -11,7 +11,7 @@ use crate::{Error, ErrorKind, Result};
 /// Whole numbers from here on would lose their last digits as floats, and are kept as text.
 pub(crate) const INEXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 
-/// The cells of one column of a [`Frame`].
+/// The cells of one column of a [`Frame`](crate::Frame).
 #[derive(Debug, Clone, PartialEq)]
 pub enum Column {
     /// Numbers, with NaN for a missing one.
