@@ -1,5 +1,6 @@
 //! Choosing a series' special days: the best candidate first, for as long as the evidence pays.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
@@ -24,6 +25,10 @@ const PROMISING: f64 = 3.5;
 const SPIKE: f64 = 4.0;
 /// A change to a window must raise its squared score by this much.
 const WORTH_A_DAY: f64 = 4.0;
+/// A day that adds this share of what each of the others does belongs with them.
+const ALIKE: f64 = 0.6;
+/// So many of the best candidates are compared after widening.
+const RIVALS: usize = 16;
 /// A series' effect is expected within this share of the panel's.
 const SPREAD: f64 = 0.5;
 /// Overlapping effects and the baseline are fitted in turn so many times.
@@ -204,6 +209,14 @@ impl<'a> Search<'a> {
             let mut ranked: Vec<_> =
                 candidates.drain(..).map(|term| (self.strength(&term), term)).collect();
             ranked.sort_by(|left, right| right.0.total_cmp(&left.0));
+            // Several rules may pick days within one window, and only one of them widens to all of it.
+            if self.residuals.grid.grain == Grain::Day && least > 0.0 {
+                let sure = ranked.partition_point(|(strength, _)| *strength > bar).min(RIVALS);
+                ranked[..sure].sort_by_cached_key(|(_, term)| {
+                    let widest = self.widened(self.term(term.pattern.clone()));
+                    Reverse(self.residuals.score(&widest.regressor, f64::INFINITY).to_bits())
+                });
+            }
             let mut ranked = ranked
                 .into_iter()
                 .filter(|(strength, _)| *strength > bar / 2.0)
@@ -276,6 +289,7 @@ impl<'a> Search<'a> {
                 let term = self.term_about(pattern, term.anchors.clone());
                 (fit(&term), term)
             };
+            let alike = 1.0 + ALIKE / f64::from(to - from + 1);
             // Days that wander together fit better in a wider window, but are no more evidence.
             let is_as_sure =
                 |other: &Term| !is_daily || self.strength(other) >= self.strength(&term) - 1.0;
@@ -284,7 +298,9 @@ impl<'a> Search<'a> {
                 .map(neighbour)
                 .max_by(|left, right| left.0.total_cmp(&right.0))
             {
-                Some((fit, other)) if fit > best + WORTH_A_DAY && is_as_sure(&other) => {
+                Some((fit, other))
+                    if fit > best + WORTH_A_DAY && (fit > best * alike || is_as_sure(&other)) =>
+                {
                     (best, term) = (fit, other)
                 }
                 _ => break,
