@@ -1,57 +1,62 @@
 """The default forecaster on every set, beside the best peer chosen with hindsight and Chronos-2."""
 
 import argparse
-import sys
+import math
 import tempfile
+from pathlib import Path
 from statistics import geometric_mean, mean, median
 from typing import Any
 
-import pandas as pd
-from harness import RELEASE, data, print_table, run
+import peers
+import sets
+from harness import RELEASE, print_table, run
 
-LEVELS = ",".join(str(tenth / 10) for tenth in range(1, 10))
+PRETRAINED = "chronos-2"
 TIMED_SETS = ["m3_yearly", "m3_quarterly", "m3_monthly", "m3_other", "m4_hourly", "nn5", "hospital"]
 
 
-def forecast(row: Any, *options: object) -> dict[str, Any]:
+def forecast(source: sets.DataSet, *options: object) -> dict[str, Any]:
     """Forecasts a set's test part with the command, and returns its scores and its seconds."""
-    folder = data() / row.name
-    declared = {"--season": row.seasons, "--known": row.known, "--observed": row.observed, "--static": row.static}
-    words = [word for flag, names in declared.items() if names for word in (flag, ",".join(names.split()))]
-    words += ["--point", "median" if row.metric == "mase" else "mean", "--future", folder / "test.csv.gz"]
+    words: list[object] = [*sets.role_options(source.columns), "--season", ",".join(map(str, source.seasons))]
+    words += ["--point", "median" if source.metric == "mase" else "mean", "--future", source.file("test")]
+    words += ["--quantiles", ",".join(map(str, sets.DECILES)), "--timings"]
     with tempfile.NamedTemporaryFile(suffix=".csv") as output:
-        words += ["--timings", "--output", output.name]
-        cost = run(RELEASE / "lagwise", "forecast", folder / "train.csv.gz", *words, *options)
-        scores = run(sys.executable, data().parent / "score.py", folder, output.name)
-    return scores | {"seconds": cost["fit"] + cost["predict"]}
+        cost = run(RELEASE / "lagwise", "forecast", source.file("train"), *words, "--output", output.name, *options)
+        return source.score(sets.read(Path(output.name))) | {"seconds": cost["fit"] + cost["predict"]}
 
 
-def accuracy(sets: pd.DataFrame, effort: str) -> dict[str, float]:
-    """Prints the table, and returns each set's seconds on one thread."""
-    peers = pd.read_csv(data().parent / "peer_scores.csv").set_index(["set", "model"])
+def figure(value: float) -> str:
+    """A dash stands for a score of Chronos-2 that was not recorded."""
+    return "–" if math.isnan(value) else f"{value:.3f}"
+
+
+def accuracy(names: list[str], effort: str) -> dict[str, float]:
+    """Prints the table, and returns each set's seconds, which are on one thread for the timed sets."""
+    recorded = peers.recorded()
     rows, relative, pinballs, coverages, seconds = [], [], [], [], {}
-    for row in sets.itertuples():
-        threads = ["--threads", "1"] if row.name in TIMED_SETS else []
-        ours = forecast(row, "--quantiles", LEVELS, "--effort", effort, *threads)
-        theirs = peers.loc[row.name][row.metric]
-        errors = [ours[row.metric], theirs.drop("chronos-2").min(), theirs["chronos-2"]]
-        pinball = [ours["scaled_pinball"], peers.loc[row.name, "chronos-2"].scaled_pinball]
-        relative.append([error / theirs["snaive"] for error in errors])
+    for source in map(sets.load, names):
+        ours = forecast(source, "--effort", effort, *(["--threads", "1"] if source.name in TIMED_SETS else []))
+        theirs = recorded.loc[source.name]
+        pretrained = theirs.reindex([PRETRAINED]).iloc[0]
+        best = theirs[source.metric].drop(PRETRAINED, errors="ignore").min()
+        errors = [ours[source.metric], best, pretrained[source.metric]]
+        pinball = [ours["scaled_pinball"], pretrained.scaled_pinball]
+        relative.append([error / theirs[source.metric]["snaive"] for error in errors])
         pinballs.append(pinball[0] / pinball[1])
         coverages.append(ours["coverage_80"])
-        seconds[row.name] = ours["seconds"]
+        seconds[source.name] = ours["seconds"]
         rows.append(
-            [f"`{row.name}`", row.metric.upper(), *(f"{error:.3f}" for error in errors)]
-            + [f"{errors[0] / errors[1] - 1:+.1%}", f"{pinball[0]:.3f} / {pinball[1]:.3f}", f"{coverages[-1]:.0%}"]
+            [f"`{source.name}`", source.metric.upper(), *map(figure, errors), f"{errors[0] / best - 1:+.1%}"]
+            + [" / ".join(map(figure, pinball)), f"{coverages[-1]:.0%}"]
         )
     means = [geometric_mean(column) for column in zip(*relative, strict=True)]
     rows.append(
-        ["geometric mean", "÷ seasonal naive", *(f"**{ratio:.3f}**" for ratio in means)]
-        + [f"{means[0] / means[1] - 1:+.1%}", f"**{geometric_mean(pinballs):.3f}**", f"{mean(coverages):.0%}"]
+        ["geometric mean", "÷ seasonal naive", *(f"**{figure(ratio)}**" for ratio in means)]
+        + [f"{means[0] / means[1] - 1:+.1%}", f"**{figure(geometric_mean(pinballs))}**", f"{mean(coverages):.0%}"]
     )
     gains = [ours / best - 1 for ours, best, _ in relative]
-    rows.append(["median", "", "", "", "", f"{median(gains):+.1%}", f"{median(pinballs):.3f}", ""])
-    rows.append(["worst", "", "", "", "", f"{max(gains):+.1%}", f"{max(pinballs):.3f}", ""])
+    rows.append(["median", "", "", "", "", f"{median(gains):+.1%}", figure(median(pinballs)), ""])
+    rows.append(["worst", "", "", "", "", f"{max(gains):+.1%}", figure(max(pinballs)), ""])
     header = ["set", "metric", "lagwise", "best peer", "Chronos-2", "against best peer"]
     print_table([*header, "scaled pinball, ours / Chronos-2", "80% coverage"], rows)
     return seconds
@@ -60,7 +65,7 @@ def accuracy(sets: pd.DataFrame, effort: str) -> dict[str, float]:
 def speed(seconds: dict[str, float]) -> None:
     """The same runs' times beside statsforecast's `ets` alone, which also gives nine quantiles."""
     names = [name for name in TIMED_SETS if name in seconds]
-    theirs = [run(sys.executable, data().parent / "peers.py", data() / name, "ets")["seconds"] for name in names]
+    theirs = [peers.in_own_process(name, "ets")["seconds"] for name in names]
     ours = [seconds[name] for name in names]
     print_table(
         ["seconds on one thread", *(f"`{name}`" for name in names), "total"],
@@ -77,8 +82,7 @@ def main() -> None:
     parser.add_argument("--effort", default="normal")
     parser.add_argument("--no-speed", action="store_true", help="do not time statsforecast")
     args = parser.parse_args()
-    sets = pd.read_csv(data() / "sets.csv", keep_default_na=False, dtype={"seasons": str})
-    seconds = accuracy(sets[sets.name.isin(["m3_yearly", "m3_other"])] if args.quick else sets, args.effort)
+    seconds = accuracy(["m3_yearly", "m3_other"] if args.quick else list(sets.catalogue().index), args.effort)
     if not args.no_speed:
         speed(seconds)
 

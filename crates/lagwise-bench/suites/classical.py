@@ -6,7 +6,6 @@ Build first: cargo build --release -p lagwise-bench --bin classical --features p
 import argparse
 import json
 import os
-import sys
 import tempfile
 import time
 import warnings
@@ -16,13 +15,9 @@ from statistics import geometric_mean
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", RAYON_NUM_THREADS="1")
 
-import pandas as pd
-from harness import RELEASE, data, print_table, run
-
-sys.path.insert(0, str(data().parent))
-
 import peers
-import score
+import sets
+from harness import RELEASE, print_table, run
 
 SEED = 1
 GENERAL = ["m3_yearly", "m3_quarterly", "m3_monthly", "m3_other", "hospital", "nn5"]
@@ -48,30 +43,23 @@ class Sample:
     """A seeded choice of a set's series, with its gaps filled as the peers need."""
 
     def __init__(self, name: str, count: int | None, scratch: Path) -> None:
-        self.folder = scratch / f"{name}-{count}" / name
-        self.folder.mkdir(parents=True)
-        (self.folder.parent / "sets.csv").write_bytes((data() / "sets.csv").read_bytes())
-        parts = {part: pd.read_csv(data() / name / part, dtype=str) for part in ("train.csv.gz", "test.csv.gz")}
-        ids = parts["train.csv.gz"].id.drop_duplicates().sample(frac=1, random_state=SEED).iloc[:count]
-        for part, rows in parts.items():
-            rows[rows.id.isin(ids)].to_csv(self.folder / part, index=False)
-        self.history, self.future = peers.load(self.folder)
-        row = score.describe(self.folder)
-        self.count, self.horizon, self.seasons = len(ids), int(row.horizon), [int(s) for s in row.seasons.split()]
-        series = [values.tolist() for _, values in self.history.groupby("unique_id").y]
-        self.job = self.folder / "job.json"
-        self.job.write_text(json.dumps({"horizon": self.horizon, "seasons": self.seasons, "series": series}))
+        whole = sets.load(name)
+        ids = whole.train.id.drop_duplicates().sample(frac=1, random_state=SEED).iloc[:count]
+        self.set, self.count = whole.only(ids), len(ids)
+        self.grid = peers.Grid(self.set)
+        series = [values.tolist() for _, values in self.grid.history.groupby("unique_id").y]
+        self.job = scratch / f"{name}-{count}.json"
+        self.job.write_text(json.dumps({"horizon": whole.horizon, "seasons": whole.seasons, "series": series}))
 
     def forecast(self, library: str, model: str) -> Outcome:
         if library == "statsforecast":
             start = time.perf_counter()
-            table = peers.local(model, self.history, self.horizon, self.seasons, 1)
-            seconds, points = time.perf_counter() - start, table.sort_values(["unique_id", "ds"]).forecast.tolist()
+            table = peers.statsforecast(model, self.grid, threads=1)
+            seconds = time.perf_counter() - start
         else:
             result = run(RELEASE / "classical", library, model, self.job)
-            seconds, points = result["seconds"], result["forecast"]
-        rows = self.future.sort_values(["unique_id", "ds"]).assign(forecast=points).rename(columns={"unique_id": "id"})
-        return Outcome(seconds, score.score(self.folder, rows[["id", "time", "forecast"]])["mase"])
+            seconds, table = result["seconds"], self.grid.future[peers.KEYS].assign(forecast=result["forecast"])
+        return Outcome(seconds, self.set.score(self.grid.on_test_times(table))["mase"])
 
 
 class Suite:
@@ -108,12 +96,12 @@ class Suite:
 
     def compare_recorded(self) -> None:
         """Accuracy on every series, which is quick for lagwise, beside statsforecast's recorded scores."""
-        recorded = pd.read_csv(data().parent / "peer_scores.csv").set_index(["model", "set"]).mase
+        recorded = peers.recorded().mase
         rows = []
         for model, names in SETS.items():
             ratios = []
             for name in names:
-                ours, theirs = self.sample(name, None).forecast("lagwise", model).mase, recorded.get((model, name))
+                ours, theirs = self.sample(name, None).forecast("lagwise", model).mase, recorded.get((name, model))
                 ratios += [ours / theirs] if theirs else []
                 rows.append([model, name, ours, theirs or "", f"{ours / theirs:.3f}" if theirs else ""])
             rows.append([model, "geometric mean", "", "", f"{geometric_mean(ratios):.3f}"])

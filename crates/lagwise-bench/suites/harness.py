@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[3]
-RELEASE = ROOT / "target" / "release"
+RELEASE = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release"
 
 
 def data() -> Path:
-    """The folder of real data sets."""
+    """The folder of real data sets, laid out as docs/benchmarks/data.md says."""
     if "LAGWISE_DATA" not in os.environ:
-        raise SystemExit("set LAGWISE_DATA to the folder of data sets")
+        raise SystemExit("set LAGWISE_DATA to the folder of data sets: see docs/benchmarks/data.md")
     return Path(os.environ["LAGWISE_DATA"]).resolve()
 
 

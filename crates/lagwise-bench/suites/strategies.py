@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import peers
+import sets
 from harness import RELEASE, data, print_table, run
 
 THREADS = 2
@@ -85,12 +87,12 @@ def same_features(names: list[str]) -> None:
 
 def end_to_end() -> None:
     """The command's `gbm` beside mlforecast's most accurate setting on M4's hourly series."""
-    folder, scripts = data() / "m4_hourly", data().parent
+    hourly = sets.load("m4_hourly")
     with tempfile.NamedTemporaryFile(suffix=".csv") as output:
         options = f"--horizon 48 --season 24,168 --model gbm --point median --timings --threads {THREADS}".split()
-        ours = run(RELEASE / "lagwise", "forecast", folder / "train.csv.gz", *options, "--output", output.name)
-        ours |= {"mase": run(sys.executable, scripts / "score.py", folder, output.name)["mase"]}
-    theirs = run(sys.executable, scripts / "peers.py", folder, "mlforecast-diff1", "--loss", "l1", "--threads", THREADS)
+        ours = run(RELEASE / "lagwise", "forecast", hourly.file("train"), *options, "--output", output.name)
+        ours |= hourly.score(sets.read(Path(output.name)))
+    theirs = peers.in_own_process(hourly.name, "mlforecast-diff1 --loss l1", THREADS)
     ours["seconds"] = ours["fit"] + ours["predict"]
     sides = {"lagwise `--model gbm`": ours, "mlforecast, differenced, L1": theirs}
     print_table(
