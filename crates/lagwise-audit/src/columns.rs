@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
+use lagwise_core::internal::parallel;
 use lagwise_core::{Covariate, Error, Panel, Result, Role, Series, Task};
-use rayon::prelude::*;
 
 use crate::dropped::Dropped;
 use crate::filter::Filters;
@@ -51,8 +51,7 @@ pub fn table(panel: &Panel, horizon: usize) -> Result<Vec<Finding>> {
         |column: &&Covariate| column.levels().is_none() && column.role() != Role::Issued;
     let columns: Vec<&Covariate> = panel.covariates().iter().filter(is_numeric).collect();
     let view = View::new(&sample, Rows::All, horizon);
-    let windows: Vec<_> =
-        columns.par_iter().map(|column| verify::explain(&view, &view.cells(column))).collect();
+    let windows = parallel::map(&columns, |column| verify::explain(&view, &view.cells(column)));
     let dropped = dropped(&view, &columns, &windows);
 
     // On a pure curve or season, anything smooth is some function of the future. There, only
@@ -81,7 +80,7 @@ pub fn table(panel: &Panel, horizon: usize) -> Result<Vec<Finding>> {
             .or_else(|| encoding::explain(panel, &view, column, dropped))
             .map_or(otherwise, State::Leak)
     };
-    let mut states: Vec<State> = columns.par_iter().zip(&windows).map(judge).collect();
+    let mut states: Vec<State> = parallel::map(columns.iter().zip(&windows), judge);
 
     let is_window = |column: &Covariate| {
         let mut explained = columns.iter().zip(&windows).filter(|(_, window)| window.is_some());
@@ -93,8 +92,10 @@ pub fn table(panel: &Panel, horizon: usize) -> Result<Vec<Finding>> {
         }
         let view = View::new(&sample, rows, horizon);
         let curves = Curves::new(&view);
-        let open = columns.par_iter().zip(&mut states).filter(|(_, state)| **state == State::Open);
-        open.for_each(|(column, state)| *state = along(panel, column, &view, &curves, dropped));
+        let open = columns.iter().zip(&mut states).filter(|(_, state)| **state == State::Open);
+        parallel::map(Vec::from_iter(open), |(column, state)| {
+            *state = along(panel, column, &view, &curves, dropped)
+        });
     }
     let finding = |(column, state): (&Covariate, State)| {
         let cause = match state {
@@ -109,7 +110,7 @@ pub fn table(panel: &Panel, horizon: usize) -> Result<Vec<Finding>> {
         };
         Some(Finding { column: column.name().to_owned(), cause })
     };
-    Ok(columns.into_par_iter().zip(states).filter_map(finding).collect())
+    Ok(parallel::map(columns.into_iter().zip(states), finding).into_iter().flatten().collect())
 }
 
 /// A column that is a window of the target leaks by its shift, or else by its scale.

@@ -2,6 +2,7 @@
 //!
 //! The groups need not be known: they are the rows that share a value of the column.
 
+use lagwise_core::internal::Sort;
 use lagwise_core::{Covariate, Panel};
 
 use crate::dropped::{Dropped, Values};
@@ -93,7 +94,7 @@ fn groups(
     dropped: Dropped,
 ) -> Option<Vec<Group>> {
     cells.retain(|cell| !cell.is_nan());
-    cells.sort_unstable_by(f64::total_cmp);
+    cells.order();
     cells.dedup();
     let mut groups: Vec<Group> =
         spread(&cells, GROUPS).map(|&cell| (cell, Values::default())).collect();
@@ -142,7 +143,7 @@ fn is_near(points: &[Point], line: Line, precision: Precision) -> bool {
         (miss * miss).min(f64::MAX)
     };
     let mut misses: Vec<f64> = points.iter().map(miss).collect();
-    misses.sort_unstable_by(f64::total_cmp);
+    misses.order();
     let kept = &misses[..points.len() - points.len() / if points.len() < 20 { 8 } else { 4 }];
     // One group alone may use its whole allowance.
     mean(kept.iter().copied())

@@ -1,5 +1,6 @@
 //! What the numbers in a file may have been through: a transform, a change of scale, and rounding.
 
+use lagwise_core::internal::Sort;
 use lagwise_window::Stat;
 
 /// How many cells a column's precision is judged on.
@@ -111,7 +112,7 @@ pub(crate) fn deviation(values: impl IntoIterator<Item = f64>) -> f64 {
 
 pub(crate) fn median(mut values: Vec<f64>) -> f64 {
     let count = values.len();
-    let mut ranked = |rank: usize| *values.select_nth_unstable_by(rank, f64::total_cmp).1;
+    let mut ranked = |rank: usize| *values.select(rank).1;
     if count == 0 { f64::NAN } else { ranked((count - 1) / 2).midpoint(ranked(count / 2)) }
 }
 

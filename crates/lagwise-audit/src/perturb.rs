@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use lagwise_core::internal::Sort;
 use lagwise_core::{Covariate, Error, Panel, Ragged, Result, Role, Series, Version};
 use lagwise_window::{LagTable, RowKey};
 
@@ -85,7 +86,7 @@ impl<'a, B: Fn(&Panel) -> Result<LagTable>> Audit<'a, B> {
     fn new(panel: &'a Panel, build: B) -> Result<Self> {
         let table = checked(build(panel)?)?;
         let mut origins: Vec<i64> = table.keys.iter().map(|key| key.origin).collect();
-        origins.sort_unstable();
+        origins.order();
         origins.dedup();
         let tolerance = |column: ndarray::ArrayView1<'_, f64>| {
             let sizes = column.iter().filter(|value| value.is_finite()).map(|value| value.abs());

@@ -8,6 +8,7 @@ use std::ops::Range;
 use crate::numbers::{mean, sign, spread};
 use crate::shape::{Statistic, Window};
 use crate::view::{Cells, View};
+use lagwise_core::internal::Sort;
 
 /// How many of a column's rises, and as many falls, a window is scored on.
 const PROBES: usize = 48;
@@ -111,7 +112,7 @@ impl<'a> Screen<'a> {
                 shortlist.extend(statistics.iter().map(|&statistic| (statistic, window)));
             }
         }
-        shortlist.sort_unstable();
+        shortlist.order_by(Ord::cmp);
         shortlist.dedup();
         shortlist
     }
@@ -163,7 +164,7 @@ fn probes(cells: &Cells, weights: &[f64]) -> Vec<Probe> {
     let turns = by_sign.iter().flat_map(|probes| spread(probes, PROBES).enumerate());
     let mut turns: Vec<(usize, &Probe)> = turns.collect();
     // The first few must come from all over the sample too.
-    turns.sort_by_key(|(turn, _)| turn.reverse_bits());
+    turns.order_by_key(|(turn, _)| turn.reverse_bits());
     turns.into_iter().map(|(_, &probe)| probe).collect()
 }
 

@@ -32,6 +32,7 @@ pub use model::AutoModel;
 pub use profile::{ProfileAr, ProfileArModel};
 
 /// Registers the default forecaster's model and all its members' for model files.
+#[inline] // so that only the crate that calls it compiles the decoders
 pub fn register_models() {
     lagwise_classical::register_models();
     lagwise_strategies::register_models();

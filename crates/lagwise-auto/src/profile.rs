@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use lagwise_core::internal::{Sort, parallel};
 use lagwise_core::{Error, Forecast, Forecaster, Model, Panel, Point, Result, Series, Task};
 use lagwise_window::Stat;
 use lagwise_window::internal::steps_a_year;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 /// The least weights of the latest cycle that are tried. With 0, all cycles count alike.
@@ -55,11 +55,14 @@ impl Forecaster for ProfileAr {
     }
 
     fn learn(&self, history: &Panel, task: &Task) -> Result<ProfileArModel> {
-        let begun = history.par_iter().filter(|series| series.last_present().is_some());
+        let begun = Vec::from_iter(history.iter().filter(|series| series.last_present().is_some()));
         let fit = |series: Series<'_>| {
             (series.id().to_owned(), Parameters::fit(series, task.horizon, task.point))
         };
-        Ok(ProfileArModel { horizon: task.horizon, series: begun.map(fit).collect() })
+        Ok(ProfileArModel {
+            horizon: task.horizon,
+            series: parallel::map(begun, fit).into_iter().collect(),
+        })
     }
 }
 
@@ -103,7 +106,7 @@ impl Parameters {
             panel.seasons().iter().copied().chain(year.map(|year| year + usize::from(year == 364)));
         let mut periods: Vec<usize> =
             periods.filter(|&period| series.len() / 5 * 4 >= period).chain([1]).collect();
-        periods.sort_unstable();
+        periods.order();
         periods.dedup();
         let longest = periods[periods.len() - 1];
         let mut best = Self {
@@ -122,7 +125,7 @@ impl Parameters {
             let widths = SMOOTHING.map(|share| (share * period as f64) as usize);
             let mut widths = [[0, usize::from(period >= 12)], widths].concat();
             widths.retain(|&width| width <= WIDEST);
-            widths.sort_unstable();
+            widths.order();
             widths.dedup();
             for half_width in widths {
                 let smooth = smoothed(&values, half_width);

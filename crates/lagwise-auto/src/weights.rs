@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use lagwise_core::internal::Sort;
 use lagwise_core::{Forecast, Panel, Point, Series};
 
 /// How strongly the weights are held to their priors by any evidence, and more so by little.
@@ -82,7 +83,7 @@ impl Errors {
                     all.extend(rows.iter().map(|error| error / scale));
                 }
             }
-            times.sort_unstable();
+            times.order();
             times.dedup();
             let evidence =
                 if usual > 0.0 { times.len() as f64 / (horizon as f64).sqrt() } else { 0.0 };

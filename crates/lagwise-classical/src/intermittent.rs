@@ -1,6 +1,7 @@
 //! Models for demand that is zero in most periods. They skip gaps, and forecast one rate for every
 //! step.
 
+use lagwise_core::internal::Sort;
 use lagwise_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
@@ -296,7 +297,7 @@ impl Recursion for Intermittent {
     fn run(&self, &Series { values, past, .. }: &Series, horizon: usize) -> Result<Run> {
         let rate = self.rate(past, values);
         let mut sizes: Vec<_> = observed(values).filter(|&value| value != 0.0).collect();
-        sizes.sort_unstable_by(f64::total_cmp);
+        sizes.order();
         let spread = if sizes.first().is_some_and(|&smallest| smallest > 0.0) && rate > 0.0 {
             // Past sizes, as often as gives the rate; enlarged if even a demand in every period
             // falls short of it.

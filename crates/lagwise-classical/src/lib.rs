@@ -64,6 +64,7 @@ pub use prediction::Prediction;
 pub use theta::{Theta, ThetaParameters};
 
 /// Names this crate's fitted models, so that they can be saved and loaded with their type hidden.
+#[inline] // so that only the crate that calls it compiles the decoders
 pub fn register_models() {
     lagwise_core::register_model::<LocalModel>("classical");
 }

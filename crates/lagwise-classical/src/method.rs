@@ -3,6 +3,7 @@
 use std::fmt;
 
 use lagwise_core::Result;
+use lagwise_core::internal::Sort;
 
 use crate::math::statistics::observed;
 
@@ -114,7 +115,7 @@ impl<'a> Sample<'a> {
 /// The distinct periods of two steps or more, shortest first.
 pub(crate) fn in_order(periods: &[usize]) -> Vec<usize> {
     let mut periods: Vec<_> = periods.iter().copied().filter(|&period| period > 1).collect();
-    periods.sort_unstable();
+    periods.order();
     periods.dedup();
     periods
 }

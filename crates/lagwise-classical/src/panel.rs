@@ -3,9 +3,8 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use lagwise_core::internal::{Checkpoint, Cut};
+use lagwise_core::internal::{Checkpoint, Cut, Sort};
 use lagwise_core::{Error, Forecast, Model, Panel, Point, Result, Series as Source, Task};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::catalogue::AnyMethod;
@@ -64,7 +63,7 @@ impl LocalModel {
         let regressors = Regressor::of_panel(history, method.covariates())?;
         let mut last_values: Vec<_> =
             history.iter().filter_map(|series| observed(series.values()).next_back()).collect();
-        last_values.sort_unstable_by(f64::total_cmp);
+        last_values.order();
         let searches = matches!(
             method,
             AnyMethod::Ets(_) | AnyMethod::Ces(_) | AnyMethod::Arima(_) | AnyMethod::Mstl(_)
@@ -92,8 +91,11 @@ impl LocalModel {
             task.report(stage, done.fetch_add(1, Ordering::Relaxed) + 1, history.len())
                 .map(|()| fit)
         };
-        model.fits =
-            history.par_iter().map(fit).filter_map(Result::transpose).collect::<Result<_>>()?;
+        model.fits = history
+            .par_map(fit)
+            .into_iter()
+            .filter_map(Result::transpose)
+            .collect::<Result<_>>()?;
         Ok(model)
     }
 

@@ -21,22 +21,28 @@ impl Description {
 
     /// Adds a setting. A list goes in front of one that the key already has.
     pub fn with(self, key: &str, value: impl Serialize) -> Result<Self> {
-        self.with_all(std::collections::BTreeMap::from([(key, value)]))
+        Ok(self.merged(vec![(key.into(), serialised(&value)?)]))
     }
 
     /// Adds each field of a struct as a setting.
-    pub fn with_all(mut self, settings: impl Serialize) -> Result<Self> {
-        let settings = Value::serialized(&settings)
-            .map_err(|ciborium::value::Error::Custom(cause)| Error::Config(cause))?;
-        for (key, value) in settings.into_map().unwrap_or_default() {
+    pub fn with_all(self, settings: impl Serialize) -> Result<Self> {
+        Ok(self.merged(serialised(&settings)?.into_map().unwrap_or_default()))
+    }
+
+    fn merged(mut self, settings: Vec<(Value, Value)>) -> Self {
+        for (key, value) in settings {
             match (self.0.iter_mut().find(|(other, _)| *other == key), value) {
                 (Some((_, Value::Array(old))), Value::Array(new)) => drop(old.splice(..0, new)),
                 (Some((_, old)), new) => *old = new,
                 (None, new) => self.0.push((key, new)),
             }
         }
-        Ok(self)
+        self
     }
+}
+
+fn serialised(value: &impl Serialize) -> Result<Value> {
+    Value::serialized(value).map_err(|ciborium::value::Error::Custom(cause)| Error::Config(cause))
 }
 
 impl Serialize for Description {

@@ -4,8 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
+use crate::internal::{Sort, parallel};
 use crate::panel::position;
 use crate::{Clock, Error, Note, NoteKind, Panel, Ragged, Result, Series, Task, Time};
 
@@ -99,23 +98,29 @@ impl Forecast {
         task: &Task,
         fill: impl Fn(Series<'_>, &mut Slots<'_>) -> Result<()> + Sync,
     ) -> Result<Self> {
+        Self::filled(history, task, &fill)
+    }
+
+    /// Not generic, so that it is compiled once for all models.
+    fn filled(
+        history: &Panel,
+        task: &Task,
+        fill: &(dyn Fn(Series<'_>, &mut Slots<'_>) -> Result<()> + Sync),
+    ) -> Result<Self> {
         task.check(history.len())?;
         let width = task.horizon * task.levels.len();
         let mut points = vec![f64::NAN; history.len() * task.horizon];
         // Chunks cannot be empty, so with no levels each series gets one spare cell.
         let mut quantiles = vec![f64::NAN; history.len() * width.max(1)];
-        let slots = points.par_chunks_mut(task.horizon).zip(quantiles.par_chunks_mut(width.max(1)));
-        let outcomes = history.par_iter().zip(slots).map(|(series, (point, quantiles))| {
+        let slots = points.chunks_mut(task.horizon).zip(quantiles.chunks_mut(width.max(1)));
+        let outcomes = parallel::map(history.iter().zip(slots), |(series, (point, quantiles))| {
             let mut slots = Slots { point, quantiles: &mut quantiles[..width], note: None };
             fill(series, &mut slots)?;
             Ok(slots.note.map(|message| Note::new(NoteKind::Fallback, series.id(), message)))
         });
         // Gathered first, so that the error is the first series' on any number of threads.
-        let notes = outcomes
-            .filter_map(Result::transpose)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .collect::<Result<Vec<_>>>()?;
+        let notes =
+            outcomes.into_iter().filter_map(Result::transpose).collect::<Result<Vec<_>>>()?;
         quantiles.truncate(history.len() * width);
         Ok(Self::from_points(history, task.horizon, points)?
             .with_quantiles(&task.levels, quantiles)?
@@ -179,9 +184,7 @@ impl Forecast {
                 quantiles.len()
             )));
         }
-        quantiles
-            .chunks_mut(levels.len().max(1))
-            .for_each(|row| row.sort_unstable_by(f64::total_cmp));
+        quantiles.chunks_mut(levels.len().max(1)).for_each(|row| row.order());
         Ok(Self { levels: levels.to_vec(), quantiles, ..self })
     }
 
@@ -230,7 +233,7 @@ impl Forecast {
     #[must_use]
     pub fn with_notes(mut self, notes: impl IntoIterator<Item = Note>) -> Self {
         self.notes.extend(notes);
-        self.notes.sort_by(|left, right| {
+        self.notes.order_by(|left, right| {
             Panel::compare_ids(&left.id, &right.id).then(left.message.cmp(&right.message))
         });
         self.notes.dedup();

@@ -48,6 +48,7 @@ pub mod limits;
 mod live;
 mod note;
 mod number;
+mod output;
 mod panel;
 mod parts;
 mod ragged;
@@ -80,12 +81,16 @@ pub use zone::Zone;
 /// What lagwise's other crates share. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use lagwise_regress::parallel;
+    pub use lagwise_regress::sort::Sort;
+
     pub use crate::calibration::Holdout;
     pub use crate::closed::closed_phases;
     pub use crate::erased::register_migration;
     pub use crate::forecast::quantile_at;
     pub use crate::forecaster::Benchmark;
     pub use crate::live::{Cut, usual_max_gap};
+    pub use crate::output::{discard_drafts, write_whole};
     pub use crate::panel::Checkpoint;
     pub use crate::registry::{Codec, Registry};
     pub use crate::shape::Shape;

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::Time;
+use crate::internal::Sort;
 
 const NAMED_IDS: usize = 3;
 
@@ -90,7 +91,7 @@ impl Note {
             causes.entry(cause).or_insert((note, BTreeSet::new())).1.insert(&note.id);
         }
         let mut causes: Vec<_> = causes.into_values().collect();
-        causes.sort_by_key(|(_, ids)| Reverse(ids.len()));
+        causes.order_by_key(|(_, ids)| Reverse(ids.len()));
         let line = |(Self { id, message, .. }, ids): &(&Self, BTreeSet<&str>)| {
             let others = ids.iter().filter(|&other| other != id).map(|other| format!("{other:?}"));
             let others = others.take(NAMED_IDS).collect::<Vec<_>>().join(", ");

@@ -2,7 +2,6 @@
 
 use std::ops::{Index, Range};
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
@@ -131,14 +130,6 @@ impl<T> Ragged<T> {
             rest = later;
             slice
         })
-    }
-}
-
-impl<T: Send> Ragged<T> {
-    /// The slices in order, to change in place and in parallel.
-    #[doc(hidden)]
-    pub fn par_iter_mut(&mut self) -> impl IndexedParallelIterator<Item = &mut [T]> {
-        self.iter_mut().collect::<Vec<_>>().into_par_iter()
     }
 }
 

@@ -14,9 +14,8 @@
 use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
-use rayon::prelude::*;
-
 use crate::Panel;
+use crate::internal::{Sort, parallel};
 
 /// Periods of the calendar, which need less evidence than others, and two cycles in place of four.
 const USUAL_PERIODS: [usize; 17] =
@@ -36,12 +35,12 @@ pub fn of_panel(panel: &Panel) -> Vec<usize> {
     let tails: Vec<_> = tails.into_iter().filter(|tail| tail.len() > 8).collect();
     let values: usize = tails.iter().map(|tail| tail.len()).sum();
     let count = (VALUES_READ * tails.len() / values.max(1)).clamp(16, 200).min(tails.len());
-    let sample = (0..count).into_par_iter().map(|rank| tails[rank * tails.len() / count]);
+    let sample = (0..count).map(|rank| tails[rank * tails.len() / count]);
     // Chance findings scatter over the periods, so a vote needs less evidence than a lone series.
     let leniency = (count as f64).ln().min(3.0);
     let quorum = 0.1 * count as f64 + 0.5 * (count as f64).sqrt();
     let mut votes = BTreeMap::new();
-    for period in sample.flat_map_iter(|tail| search(tail, leniency)).collect::<Vec<_>>() {
+    for period in parallel::map(sample, |tail| search(tail, leniency)).concat() {
         *votes.entry(period).or_insert(0.0) += 1.0;
     }
     merged(
@@ -75,7 +74,7 @@ fn search(values: &[f64], leniency: f64) -> Vec<usize> {
             .iter()
             .map(|&(period, hurdle)| (period, evidence(&changes, period, &found, floor) - hurdle));
         let mut passed: Vec<_> = margins.filter(|&(_, margin)| margin > 0.0).collect();
-        passed.sort_by(|left, right| right.1.total_cmp(&left.1));
+        passed.order_by(|left, right| right.1.total_cmp(&left.1));
         let Some(&(clearest, _)) = passed.first() else { break };
         // Two years of months share one year's harmonics, and must earn their place with their own.
         let divides = |&period: &usize| {
@@ -110,7 +109,7 @@ fn changes(values: &[f64]) -> Vec<f64> {
         return Vec::new();
     }
     let rank = (sizes.len() - 1) * 9 / 10;
-    let large = *sizes.select_nth_unstable_by(rank, f64::total_cmp).1;
+    let large = *sizes.select(rank).1;
     changes.iter_mut().for_each(|change| *change = (*change / large).clamp(-4.0, 4.0));
     remove_pattern(&mut changes, 1);
     // What is left of a straight line is only rounding.
@@ -178,7 +177,7 @@ fn remove_pattern(changes: &mut [f64], period: usize) {
 /// Joins periods that are harmonics of one season, as 4 and 6 are of 12, but keeps a day apart
 /// from its week.
 fn merged(mut periods: Vec<usize>) -> Vec<usize> {
-    periods.sort_unstable();
+    periods.order();
     for longer in 1..periods.len() {
         for shorter in 0..longer {
             let (short, long) = (periods[shorter], periods[longer]);

@@ -2,6 +2,7 @@
 
 use std::f64::consts::LN_2;
 
+use crate::internal::Sort;
 use serde::{Deserialize, Serialize};
 
 /// Quantiles are kept at the log-odds `-REACH, -REACH + SPACING, ..., REACH`: down to 1 in a million.
@@ -31,7 +32,7 @@ impl Shape {
     /// The shape of finite `errors`, which are worth `evidence` independent ones. With none, it is
     /// a logistic distribution with a mean absolute value of 1 and heavier tails.
     pub fn fit(mut errors: Vec<f64>, evidence: f64) -> Self {
-        errors.sort_unstable_by(f64::total_cmp);
+        errors.order();
         let evidence = evidence.min(errors.len() as f64);
         let size = typical_size(&errors);
         let mirrored: Vec<f64> = errors.iter().rev().map(|error| -error).collect();
@@ -87,7 +88,7 @@ impl From<Shape> for Vec<f64> {
 fn typical_size(errors: &[f64]) -> f64 {
     let mut sizes: Vec<f64> = errors.iter().map(|error| error.abs()).collect();
     let Some(last) = sizes.len().checked_sub(1) else { return 1.0 };
-    let most = *sizes.select_nth_unstable_by(last - last / 50, f64::total_cmp).1;
+    let most = *sizes.select(last - last / 50).1;
     errors.iter().map(|error| error.abs().min(most)).sum::<f64>() / errors.len() as f64
 }
 

@@ -4,9 +4,9 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::internal::{Sort, parallel};
 use crate::{Error, Result, limits};
 
 /// What the point forecast estimates.
@@ -80,7 +80,7 @@ impl Task {
     /// Asks for these quantiles too, given in any order.
     pub fn quantiles(self, levels: impl IntoIterator<Item = f64>) -> Self {
         let mut levels: Vec<f64> = levels.into_iter().collect();
-        levels.sort_by(f64::total_cmp);
+        levels.order();
         levels.dedup();
         Self { levels, ..self }
     }
@@ -176,10 +176,7 @@ impl Task {
     ) -> Result<Vec<T>> {
         let threads = rayon::current_num_threads();
         let piece = |index| self.report(stage, index, count).and_then(|()| work(index));
-        let batch = |start: usize| {
-            (start..count.min(start + threads)).into_par_iter().map(piece).collect::<Vec<_>>()
-        };
-        (0..count).step_by(threads).flat_map(batch).collect()
+        parallel::spans(count, threads).flat_map(|batch| parallel::map(batch, piece)).collect()
     }
 
     /// Checks the horizon and the levels, and that a forecast of so many series is within the limits.

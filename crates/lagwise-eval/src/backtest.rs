@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use lagwise_classical::{Naive, SeasonalNaive};
-use lagwise_core::internal::Benchmark;
+use lagwise_core::internal::{Benchmark, parallel};
 use lagwise_core::{AnyForecaster, Error, Forecast, Forecaster, Panel, Result, Task, limits};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{Comparison, Evaluation, Fold};
@@ -120,8 +119,8 @@ impl Backtest {
         for wave in fits.chunks(at_once) {
             task.report("folds", folds.len(), self.folds)?;
             let outcomes =
-                wave.par_iter().map(|folds| self.fit_once(model, panel, task, folds.clone()));
-            for outcome in outcomes.collect::<Vec<_>>() {
+                parallel::map(wave, |folds| self.fit_once(model, panel, task, folds.clone()));
+            for outcome in outcomes {
                 folds.extend(outcome?);
             }
         }

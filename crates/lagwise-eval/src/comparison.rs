@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use lagwise_core::internal::parallel;
 use lagwise_core::{Alignment, Panel, Point, Task};
-use rayon::prelude::*;
 
 use crate::table::figure;
 use crate::{Backtest, DieboldMariano, Evaluation, Metric, Row, Score, ScoreTable};
@@ -141,8 +141,7 @@ impl Comparison {
         table.notes.push(self.description.clone());
         let mut left_out = Vec::new();
         for metric in metrics {
-            let scores: Vec<Score> =
-                self.models.par_iter().map(|model| model.score(metric)).collect();
+            let scores: Vec<Score> = parallel::map(&self.models, |model| model.score(metric));
             table.push_column(metric.to_string(), scores.iter().map(|score| figure(score.value)));
             let counts = || scores.iter().map(|score| score.undefined);
             match (counts().min().unwrap_or(0), counts().max().unwrap_or(0)) {
@@ -156,7 +155,7 @@ impl Comparison {
                 Some(..0.001) => "<0.001".into(),
                 p_value => figure(p_value),
             };
-            let p_values: Vec<String> = self.models.par_iter().map(p_value).collect();
+            let p_values: Vec<String> = parallel::map(&self.models, p_value);
             table.push_column(format!("p vs {}", benchmark.name), p_values.into_iter());
         }
         table.notes.push("p is from a Diebold-Mariano test: under 0.05, the difference is unlikely to be chance.".into());

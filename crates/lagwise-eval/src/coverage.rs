@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::iter;
 
+use lagwise_core::internal::Sort;
 use lagwise_core::{Clock, Unit};
 
 use crate::metric::Tally;
@@ -102,7 +103,7 @@ impl Evaluation {
 
     fn coverage_by_level(&self) -> ScoreTable {
         let mut sorted: Vec<f64> = self.rows().map(|row| row.forecast).collect();
-        sorted.sort_unstable_by(f64::total_cmp);
+        sorted.order();
         let edges: Vec<f64> =
             (0..=SHARES).map(|share| sorted[share * (sorted.len() - 1) / SHARES]).collect();
         let share = |row: &Row<'_>| edges[1..SHARES].partition_point(|&edge| edge < row.forecast);

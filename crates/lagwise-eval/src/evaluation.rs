@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::{fmt, iter};
 
+use lagwise_core::internal::Sort;
 use lagwise_core::{Error, Forecast, Panel, Result};
 
 use crate::metric::Tally;
@@ -77,7 +78,7 @@ impl Evaluation {
         }
         let mut scores: Vec<_> =
             tallies.into_iter().map(|(id, tally)| (id, metric.finish(tally))).collect();
-        scores.sort_unstable_by(|left, right| Panel::compare_ids(left.0, right.0));
+        scores.order_by(|left, right| Panel::compare_ids(left.0, right.0));
         scores
     }
 

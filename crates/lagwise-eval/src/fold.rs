@@ -2,8 +2,8 @@
 
 use std::mem::discriminant;
 
+use lagwise_core::internal::parallel;
 use lagwise_core::{Error, Forecast, Panel, Result, Series};
-use rayon::prelude::*;
 
 /// One forecast of one series at one time, with its outcome.
 #[derive(Debug, Clone, Copy)]
@@ -109,8 +109,7 @@ impl Fold {
                 actual: rows.ticks.iter().map(|&tick| future.value_at(tick)).collect(),
             })
         };
-        let outcomes: Vec<Result<Outcome>> =
-            (0..forecast.ids().len()).into_par_iter().map(outcome).collect();
+        let outcomes: Vec<Result<Outcome>> = parallel::map(0..forecast.ids().len(), outcome);
         Ok(Self {
             outcomes: outcomes.into_iter().collect::<Result<_>>()?,
             forecast,

@@ -45,6 +45,7 @@ pub use table::ScoreTable;
 pub use tuned::{Trial, Tuned, TunedModel};
 
 /// Lets this crate's models be saved and loaded. The models that they wrap must be registered too.
+#[inline] // so that only the crate that calls it compiles the decoders
 pub fn register_models() {
     lagwise_core::register_model::<ConformalModel>("conformal");
     lagwise_core::register_model::<TunedModel>("tuned");

@@ -1,7 +1,7 @@
 //! Times of the day or week that never had a value, and are therefore closed.
 
+use lagwise_core::internal::{Sort, parallel};
 use lagwise_core::{Clock, Forecast, Panel, Series, Unit};
-use rayon::prelude::*;
 
 use crate::{Gaps, Reader};
 
@@ -40,7 +40,7 @@ impl<'a> ClosedTimes<'a> {
                 let a_day =
                     history.clock().seasons().and_then(|all| all.first().copied()).unwrap_or(week);
                 let own = |index| Some((index, closed_in(history.series(index), week, a_day)?));
-                (0..history.len()).into_par_iter().filter_map(own).collect()
+                parallel::map(0..history.len(), own).into_iter().flatten().collect()
             });
         Self { history, weeks: weeks.unwrap_or_default() }
     }
@@ -94,7 +94,7 @@ fn closed_in(series: Series<'_>, week: usize, a_day: usize) -> Option<Vec<bool>>
         }
         steps.push(step);
     }
-    steps.sort_unstable();
+    steps.order();
     steps.dedup();
     steps.first()?;
     let closed = Tally::new(&steps, week).closed(CHANCE_IN_A_SERIES, a_day);

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use lagwise_core::internal::Sort;
 use lagwise_core::{Clock, Forecast, Parts};
 
 use crate::csv::Want;
@@ -74,7 +75,7 @@ impl Frame {
             .zip(0..)
             .filter_map(|(name, column)| Some((level(name)?, column)))
             .collect();
-        columns.sort_by(|left, right| left.0.total_cmp(&right.0));
+        columns.order_by(|left, right| left.0.total_cmp(&right.0));
         columns.dedup_by_key(|column| column.0);
         columns
     }

@@ -56,7 +56,9 @@ pub use every::Every;
 pub use forecast::{quantile_name, write_forecast};
 pub use frame::{Column, Frame, Text, Times, is_index};
 pub use input::Input;
-pub use output::{discard_drafts, write_output};
+#[doc(inline)]
+pub use lagwise_core::internal::discard_drafts;
+pub use output::write_output;
 #[doc(hidden)]
 pub use panel::points::Points;
 pub use paths::write_paths;
@@ -64,3 +66,6 @@ pub use reader::{Aggregate, Gaps, Reader, read_frame, read_panel};
 pub use summary::Summary;
 #[cfg(feature = "arrow")]
 pub use {arrow_array, arrow_schema};
+
+/// The rows that a thread takes at a time, where each costs only nanoseconds.
+const ROWS_A_TASK: usize = 1 << 16;

@@ -1,5 +1,6 @@
 //! A series whose expected values come from a fitted forecaster.
 
+use lagwise_core::internal::Sort;
 use lagwise_core::{Clock, Fitted, Model, Panel, Ragged, Result, Series};
 use serde::{Deserialize, Serialize};
 
@@ -147,7 +148,7 @@ impl Replay {
     fn learn(self, series: Series<'_>, rules: &Rules) -> Option<(Follower, Judge)> {
         self.trials.get(FEWEST_VALUES / 4).filter(|_| is_warm(series, rules))?;
         let median = |mut errors: Vec<f64>| {
-            errors.sort_unstable_by(f64::total_cmp);
+            errors.order();
             errors.get(errors.len() / 2).copied().unwrap_or(f64::NAN)
         };
         let first = median(self.trials.iter().map(Trial::error).collect());

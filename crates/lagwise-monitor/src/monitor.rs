@@ -8,6 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
+use lagwise_core::internal::Sort;
 use lagwise_core::{Clock, Error, Fitted, Forecast, Model, Panel, Result, Time, limits};
 
 use crate::cursor::{Cursor, tick_of, time_like};
@@ -250,7 +251,7 @@ impl Monitor {
             self.count.fetch_sub(idle.len(), Relaxed);
             expired.extend(idle);
         }
-        expired.sort_by(|left, right| Panel::compare_ids(left, right));
+        expired.order_by(|left, right| Panel::compare_ids(left, right));
         expired
     }
 
@@ -316,7 +317,7 @@ impl Monitor {
     pub fn ids(&self) -> Vec<String> {
         let of_shard = |shard| Vec::from_iter(lock(shard).tracks.keys().map(ToString::to_string));
         let mut ids: Vec<String> = self.shards.iter().flat_map(of_shard).collect();
-        ids.sort_by(|left, right| Panel::compare_ids(left, right));
+        ids.order_by(|left, right| Panel::compare_ids(left, right));
         ids
     }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use lagwise_core::internal::Sort;
 use lagwise_core::{NoteKind, Panel, Result, Time};
 use lagwise_prepare::Interventions;
 
@@ -47,7 +48,7 @@ pub struct Change {
 pub fn changes(history: &Panel) -> Result<Vec<Change>> {
     let (history, mut changes) = (history.settled(), Vec::new());
     for (series, mut effects) in history.iter().zip(Interventions::default().effects(&history)) {
-        effects.sort_by_key(|&(_, positions, _)| positions);
+        effects.order_by_key(|&(_, positions, _)| positions);
         for (kind, positions, size) in effects {
             let kind = match kind {
                 NoteKind::Spike => ChangeKind::Spike,

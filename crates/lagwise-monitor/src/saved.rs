@@ -1,5 +1,6 @@
 //! A monitor's whole state, for serde.
 
+use lagwise_core::internal::Sort;
 use lagwise_core::{Clock, Error, Fitted, Panel};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
@@ -22,7 +23,7 @@ impl Serialize for Monitor {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let shards: Vec<_> = self.shards.iter().map(lock).collect();
         let mut series: Vec<_> = shards.iter().flat_map(|shard| &shard.tracks).collect();
-        series.sort_by(|left, right| Panel::compare_ids(left.0, right.0));
+        series.order_by(|left, right| Panel::compare_ids(left.0, right.0));
         let parts: Vec<_> = shards.iter().flat_map(|shard| &shard.fitted).collect();
         let fitted = parts.first().map(|first| first.joined(&parts));
         let (settings, clock) = (self.settings().clone(), self.clock().clone());

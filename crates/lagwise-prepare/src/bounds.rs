@@ -3,7 +3,6 @@
 use std::sync::OnceLock;
 
 use lagwise_core::{Bounds, Forecast, Note, NoteKind, Panel, Result, Series, SeriesForecast, Task};
-use rayon::prelude::*;
 
 use crate::robust::range;
 use crate::{Prepared, Stage};
@@ -74,7 +73,7 @@ pub(crate) fn bounded<'a>(
             bounds
         };
         // It is filled outside the lock, since a thread that waits for the others may be given this work again.
-        let fresh = known.get().is_none().then(|| history.par_iter().map(of_series).collect());
+        let fresh = known.get().is_none().then(|| history.par_map(of_series));
         let bounds = known.get_or_init(|| fresh.unwrap_or_default());
         let note = |(rows, bounds): (SeriesForecast<'_>, &Vec<Bounds>)| {
             let steps = bounds.iter().zip(rows.point).zip(rows.ticks);

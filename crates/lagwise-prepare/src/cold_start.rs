@@ -1,9 +1,9 @@
 //! A history for series that have none yet.
 
+use lagwise_core::internal::parallel;
 use lagwise_core::{
     Alignment, Covariate, Error, Note, NoteKind, Panel, Ragged, Result, Role, Series, Task,
 };
-use rayon::prelude::*;
 
 use crate::{AnyStage, LearnRest, Prepared, Stage};
 
@@ -49,12 +49,9 @@ fn with_borrowed_history(panel: &Panel) -> Result<Prepared<'static>> {
         statics.map(|covariate| (covariate, range(covariate, &established))).collect();
     let is_shared = panel.alignment() == Alignment::Shared;
     let levels: Vec<f64> = panel.iter().map(level).collect();
-    let loans: Vec<Loan<'_>> = new
-        .par_iter()
-        .map(|&series| {
-            Loan::new(series, typical(&nearest(series, &established, &statics), &levels), is_shared)
-        })
-        .collect();
+    let loans: Vec<Loan<'_>> = parallel::map(&new, |&series| {
+        Loan::new(series, typical(&nearest(series, &established, &statics), &levels), is_shared)
+    });
 
     let lent = |column: Option<&Covariate>| {
         loans.iter().map(|loan| loan.values(column)).collect::<Ragged<f64>>()

@@ -4,7 +4,6 @@
 //! effects in this sense, so the model and every member of a blend see only the regular part.
 
 use lagwise_core::{Note, Panel, Series, Task, Time};
-use rayon::prelude::*;
 
 use crate::Prepared;
 
@@ -73,7 +72,7 @@ pub(crate) fn take_off<'a>(
         (series.values().iter().zip(&totals).map(regular).collect(), (ahead, notes))
     };
     let (regular, (ahead, notes)): (Vec<Vec<f64>>, (Vec<_>, Vec<_>)) =
-        history.par_iter().map(split).unzip();
+        history.par_map(split).into_iter().unzip();
     let notes = notes.into_iter().flatten();
     if ahead.iter().all(Vec::is_empty) {
         return Prepared::new(history.clone()).with_notes(notes);

@@ -50,3 +50,9 @@ pub use staged::{Staged, StagedModel, Transformed, WithStage};
 pub use transform::FittedTransform;
 pub use transform::Transform;
 pub use trend::Trend;
+
+/// Lets a model with stages be saved and loaded.
+#[inline] // so that only the crate that calls it compiles the decoders
+pub fn register_models() {
+    lagwise_core::register_model::<StagedModel>("staged");
+}

@@ -4,7 +4,6 @@ use std::sync::OnceLock;
 
 use lagwise_core::internal::closed_phases;
 use lagwise_core::{Bounds, Forecast, Note, NoteKind, Panel, Result, Role, Series, Task};
-use rayon::prelude::*;
 
 use crate::bounds::bounded;
 use crate::robust::{median, noise, range};
@@ -148,7 +147,7 @@ fn kept_in_course(
         };
         (new != old).then(|| (new, Note::new(NoteKind::Bounded, series.id(), message)))
     };
-    let changes: Vec<Option<(Vec<f64>, Note)>> = history.par_iter().map(of_series).collect();
+    let changes: Vec<Option<(Vec<f64>, Note)>> = history.par_map(of_series);
     let changed = forecast.map_points(|series, step, point| {
         changes[series].as_ref().map_or(point, |(new, _)| new[step])
     });

@@ -1,5 +1,7 @@
 //! Robust statistics, and the one score by which every effect is kept or dropped.
 
+use lagwise_core::internal::Sort;
+
 /// The 90th percentile of the absolute value of a standard normal variable.
 const NORMAL_Q90: f64 = 1.645;
 
@@ -23,7 +25,7 @@ pub(crate) fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64
     let mut values: Vec<f64> = values.into_iter().filter(|value| value.is_finite()).collect();
     let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
     let rank = share * last as f64;
-    let (_, &mut below, above) = values.select_nth_unstable_by(rank as usize, f64::total_cmp);
+    let (_, &mut below, above) = values.select(rank as usize);
     match rank.fract() {
         0.0 => below,
         part => below + part * (above.iter().copied().fold(f64::INFINITY, f64::min) - below),
@@ -69,7 +71,7 @@ pub(crate) fn running_median(values: &[f64], half: usize) -> Vec<f64> {
     let present: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
     let width = (2 * half + 1).min(present.len());
     let (mut window, mut at) = (present[..width].to_vec(), 0);
-    window.sort_unstable_by(f64::total_cmp);
+    window.order();
     let median_at = |value: &f64| {
         if !value.is_nan() && at > half && at + half < present.len() {
             // Counting has no branch to mispredict, and the windows are short.

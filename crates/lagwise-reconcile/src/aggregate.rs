@@ -1,7 +1,7 @@
 //! The aggregates' histories and covariates, from their leaves'.
 
+use lagwise_core::internal::{Sort, parallel};
 use lagwise_core::{Covariate, Error, Panel, Ragged, Result, Role, Series, Version, limits};
-use rayon::prelude::*;
 
 use crate::Hierarchy;
 
@@ -57,7 +57,7 @@ fn for_each<'a, T: Send>(
     groups: &[Group<'a>],
     make: impl Fn(&Group<'a>) -> Vec<T> + Sync,
 ) -> Ragged<T> {
-    groups.par_iter().map(&make).collect::<Vec<_>>().into_iter().collect()
+    parallel::map(groups, make).into_iter().collect()
 }
 
 impl<'a> Group<'a> {
@@ -114,7 +114,7 @@ impl<'a> Group<'a> {
         let mut all: Vec<Version> =
             self.members.iter().flat_map(|(_, leaf)| leaf.versions(column)).copied().collect();
         let key = |version: &Version| (version.tick, version.issued);
-        all.sort_by_key(key);
+        all.order_by_key(key);
         let mean = |alike: &[Version]| {
             let sum: f64 = alike.iter().map(|version| version.value).sum();
             Version { value: sum / alike.len() as f64, ..alike[0] }

@@ -1,6 +1,7 @@
 //! The covariance of the base forecasts' errors, as MinT's methods estimate it.
 
 use lagwise_core::Result;
+use lagwise_core::internal::Sort;
 use ndarray::{Array2, ArrayView1, Axis};
 
 use crate::Hierarchy;
@@ -119,7 +120,7 @@ fn completed(hierarchy: &Hierarchy, variances: Vec<f64>) -> Vec<f64> {
     let sizes = Covariance::structural(hierarchy).own;
     let known = variances.iter().zip(&sizes).filter(|(variance, _)| **variance > 0.0);
     let mut per_leaf: Vec<f64> = known.map(|(variance, size)| variance / size).collect();
-    per_leaf.sort_by(f64::total_cmp);
+    per_leaf.order();
     let Some((&least, &typical)) = per_leaf.first().zip(per_leaf.get(per_leaf.len() / 2)) else {
         return sizes;
     };

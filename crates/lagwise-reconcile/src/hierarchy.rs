@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use lagwise_core::internal::Sort;
 use lagwise_core::{Error, Panel, Result, limits};
 use lagwise_eval::{Evaluation, ScoreTable};
 use serde::{Deserialize, Serialize};
@@ -40,7 +41,7 @@ impl Hierarchy {
         if ids.is_empty() {
             return Err(Error::Data("the hierarchy has no series".into()));
         }
-        ids.sort_by(|left, right| Panel::compare_ids(left, right));
+        ids.order_by(|left, right| Panel::compare_ids(left, right));
         let lists = vec![Vec::new(); ids.len()];
         let mut hierarchy =
             Self { ids, parents: lists.clone(), children: lists.clone(), leaves: lists };

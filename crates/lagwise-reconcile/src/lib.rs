@@ -36,6 +36,7 @@ pub use split::Proportions;
 pub use wrapper::{Reconciled, ReconciledModel};
 
 /// Lets this crate's models be saved and loaded. The wrapped model's type must be registered too.
+#[inline] // so that only the crate that calls it compiles the decoders
 pub fn register_models() {
     lagwise_core::register_model::<ReconciledModel>("reconciled");
 }

@@ -4,10 +4,10 @@
 //! coupled only if they have a leaf in common, so their system is sparse, and eliminating the
 //! smallest first keeps it so: a tree gains no entry at all. The factors then form a small dense one.
 
+use lagwise_core::internal::{Sort, parallel};
 use lagwise_core::{Error, Result};
 use lagwise_regress::linalg::Symmetric;
 use ndarray::{Array1, Array2, ArrayView1, Axis, aview1};
-use rayon::prelude::*;
 
 use crate::Hierarchy;
 use crate::covariance::Covariance;
@@ -40,7 +40,7 @@ impl<'a> Mint<'a> {
     pub(crate) fn new(hierarchy: &'a Hierarchy, covariance: Covariance) -> Self {
         let mut aggregates: Vec<usize> =
             (0..hierarchy.len()).filter(|&node| !hierarchy.is_leaf(node)).collect();
-        aggregates.sort_by_key(|&node| hierarchy.leaves(node).len());
+        aggregates.order_by_key(|&node| hierarchy.leaves(node).len());
         let mut above = vec![Vec::new(); hierarchy.len()];
         for (place, &node) in aggregates.iter().enumerate() {
             hierarchy.leaves(node).iter().for_each(|&leaf| above[leaf].push(place));
@@ -56,7 +56,7 @@ impl<'a> Mint<'a> {
             *values = if non_negative { self.hold_negative(values, wanted)? } else { wanted };
             Ok(())
         };
-        times.par_iter_mut().map(reconcile).collect::<Vec<_>>().into_iter().collect()
+        parallel::map(times, reconcile).into_iter().collect()
     }
 
     fn system(&self, is_held: Vec<bool>) -> Result<System> {

@@ -39,9 +39,13 @@ pub mod linalg;
 #[cfg(feature = "linear")]
 mod linear;
 mod nearby;
+#[doc(hidden)]
+pub mod parallel;
 mod regressor;
 #[cfg(feature = "linear")]
 mod sample;
+#[doc(hidden)]
+pub mod sort;
 #[cfg(feature = "linear")]
 mod standardise;
 mod table;

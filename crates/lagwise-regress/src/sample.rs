@@ -1,5 +1,6 @@
 //! The rows that take part in a fit, and passes over them that any number of threads repeat exactly.
 
+use crate::parallel;
 use std::ops::Range;
 
 /// Rows are read this many at a time, which keeps a block of a wide table in the cache.
@@ -45,7 +46,7 @@ pub(crate) fn reduce<T: Send>(
         return map(span);
     }
     let middle = span.start + span.len() / 2;
-    let (left, right) = rayon::join(
+    let (left, right) = parallel::join(
         || reduce(span.start..middle, shard, map, merge),
         || reduce(middle..span.end, shard, map, merge),
     );

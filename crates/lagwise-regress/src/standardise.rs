@@ -4,6 +4,7 @@ use ndarray::{Array1, Array2, ArrayView1, Zip};
 use serde::{Deserialize, Serialize};
 
 use crate::sample::{SHARD, Sample, reduce};
+use crate::sort::Sort;
 use crate::{Error, Matrix, Result, Table};
 
 /// The most columns. The work grows with their square, and that of a linear fit with their cube.
@@ -207,7 +208,7 @@ fn stand_ins(block: &Array2<f64>, mut columns: Vec<usize>) -> Vec<StandIn> {
     let variances = values.pow2().t().dot(&present) / &counts - means.pow2();
     let covariances = values.t().dot(&values) / &counts - &means * &means.t();
     let filled: Array1<f64> = counts.diag().to_owned();
-    columns.sort_by(|&left, &right| filled[right].total_cmp(&filled[left]));
+    columns.order_by(|&left, &right| filled[right].total_cmp(&filled[left]));
     let choose = |(rank, &column): (usize, &usize)| {
         let mut best = (0.0, StandIn { column, source: None, slope: 0.0, offset: 0.0 });
         for &source in &columns[..rank] {

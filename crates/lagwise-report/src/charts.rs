@@ -1,5 +1,6 @@
 //! Plots of forecasts, backtests and models.
 
+use lagwise_core::internal::Sort;
 use lagwise_core::{Clock, Explanation, Forecast, Note, NoteKind, Parts, Series, SeriesForecast};
 use lagwise_eval::{Comparison, Evaluation, Metric, Score};
 
@@ -44,7 +45,7 @@ impl Plot {
         let size =
             |values: &[f64]| values.iter().fold(0.0, |most: f64, value| most.max(value.abs()));
         own.retain(|(_, values)| size(values) > 1e-9 * level.abs());
-        own.sort_by(|left, right| size(right.1).total_cmp(&size(left.1)));
+        own.order_by(|left, right| size(right.1).total_cmp(&size(left.1)));
         let plot =
             Self::new(format!("{id}: level {}, plus", rounded(level))).clock(forecast.clock());
         own.into_iter().take(MOST_PARTS).fold(plot, |plot, (name, values)| {
@@ -148,7 +149,7 @@ fn intervention(series: Series<'_>, note: &Note) -> Option<(&'static str, Vec<us
     let position = |&time| series.position(series.panel().clock().tick(time).ok()?);
     let mut positions: Vec<usize> =
         note.times.iter().filter_map(position).filter(|&at| at < series.len()).collect();
-    positions.sort_unstable();
+    positions.order();
     let (&first, &last) = positions.first().zip(positions.last())?;
     match note.kind {
         NoteKind::Spike => Some(("spike", positions)),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use lagwise_core::internal::Sort;
 use lagwise_core::{Error, Panel, Point, Result, Task};
 use lagwise_prepare::Stages;
 use lagwise_regress::hash::mix;
@@ -155,6 +156,6 @@ pub(crate) fn pooled_shares(
 
 fn largest_first(amounts: impl Iterator<Item = (String, f64)>) -> Vec<(String, f64)> {
     let mut amounts: Vec<_> = amounts.collect();
-    amounts.sort_by(|left, right| right.1.total_cmp(&left.1));
+    amounts.order_by(|left, right| right.1.total_cmp(&left.1));
     amounts
 }

@@ -57,9 +57,10 @@ pub mod internal {
 }
 
 /// Registers this crate's models, stages around any model, and the linear learner for model files.
+#[inline] // so that only the crate that calls it compiles the decoders
 pub fn register_models() {
     lagwise_core::register_model::<TabularModel>("tabular");
     lagwise_core::register_model::<EnsembleModel>("ensemble");
-    lagwise_core::register_model::<lagwise_prepare::StagedModel>("staged");
+    lagwise_prepare::register_models();
     register_predictor::<lagwise_regress::LinearModel>("linear");
 }

@@ -1,6 +1,7 @@
 //! What is done to the rows of a training table.
 
 use lagwise_core::Series;
+use lagwise_core::internal::Sort;
 use lagwise_window::internal::Scaling;
 use lagwise_window::{Scale, Stat};
 use ndarray::Array2;
@@ -93,7 +94,7 @@ pub(crate) fn clip_targets(values: &mut Array2<f64>, may_be_foreseen: bool) {
         values.iter().map(|value| value.abs()).filter(|&size| size > 0.0).collect();
     if !sizes.is_empty() {
         let rank = sizes.len() * percent / 100;
-        let bound = times * *sizes.select_nth_unstable_by(rank, f64::total_cmp).1;
+        let bound = times * *sizes.select(rank).1;
         values.mapv_inplace(|value| value.clamp(-bound, bound));
     }
 }

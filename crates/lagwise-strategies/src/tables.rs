@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use lagwise_classical::SeasonalNaive;
+use lagwise_core::internal::parallel;
 use lagwise_core::{
     Error, Forecast, Forecaster, Model, Note, NoteKind, Panel, Result, Series, Task,
 };
 use lagwise_regress::Predictor;
 use lagwise_window::internal::{Binding, RowId, Scaling, Walker};
 use ndarray::ArrayView2;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::job::Job;
@@ -189,10 +189,10 @@ impl Tables {
             Strategy::Pooled => (ROWS_A_BATCH / steps).min(SERIES_A_BATCH),
             _ => SERIES_A_BATCH.min(members.len().div_ceil(rayon::current_num_threads())),
         };
-        let batches = members
-            .par_chunks(batch.max(1))
-            .map(|batch| self.forecast_batch(&binding, batch, steps));
-        let batches = batches.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
+        let batches = parallel::map(members.chunks(batch.max(1)), |batch| {
+            self.forecast_batch(&binding, batch, steps)
+        });
+        let batches = batches.into_iter().collect::<Result<Vec<_>>>()?;
         let mut points = vec![f64::NAN; history.len() * steps];
         for ((series, _), forecast) in
             members.iter().zip(batches.iter().flat_map(|points| points.chunks(steps)))

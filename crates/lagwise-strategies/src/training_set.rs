@@ -1,10 +1,10 @@
 //! The training rows of one table.
 
+use lagwise_core::internal::{Sort, parallel};
 use lagwise_core::{Error, Panel, Ragged, Result, Role, Series, limits};
 use lagwise_window::Scale;
 use lagwise_window::internal::{Binding, RowId, Scaling, Walker};
 use ndarray::ArrayView2;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Plan;
@@ -62,7 +62,7 @@ impl TrainingSet {
                 start += owner.1;
             }
         }
-        runs.sort_by(|left, right| Panel::compare_ids(&left.0.0, &right.0.0));
+        runs.order_by(|left, right| Panel::compare_ids(&left.0.0, &right.0.0));
         let mut whole = Self { width, outputs, ..Self::default() };
         for (owner, part, rows) in runs {
             whole.cells.extend(&part.cells[rows.start * width..rows.end * width]);
@@ -89,7 +89,7 @@ impl TrainingSet {
         block: Block<'_>,
     ) -> Result<Self> {
         let chosen: Vec<Vec<RowId>> =
-            series.par_iter().map(|&series| choose(plan, job, series, block)).collect();
+            parallel::map(series, |&series| choose(plan, job, series, block));
         let runs = series.iter().zip(&chosen).flat_map(|(&series, rows)| {
             rows.chunks(Walker::run_length(rows.len())).map(move |run| (series, run))
         });
@@ -110,8 +110,9 @@ impl TrainingSet {
             Ragged::blank(lengths(1)),
         );
         weights.values_mut().fill(1.0);
-        let parts = (&runs, cells.par_iter_mut(), targets.par_iter_mut(), weights.par_iter_mut());
-        let filled = parts.into_par_iter().map(|(&(series, rows), cells, targets, weights)| {
+        let parts =
+            runs.iter().zip(cells.iter_mut()).zip(targets.iter_mut().zip(weights.iter_mut()));
+        let filled = parallel::map(parts, |((&(series, rows), cells), (targets, weights))| {
             let actual =
                 |position: usize| series.values().get(position).copied().unwrap_or(f64::NAN);
             let mut scalings = vec![Scaling::IDENTITY; targets.len()];
@@ -135,7 +136,7 @@ impl TrainingSet {
             }
             weigh(plan, series, rows, weights)
         });
-        filled.collect::<Vec<_>>().into_iter().collect::<Result<()>>()?;
+        filled.into_iter().collect::<Result<()>>()?;
         let owners = series.iter().zip(&chosen).filter(|(_, rows)| !rows.is_empty());
         let owners = owners.map(|(series, rows)| (series.id().to_owned(), rows.len())).collect();
         let (cells, targets, weights) =

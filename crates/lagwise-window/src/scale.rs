@@ -1,5 +1,6 @@
 //! Scaling by the level at each origin.
 
+use lagwise_core::internal::Sort;
 use lagwise_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
@@ -173,7 +174,7 @@ impl Scaler {
         let mean = quarters.into_iter().fold(Total::EMPTY, Total::then).mean();
         // One spike or level shift reaches at most two quarters, and must not set the scale.
         let mut means = quarters.map(|quarter| quarter.mean().max(0.0));
-        means.sort_unstable_by(f64::total_cmp);
+        means.order();
         let recent = if means[1] > 0.0 { mean.min(3.0 * means[1]) } else { mean };
         self.or_lifetime(recent, history.len(), change(1))
     }

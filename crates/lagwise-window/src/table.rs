@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use lagwise_core::internal::parallel;
 use lagwise_core::{Error, Panel, Ragged, Result, Series, Task, limits};
 use ndarray::{Array2, ArrayView1};
-use rayon::prelude::*;
 
 use crate::{Feature, Layout, RowId, RowKey, RowKeys, Scale, Scaling, Survey, Walker};
 
@@ -37,7 +37,7 @@ impl LagTable {
         let outline = Outline::new(panel, features.into_iter().collect(), horizon)?;
         let (binding, width) = (outline.layout.bind(panel)?, outline.layout.width());
         let mut cells = outline.blank(width);
-        outline.runs.par_iter().zip(cells.par_iter_mut()).for_each(|(run, cells)| {
+        parallel::map(outline.runs.iter().zip(cells.iter_mut()), |(run, cells)| {
             let rows = run.rows(horizon);
             binding.walker(run.series).fill(
                 &rows,
@@ -67,7 +67,7 @@ impl LagTable {
         let size = |runs: &[Run<'_>]| runs.iter().map(|run| run.len).sum();
         let groups = outline.runs.chunks(outline.runs.len() / 256 + 1);
         let groups: Vec<_> = groups.map(|runs| (runs, take(size(runs)))).collect();
-        groups.into_par_iter().for_each(|(runs, mut columns)| {
+        parallel::map(groups, |(runs, mut columns)| {
             let height = TILE.div_ceil(width);
             let (mut cells, mut scalings) =
                 (vec![0.0; height * width], vec![Scaling::IDENTITY; height]);
@@ -116,7 +116,11 @@ impl<'a> Outline<'a> {
         let survey = Survey::of(&panel.clone().with_seasons([]));
         let layout = Layout::new(features, Scale::None, horizon, &survey)?;
         let first = layout.reach(horizon).max(1).saturating_add(horizon - 1);
-        let runs = panel.par_iter().flat_map_iter(|series| Run::all(series, first)).collect();
+        let runs = panel
+            .par_map(|series| Vec::from_iter(Run::all(series, first)))
+            .into_iter()
+            .flatten()
+            .collect();
         let outline = Self { layout, horizon, runs };
         let cells = outline.rows().saturating_mul(outline.layout.width());
         limits::check("the number of cells in the lag table", cells, limits::CELLS)?;
@@ -134,7 +138,7 @@ impl<'a> Outline<'a> {
 
     fn table<Values>(&self, values: Values) -> LagTable<Values> {
         let mut target = self.blank(1);
-        let keys = self.runs.par_iter().zip(target.par_iter_mut()).map(|(run, target)| {
+        let keys = parallel::map(self.runs.iter().zip(target.iter_mut()), |(run, target)| {
             let series = run.series;
             let key = |(position, target): (usize, &mut f64)| {
                 *target = series.values()[position];
@@ -143,7 +147,7 @@ impl<'a> Outline<'a> {
             };
             run.present().zip(target).map(key).collect()
         });
-        let keys = RowKeys::concat(keys.collect());
+        let keys = RowKeys::concat(keys);
         let levels = |column| self.layout.levels(column).map(<[String]>::to_vec);
         LagTable {
             names: self.layout.names().map(str::to_owned).collect(),

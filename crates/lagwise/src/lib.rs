@@ -40,6 +40,8 @@
 pub mod prelude;
 #[cfg(feature = "auto")]
 mod quick;
+#[cfg(feature = "save")]
+pub mod save;
 #[cfg(feature = "workflow")]
 pub mod workflow;
 

@@ -21,6 +21,8 @@ pub use crate::reconcile::{Hierarchy, Reconciled, Reconciler};
 pub use crate::regress::{Linear, Matrix, Predictor, Regressor, Table, Targets};
 #[cfg(feature = "report")]
 pub use crate::report::{Plot, Report};
+#[cfg(feature = "save")]
+pub use crate::save::{Load, Save};
 #[cfg(feature = "strategies")]
 pub use crate::strategies::{
     DirRec, Direct, Ensemble, MultiOutput, Pooled, Recursive, Scope, register_predictor,
@@ -29,8 +31,7 @@ pub use crate::strategies::{
 pub use crate::trees::{ExtraTrees, Gbm, Loss, Objective, RandomForest};
 #[cfg(feature = "window")]
 pub use crate::window::{Feature, History, LagTable, Scale, Stat, features::*, register_feature};
-#[cfg(feature = "workflow")]
-pub use crate::workflow::{Load, Save};
+
 pub use crate::{
     Clock, Fitted, Forecast, Forecaster, Model, NewSeries, Panel, Point, Role, Task, register_model,
 };

@@ -1,5 +1,6 @@
 //! Seasonal-trend decomposition by loess (Cleveland and others, 1990), for one season or several.
 
+use lagwise_core::internal::Sort;
 use lagwise_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
@@ -172,7 +173,7 @@ impl Smoothers {
 /// Bisquare weights, which fall to zero at six times the median remainder.
 fn robustness_weights(remainder: &[f64]) -> Vec<f64> {
     let mut sizes: Vec<_> = remainder.iter().map(|value| value.abs()).collect();
-    let mut ranked = |rank: usize| *sizes.select_nth_unstable_by(rank, f64::total_cmp).1;
+    let mut ranked = |rank: usize| *sizes.select(rank).1;
     let limit = 3.0 * (ranked(remainder.len() / 2) + ranked((remainder.len() - 1) / 2));
     let weigh = |value: &f64| match value.abs() {
         size if size <= 0.001 * limit => 1.0,

@@ -4,6 +4,7 @@
 //! those values show its ceiling, its modes and its skew better than pooled errors can.
 
 use super::profile::Profile;
+use crate::internal::Sort;
 
 /// The levels at which the two opinions are blended. Past the outermost, the tails keep their shape.
 pub(super) const LEVELS: [f64; 5] = [0.1, 0.3, 0.5, 0.7, 0.9];
@@ -36,7 +37,7 @@ impl Analogs {
             let past = values.iter().rev().skip(period - 1 - phase).step_by(period).take(most);
             sorted.clear();
             sorted.extend(past.filter(|value| !value.is_nan()));
-            sorted.sort_unstable_by(f64::total_cmp);
+            sorted.order();
             (sorted.len() >= FEWEST)
                 .then(|| LEVELS.map(|level| crate::shape::order_statistic(&sorted, level) as f32))
         };

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::fitted::checked_forecast;
+use crate::internal::Sort;
 use crate::{Error, Forecast, Forecaster, Model, Panel, Result, Task};
 
 /// Of a longer history, only this many steps before the held-out ones are used, or twenty seasons.
@@ -90,7 +91,7 @@ fn default_origins(history: &Panel, horizon: usize) -> usize {
 
 fn default_steps(history: &Panel, horizon: usize) -> usize {
     let mut lengths: Vec<usize> = history.iter().map(|series| series.len()).collect();
-    lengths.sort_unstable();
+    lengths.order();
     let usual = lengths.get(lengths.len() / 2).copied().unwrap_or(0);
     let wanted = horizon * (60 / history.len().max(1)).max(2);
     wanted.min(usual / 3).max(horizon.min(usual / 2))

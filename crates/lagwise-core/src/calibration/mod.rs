@@ -22,13 +22,13 @@ mod spread;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use holdout::Holdout;
 pub(crate) use paths::Joint;
 pub use paths::Paths;
 
+use crate::internal::{Sort, parallel};
 use crate::{Bounds, Error, Forecast, Model, Note, NoteKind, Panel, Result, Series, Task};
 use dependence::{Dependence, PERSISTENCE_LEAD, Score};
 use marginal::Marginal;
@@ -110,10 +110,10 @@ impl Calibration {
 
         let scores =
             |series: &Tested<'_>| series.residuals.iter().map(|one| score(&spread, one)).collect();
-        let scores: Vec<Vec<Score>> = tested.par_iter().map(scores).collect();
+        let scores: Vec<Vec<Score>> = parallel::map(&tested, scores);
         let ids: Vec<&str> = tested.iter().map(|series| series.id).collect();
         let (dependence, (common, ranks)) =
-            rayon::join(|| Dependence::learn(&scores, worth), || Common::learn(&scores, &ids));
+            parallel::join(|| Dependence::learn(&scores, worth), || Common::learn(&scores, &ids));
         let record = |(series, ranks): (&Tested<'_>, _)| {
             (series.id.to_owned(), Record { own: series.own, ranks })
         };
@@ -181,10 +181,7 @@ impl Calibration {
                 self.levels.iter().map(move |&level| marginal.quantile(&self.spread.sides, level))
             })
         };
-        let quantiles = match history.len() {
-            1 => of_series(history.series(0)).collect(),
-            _ => history.par_iter().flat_map_iter(of_series).collect(),
-        };
+        let quantiles = history.par_map(|series| Vec::from_iter(of_series(series))).concat();
         Ok(forecast.with_quantiles(&self.levels, quantiles)?.with_notes(self.notes(history)))
     }
 
@@ -294,7 +291,7 @@ fn unit(history: &Panel) -> f64 {
         let (unit, most) = (sizes().map(lowest_bit).reduce(f64::min)?, sizes().fold(0.0, f64::max));
         (most / unit < MOST_UNITS && present().any(|value| value != first)).then_some(unit)
     };
-    let mut units: Vec<f64> = history.par_iter().filter_map(of_series).collect();
-    units.sort_unstable_by(f64::total_cmp);
+    let mut units: Vec<f64> = history.par_map(of_series).into_iter().flatten().collect();
+    units.order();
     units.get(units.len() / 4).copied().unwrap_or(0.0)
 }

@@ -1,15 +1,17 @@
 //! Sample paths, and the totals that are their sums.
 
 use lagwise_regress::hash;
-use rayon::prelude::*;
 
 use super::dependence::Gain;
 use super::marginal::{Marginal, Sides};
 use super::normal::NORMAL;
 use super::residuals::uniform;
 use super::{Calibration, Narrow};
+use crate::internal::{Sort, parallel};
 use crate::{Forecast, Panel, Point, Result, Series, Task};
 
+/// Fewer values are not worth handing to another thread.
+const DRAWS_AT_ONCE: usize = 4096;
 /// A total's quantiles are read from enough paths for so many to lie beyond the outermost, within these limits.
 const PATHS_BEYOND: f64 = 25.0;
 const TOTAL_PATHS: (f64, f64) = (1000.0, 50_000.0);
@@ -81,7 +83,7 @@ impl Joint<'_> {
                     let rank = ((level * count as f64) as usize).min(count - 1);
                     let from = if rank < done { 0 } else { done };
                     done = rank;
-                    *sorted[from..].select_nth_unstable_by(rank - from, f64::total_cmp).1
+                    *sorted[from..].select(rank - from).1
                 };
                 let cells = &mut slots.quantiles[step * task.levels.len()..];
                 cells
@@ -101,14 +103,14 @@ impl Joint<'_> {
 
     /// So many paths. `sums` are the series that add up others, each with the places of its leaves.
     pub(crate) fn paths(self, count: usize, mut sums: Vec<(usize, Vec<usize>)>) -> Result<Paths> {
-        sums.sort_by_key(|(_, leaves)| leaves.len());
+        sums.order_by_key(|(_, leaves)| leaves.len());
         let blank = Forecast::from_points(
             self.history,
             self.task.horizon,
             self.forecast.points().to_vec(),
         )?;
         Ok(Paths {
-            sources: self.history.par_iter().map(|series| self.source(series, true)).collect(),
+            sources: self.history.par_map(|series| self.source(series, true)),
             gains: self.gains(),
             sides: self.calibration.spread.sides.clone(),
             seed: hash::mix(self.task.seed),
@@ -170,11 +172,11 @@ impl Paths {
                 values[step] = source.marginals[step].quantile(&self.sides, normal.level(score));
             }
         };
-        values
-            .par_chunks_mut(steps)
-            .zip(&self.sources)
-            .with_min_len(4096 / steps + 1)
-            .for_each(draw);
+        let together = DRAWS_AT_ONCE / steps + 1;
+        let chunks = values.chunks_mut(together * steps).zip(self.sources.chunks(together));
+        parallel::map(chunks, |(values, sources)| {
+            values.chunks_mut(steps).zip(sources).for_each(draw)
+        });
         if !self.sums.is_empty() {
             lots.iter().enumerate().for_each(|(step, &lot)| self.reconcile(&mut values, step, lot));
         }

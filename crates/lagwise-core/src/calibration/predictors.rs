@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 use super::analogs::Analogs;
 use super::profile::Profile;
 use super::regression::{Prior, log_odds};
+use crate::internal::Sort;
 use crate::{Covariate, Role, Series};
 
 /// The most known covariates that are read.
@@ -133,7 +134,7 @@ impl<'a> Outlook<'a> {
             true => values.iter().copied().filter(|value| !value.is_nan()).collect(),
             false => spread.copied().filter(|value| !value.is_nan()).collect(),
         };
-        quantiles.sort_unstable_by(f64::total_cmp);
+        quantiles.order();
         let group = quantiles.len().div_ceil(QUANTILES).max(1);
         let quantiles = quantiles
             .chunks(group)

@@ -3,13 +3,13 @@
 use std::cell::LazyCell;
 
 use lagwise_regress::hash;
-use rayon::prelude::*;
 
 use super::Scope;
 use super::analogs::Knots;
 use super::predictors::OWN;
 use super::profile::Profile;
 use super::regression::Linear;
+use crate::internal::{Sort, parallel};
 use crate::{Forecast, Panel, Series};
 
 /// The number of times at which a series' own errors count half.
@@ -55,8 +55,9 @@ pub(super) fn gather<'a>(
     history: &'a Panel,
     backtests: &[Forecast],
 ) -> Vec<Tested<'a>> {
-    let tested = history.par_iter().map(|series| Tested::new(scope, series, backtests));
-    tested.filter(|tested| tested.times > 0).collect()
+    let mut tested = history.par_map(|series| Tested::new(scope, series, backtests));
+    tested.retain(|tested| tested.times > 0);
+    tested
 }
 
 impl<'a> Tested<'a> {
@@ -106,7 +107,7 @@ impl<'a> Tested<'a> {
         }
         let mut positions: Vec<usize> =
             residuals.iter().map(|residual| residual.position).collect();
-        positions.sort_unstable();
+        positions.order();
         positions.dedup();
         Self { id: series.id(), residuals, times: positions.len(), own: 0.0 }
     }
@@ -136,7 +137,7 @@ pub(super) fn compare_series(
         let times = series.times as f64 / series.residuals.len() as f64;
         sums.map(|(roots, count)| (2.0 * (0.05 + roots / f64::max(count, 1.0)).ln(), count * times))
     };
-    let mut found: Vec<[(f64, f64); 2]> = tested.par_iter().map(halves).collect();
+    let mut found: Vec<[(f64, f64); 2]> = parallel::map(tested.iter(), halves);
     let shrunk = |halves: &mut dyn Iterator<Item = (f64, f64)>, prior_times: f64| {
         let (sum, times) = halves
             .fold((0.0, prior_times), |sum, (size, times)| (sum.0 + size * times, sum.1 + times));

@@ -1,6 +1,5 @@
 //! The regressions that give each step its own distribution.
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::analogs;
@@ -9,6 +8,7 @@ use super::predictors::{is_about_the_step, priors};
 use super::regression::{Linear, Prior, chance, logistic, lomax};
 use super::residuals::{Residual, Tested, compare_series};
 use crate::Bounds;
+use crate::internal::parallel;
 use crate::shape::Shape;
 
 /// The priors' degrees of freedom. Heavy tails shrink weak effects and let a clear one through. A
@@ -91,7 +91,7 @@ impl Spread {
                 / (spread.size.at(&residual.row) + error.signum() * spread.skew.at(&residual.row))
                     .exp()
         };
-        let all: Vec<f64> = others().collect::<Vec<_>>().par_iter().map(standardised).collect();
+        let all = parallel::map(&others().collect::<Vec<_>>(), standardised);
         spread.sides = sides(&all, worth);
         spread.lean = spread.lean(&rows, &errors, each);
         spread.size.intercept += doubt;
@@ -225,5 +225,5 @@ fn sides(errors: &[f64], worth: f64) -> Sides {
     };
     let both = shrunk(&|_| true, &Shape::fit(Vec::new(), 0.0), SHAPE_WORTH);
     let side = |sign: f64| shrunk(&|error| sign * error >= 0.0, &both, SIDE_WORTH);
-    Sides(rayon::join(|| side(-1.0), || side(1.0)).into())
+    Sides(parallel::join(|| side(-1.0), || side(1.0)).into())
 }

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use super::changes::Changes;
 use super::pattern::{BUSINESS_DAYS, Cycle, Pattern};
 use super::{Clock, DAY, Unit, day_of};
+use crate::internal::Sort;
 use crate::{Error, Result, Zone};
 
 impl Clock {
@@ -131,7 +132,7 @@ impl Clock {
         };
         Error::require(fits, "clock", &self, needed)?;
         let mut open: Vec<i64> = open.collect();
-        open.sort_unstable();
+        open.order();
         open.dedup();
         let pattern = Pattern { cycle, open: open.into() };
         Error::require(pattern.is_valid(), "pattern", "impossible", rule)?;

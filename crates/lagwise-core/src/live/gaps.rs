@@ -1,6 +1,7 @@
 //! Refusing a time that is far from all that is known.
 
 use super::History;
+use crate::internal::Sort;
 use crate::{Alignment, Error, Panel, Result, Series};
 
 /// The longest run of steps with no value that is accepted by default: two of the longest season,
@@ -17,7 +18,7 @@ impl History {
         let longest = i64::try_from(most).unwrap_or(i64::MAX).saturating_add(1);
         // Distances from the edge of what is known, each with its series and tick.
         let check = |mut beyond: Vec<(i64, Series<'_>, i64)>| {
-            beyond.sort_unstable_by_key(|&(distance, series, _)| (distance, series.index()));
+            beyond.order_by_key(|&(distance, series, _)| (distance, series.index()));
             let mut reached = 0;
             for (distance, series, tick) in beyond {
                 let steps = (distance - std::mem::replace(&mut reached, distance)) / stride;

@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::Retention;
+use crate::internal::Sort;
 use crate::{Error, Panel, Result, Series};
 
 /// An update rewrites the whole panel if that is at most so many values for each one that it adds,
@@ -153,7 +154,7 @@ impl History {
         mut series: Vec<Series<'a>>,
         from: impl Fn(&Series<'a>) -> usize,
     ) -> Panel {
-        series.sort_by(|left, right| Panel::compare_ids(left.id(), right.id()));
+        series.order_by(|left, right| Panel::compare_ids(left.id(), right.id()));
         series.dedup_by_key(|series| series.id());
         let (of_base, own): (Vec<_>, Vec<_>) =
             series.into_iter().partition(|series| std::ptr::eq(series.panel(), &self.base));

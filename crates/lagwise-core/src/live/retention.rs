@@ -1,7 +1,5 @@
 //! Dropping old steps, and having models carry their state past them.
 
-use rayon::prelude::*;
-
 use crate::panel::Checkpoint;
 use crate::{Model, Panel, Series, Task};
 
@@ -46,7 +44,7 @@ impl Retention<'_> {
             self.cut(series)
                 .map_or_else(|| series.checkpoints().to_vec(), |at| self.carry(series, at))
         };
-        let checkpoints: Vec<_> = panel.par_iter().map(carried).collect();
+        let checkpoints = panel.par_map(carried);
         let kept = match self.most {
             Some(_) => panel.skip(|series| self.cut(series).unwrap_or(0)),
             None => panel.clone(),

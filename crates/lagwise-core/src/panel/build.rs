@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::covariate::sorted_levels;
 use super::{Alignment, Checkpoint, Covariate, Panel, Role, Version};
+use crate::internal::Sort;
 use crate::{Clock, Error, Ragged, Result, Time, TimeLike, Zone};
 
 /// Ticks stay far from the ends of `i64`, so that sums and differences of them cannot overflow.
@@ -146,7 +147,7 @@ impl Panel {
             return Err(Error::Data("a panel needs one start and one history for each id".into()));
         }
         covariates.iter().try_for_each(|covariate| covariate.check_count(ids.len()))?;
-        covariates.sort_by(|left, right| left.name.cmp(&right.name));
+        covariates.order_by(|left, right| left.name.cmp(&right.name));
         if let Some(pair) = covariates.windows(2).find(|pair| pair[0].name == pair[1].name) {
             return Err(Error::Data(format!("two covariates are named {:?}", pair[0].name)));
         }
@@ -186,7 +187,7 @@ impl Panel {
             return Ok(self);
         }
         let mut order: Vec<_> = self.iter().map(|series| (series, 0..series.len())).collect();
-        order.sort_by(|left, right| Self::compare_ids(left.0.id(), right.0.id()));
+        order.order_by(|left, right| Self::compare_ids(left.0.id(), right.0.id()));
         match order.windows(2).find(|pair| pair[0].0.id() == pair[1].0.id()) {
             Some(pair) => Err(Error::series(pair[0].0.id(), "two series have this id")),
             None => Ok(self.gather(&order)),

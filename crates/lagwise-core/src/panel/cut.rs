@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use super::{Covariate, Panel, Role, Series};
+use crate::internal::Sort;
 use crate::{Error, Ragged, Result};
 
 /// How an origin cuts through a panel.
@@ -34,7 +35,7 @@ impl Panel {
     pub fn alignment(&self) -> Alignment {
         self.alignment.unwrap_or_else(|| {
             let mut ends: Vec<i64> = self.iter().map(|series| series.origin()).collect();
-            ends.sort_unstable();
+            ends.order();
             let together = ends.chunk_by(i64::eq).map(<[i64]>::len).max().unwrap_or(0);
             let is_shared =
                 self.clock.unit() != crate::Unit::Step || 4 * together >= 3 * self.len();
@@ -119,7 +120,7 @@ impl Panel {
             self.get(id).ok_or_else(|| Error::series(id, "the panel has no such series"))
         };
         let mut kept = ids.into_iter().map(|id| find(id.as_ref())).collect::<Result<Vec<_>>>()?;
-        kept.sort_by_key(Series::index);
+        kept.order_by_key(Series::index);
         kept.dedup_by_key(|series| series.index());
         Ok(self
             .gather(&kept.into_iter().map(|series| (series, 0..series.len())).collect::<Vec<_>>()))

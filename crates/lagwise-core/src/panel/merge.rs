@@ -2,6 +2,7 @@
 
 use super::covariate::{recoder, sorted_levels};
 use super::{Checkpoint, Covariate, Panel, Role, Series, Version};
+use crate::internal::Sort;
 use crate::{Error, Ragged, Result, limits};
 
 /// A series of the merged panel: its id, start and length, and its old and new parts.
@@ -28,7 +29,7 @@ impl Panel {
             .map(|series| (series, [None, Some(series)]));
         let mut joined =
             old.chain(new).map(|(first, parts)| join(first, parts)).collect::<Result<Vec<_>>>()?;
-        joined.sort_by(|left, right| Self::compare_ids(left.id, right.id));
+        joined.order_by(|left, right| Self::compare_ids(left.id, right.id));
 
         let same = |value: f64| value;
         let target = overlay(

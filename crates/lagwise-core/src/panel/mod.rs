@@ -22,6 +22,7 @@ pub use covariate::{Covariate, Role, Version};
 pub use cut::Alignment;
 pub use series::Series;
 
+use crate::internal::{Sort, parallel};
 use crate::{Clock, Error, Ragged, Result, season};
 
 /// Time series on one regular [`Clock`], with their covariates. Cloning shares the values.
@@ -102,6 +103,12 @@ impl Panel {
         (0..self.len()).into_par_iter().map(|index| self.series(index))
     }
 
+    /// The result of `work` for each series, in order, found in parallel. It is much quicker to
+    /// compile than a [`par_iter`](Self::par_iter).
+    pub fn par_map<'a, T: Send>(&'a self, work: impl Fn(Series<'a>) -> T + Sync) -> Vec<T> {
+        parallel::map(0..self.len(), |index| work(self.series(index)))
+    }
+
     /// The covariates, in the order of their names.
     pub fn covariates(&self) -> &[Covariate] {
         &self.covariates
@@ -129,7 +136,7 @@ impl Panel {
     /// Declares the seasonal periods, in steps. Periods under 2 mean none.
     pub fn with_seasons(self, periods: impl IntoIterator<Item = usize>) -> Self {
         let mut periods: Vec<usize> = periods.into_iter().filter(|&period| period > 1).collect();
-        periods.sort_unstable();
+        periods.order();
         periods.dedup();
         Self { seasons: Some(periods), ..self }
     }
@@ -144,9 +151,9 @@ impl Panel {
     /// A copy whose histories `change` has rewritten in place, in parallel.
     pub fn map_target(&self, change: impl Fn(Series<'_>, &mut [f64]) + Sync) -> Self {
         let mut target = Ragged::clone(&self.target);
-        self.par_iter()
-            .zip(target.par_iter_mut())
-            .for_each(|(series, values)| change(series, values));
+        parallel::map(self.iter().zip(target.iter_mut()), |(series, values)| {
+            change(series, values)
+        });
         Self { target: target.into(), default_seasons: OnceLock::new(), ..self.clone() }
     }
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::covariate::{recoder, sorted_levels};
 use super::merge::still_valid;
 use super::{Covariate, Panel, Role};
+use crate::internal::Sort;
 use crate::{Clock, Result};
 
 /// What a panel of one series is to hold from a position on.
@@ -57,7 +58,7 @@ impl Panel {
     /// The series of `parts`, which have different ids, on this panel's clock and with its covariates.
     pub(crate) fn joined(&self, parts: &[Panel]) -> Self {
         let mut series: Vec<_> = parts.iter().flat_map(Panel::iter).collect();
-        series.sort_by(|left, right| Self::compare_ids(left.id(), right.id()));
+        series.order_by(|left, right| Self::compare_ids(left.id(), right.id()));
         let column = |(index, like): (usize, &Covariate)| {
             let sources = || series.iter().map(|one| (one, &one.panel.covariates[index]));
             // Parts share their list of categories until one of them meets a new one.

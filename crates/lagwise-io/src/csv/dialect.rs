@@ -7,6 +7,7 @@ use super::split::Records;
 use crate::cell::{is_missing, number, time};
 use crate::error::{joined, unreadable};
 use crate::{DateOrder, Decimal, Error, ErrorKind, Place, Reader, Result};
+use lagwise_core::internal::Sort;
 
 /// On a tie the earlier wins, since commas also stand inside numbers and names.
 const DELIMITERS: [(u8, &str); 4] =
@@ -156,7 +157,7 @@ fn sample(text: &str, delimiter: u8) -> Vec<Record<'_>> {
 /// How many records have the commonest number of cells, and that number.
 fn usual_width(records: &[Record<'_>]) -> (usize, usize) {
     let mut widths: Vec<usize> = records.iter().map(|record| record.cells.len()).collect();
-    widths.sort_unstable();
+    widths.order();
     widths.chunk_by(usize::eq).map(|same| (same.len(), same[0])).max().unwrap_or((0, 0))
 }
 

@@ -12,8 +12,6 @@ mod write;
 
 use std::io::Read;
 
-use rayon::prelude::*;
-
 pub(crate) use dialect::Dialect;
 pub(crate) use write::write;
 #[cfg(feature = "xlsx")]
@@ -24,6 +22,7 @@ use self::dialect::Header;
 use self::table::Table;
 use crate::cell::{is_missing, number, time};
 use crate::{Column, Frame, Place, Reader, Result};
+use lagwise_core::internal::parallel;
 
 /// What is needed of a column. Numbers and times that are not plainly written come as text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,6 +40,25 @@ pub(crate) fn read<'a, T>(
     reader: &Reader,
     choose: impl FnOnce(&Frame) -> Result<(Vec<Want>, T)>,
 ) -> Result<(Frame, T)> {
+    let mut choice = None;
+    let keep = |sample: &Frame| {
+        choose(sample).map(|(wants, chosen)| {
+            choice = Some(chosen);
+            wants
+        })
+    };
+    let frame = read_wanted(&open, reader, Box::new(keep))?;
+    Ok((frame, choice.expect("the columns were chosen")))
+}
+
+type Choose<'a> = Box<dyn FnOnce(&Frame) -> Result<Vec<Want>> + 'a>;
+
+/// Not generic, so that it is compiled once.
+fn read_wanted<'a>(
+    open: &dyn Fn() -> Result<Box<dyn Read + Send + 'a>>,
+    reader: &Reader,
+    choose: Choose<'_>,
+) -> Result<Frame> {
     let mut blocks = Blocks::new(open()?);
     let mut first = blocks.first()?;
     let header = Header::find(blocks::text(&first)?, reader)?;
@@ -55,7 +73,7 @@ pub(crate) fn read<'a, T>(
         return Err(sample.open_quote());
     }
     let sample = sample.finish(&header);
-    let (mut wants, choice) = choose(&sample)?;
+    let mut wants = choose(&sample)?;
     for (want, column) in wants.iter_mut().zip(&sample.columns) {
         *want = narrowed(*want, &column.to_text().levels, &header);
     }
@@ -64,7 +82,7 @@ pub(crate) fn read<'a, T>(
     loop {
         let table = read_rows(first, &mut blocks, &header, &wants)?;
         if !table.demote(&mut wants) {
-            return Ok((table.finish(&header), choice));
+            return Ok(table.finish(&header));
         }
         blocks = Blocks::new(open()?);
         first = blocks.first()?;
@@ -96,9 +114,9 @@ fn read_rows(
     let mut batch = vec![first];
     while !batch.is_empty() {
         let parse = |block: &Vec<u8>| table.parse(block, header);
-        let (next, parsed) = rayon::join(
+        let (next, parsed) = parallel::join(
             || blocks.batch(4 * rayon::current_num_threads()),
-            || batch.par_iter().map(parse).collect::<Vec<_>>(),
+            || parallel::map(&batch, parse),
         );
         for (block, mut parsed) in batch.into_iter().zip(parsed) {
             // Each block was parsed as if it began a row, which is wrong if it begins inside quotes.

@@ -1,7 +1,5 @@
 //! The typed columns that blocks of text are parsed into.
 
-use rayon::prelude::*;
-
 use super::Want;
 use super::dialect::Header;
 use super::split::{BadQuote, Records};
@@ -10,6 +8,7 @@ use crate::error::unreadable;
 use crate::frame::{Source, TextBuilder};
 use crate::limits::{ROW_BYTES, check_shape};
 use crate::{Column, Decimal, Error, Frame, Place, Result, Times};
+use lagwise_core::internal::parallel;
 
 enum Cells {
     /// Not wanted, or met with a cell of another kind.
@@ -139,10 +138,9 @@ impl Table {
             _ => error,
         })?;
         check_shape(self.rows + later.rows, self.columns.len())?;
-        self.columns
-            .par_iter_mut()
-            .zip(later.columns)
-            .for_each(|(column, later)| column.append(later));
+        parallel::map(self.columns.iter_mut().zip(later.columns), |(column, later)| {
+            column.append(later)
+        });
         self.row_lines
             .extend(later.row_lines.iter().map(|(row, line)| (self.rows + row, self.lines + line)));
         self.rows += later.rows;
@@ -165,7 +163,7 @@ impl Table {
 
     /// The frame, in which a dropped column has no cells.
     pub(super) fn finish(self, header: &Header) -> Frame {
-        let columns = self.columns.into_par_iter().map(|cells| match cells {
+        let columns = parallel::map(self.columns, |cells| match cells {
             Cells::Dropped => Column::Numbers(Vec::new()),
             Cells::Numbers(numbers) => Column::Numbers(numbers),
             Cells::Times(times) => Column::Times(times),
@@ -173,6 +171,6 @@ impl Table {
         });
         let source =
             Source { lines: self.row_lines, dialect: header.dialect.clone(), ..Source::default() };
-        Frame { names: header.names.clone(), columns: columns.collect(), rows: self.rows, source }
+        Frame { names: header.names.clone(), columns, rows: self.rows, source }
     }
 }

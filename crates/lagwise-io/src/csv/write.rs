@@ -3,11 +3,10 @@
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use rayon::prelude::*;
-
 use super::formula::needs_apostrophe;
 use crate::cell::number;
 use crate::{Column, Frame};
+use lagwise_core::internal::parallel;
 
 const BLOCK_CELLS: usize = 1 << 15;
 
@@ -32,7 +31,7 @@ pub(crate) fn write(frame: &Frame, has_header: bool, output: &mut dyn Write) -> 
         let mut next = Vec::new();
         // The next blocks are formatted while the last are written.
         rayon::in_place_scope(|scope| {
-            scope.spawn(|_| batch.par_iter().map(format).collect_into_vec(&mut next));
+            scope.spawn(|_| next = parallel::map(batch, format));
             ready.iter().try_for_each(|block| output.write_all(block.as_bytes()))
         })?;
         ready = next;

@@ -2,13 +2,12 @@
 
 use std::borrow::Cow;
 
-use rayon::prelude::*;
-
 use super::times::Kind;
 use super::{Column, Frame, Text};
 use crate::cell::{is_missing, number, time};
 use crate::error::quoted;
 use crate::{Decimal, Error, ErrorKind, Result};
+use lagwise_core::internal::parallel;
 
 impl Frame {
     /// A column as numbers, with NaN for a missing one; an error that names the first cell that is none.
@@ -49,8 +48,7 @@ impl Frame {
         let shown = Decimal::shown_by(text.levels.iter().map(String::as_str));
         let dialect = &self.source.dialect;
         let decimal = shown.filter(|_| !dialect.is_decimal_declared).unwrap_or(dialect.decimal);
-        let numbers: Vec<_> =
-            text.levels.par_iter().map(|cell| number::parse(cell, decimal)).collect();
+        let numbers = parallel::map(&text.levels, |cell| number::parse(cell, decimal));
         if let Some(row) = text.find(|level| numbers[level].is_none()) {
             let mut cause = format!("{} is not a number", quoted(text.get(row)));
             if number::parse(text.get(row), decimal.other()).is_some() {

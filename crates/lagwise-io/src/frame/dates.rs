@@ -1,7 +1,7 @@
 //! Reading a column as times, with the order of their dates' parts settled by the whole column.
 
+use lagwise_core::internal::parallel;
 use lagwise_core::{Clock, Time};
-use rayon::prelude::*;
 
 use super::times::{Kind, MISSING};
 use super::{Column, Frame, Text, Times};
@@ -112,8 +112,8 @@ impl Reading {
             text.levels.iter().any(|cell| cell.get(..3).is_some_and(|start| start.contains('.')));
         let usual = if has_points { vec![DayFirst] } else { vec![DayFirst, MonthFirst, YearFirst] };
         let read = |order| {
-            let times = text.levels.par_iter().map(|cell| time::parse(cell, order));
-            Self { order, times: times.collect() }
+            let times = parallel::map(&text.levels, |cell| time::parse(cell, order));
+            Self { order, times }
         };
         declared.map_or(usual, |order| vec![order]).into_iter().map(read).collect()
     }

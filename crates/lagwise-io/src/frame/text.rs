@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 use lagwise_core::Panel;
+use lagwise_core::internal::Sort;
 
 use crate::cell::number;
 
@@ -145,7 +146,7 @@ impl TextBuilder {
 
     pub(crate) fn finish(mut self) -> Text {
         let mut levels: Vec<(String, usize)> = self.levels.into_iter().zip(0..).collect();
-        levels.sort_by(|left, right| Panel::compare_ids(&left.0, &right.0));
+        levels.order_by(|left, right| Panel::compare_ids(&left.0, &right.0));
         let mut ranks = vec![0; levels.len()];
         levels.iter().zip(0..).for_each(|((_, code), rank)| ranks[*code] = rank);
         self.codes.iter_mut().for_each(|code| *code = ranks[*code as usize]);

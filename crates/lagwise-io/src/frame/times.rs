@@ -3,9 +3,10 @@
 use jiff::civil::{self, DateTime};
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
+use lagwise_core::internal::parallel;
 use lagwise_core::{Clock, Time, Zone};
-use rayon::prelude::*;
 
+use crate::ROWS_A_TASK;
 use crate::Result;
 
 /// Microseconds in a second.
@@ -117,9 +118,12 @@ impl Times {
 
     /// Gives instants the offsets that they have in a zone.
     pub(crate) fn move_to(&mut self, zone: &Zone) {
-        self.offsets.par_iter_mut().zip(&self.values).for_each(|(offset, &instant)| {
-            *offset =
-                Timestamp::from_microsecond(instant).map_or(0, |at| zone.offset(at).seconds());
+        let chunks = self.offsets.chunks_mut(ROWS_A_TASK).zip(self.values.chunks(ROWS_A_TASK));
+        parallel::map(chunks, |(offsets, instants)| {
+            for (offset, &instant) in offsets.iter_mut().zip(instants) {
+                *offset =
+                    Timestamp::from_microsecond(instant).map_or(0, |at| zone.offset(at).seconds());
+            }
         });
     }
 

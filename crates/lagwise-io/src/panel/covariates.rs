@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use lagwise_core::internal::parallel;
 use lagwise_core::{Covariate, Ragged, Role};
-use rayon::prelude::*;
 
 use super::grid::{self, Grid, Span};
 use super::layout::Planned;
@@ -72,13 +72,16 @@ fn codes(frame: &Frame, plan: &Planned) -> (Cow<'static, [f64]>, Option<Vec<Stri
 /// Whether each series has one value throughout. An empty cell differs, except in a future row:
 /// a flag that is filled in only on some days says nothing about the series as a whole.
 fn is_constant(grid: &Grid, values: &[f64]) -> bool {
-    (0..grid.spans.len()).into_par_iter().all(|series| {
+    let is_constant = |series| {
         let (past, future) = grid.past_and_future(series);
         let value = |&row: &u32| Some(values[row as usize]).filter(|value| !value.is_nan());
         let mut cells =
             past.iter().map(value).chain(future.iter().map(value).filter(Option::is_some));
         cells.next().is_none_or(|first| cells.all(|cell| cell == first))
-    })
+    };
+    // Most columns vary in the first series already.
+    (0..grid.spans.len().min(1)).all(is_constant)
+        && !parallel::map(1..grid.spans.len(), is_constant).contains(&false)
 }
 
 fn check_no_future(frame: &Frame, grid: &Grid, plan: &Planned, values: &[f64]) -> Result<()> {

@@ -1,8 +1,8 @@
 //! Laying a column's rows out on the steps of each series.
 
+use lagwise_core::internal::{Sort, parallel};
 use lagwise_core::limits::{CELLS, check};
 use lagwise_core::{Panel, Ragged};
-use rayon::prelude::*;
 
 use crate::limits::{FREE_STEPS, STEPS_PER_ROW};
 use crate::rows::Rows;
@@ -76,7 +76,7 @@ impl Grid {
                 if zeros_until.is_some() { origin.map_or(0, steps_until) } else { usize::MAX };
             Span { start, history: len, extent, zeros_from }
         };
-        let spans: Vec<Span> = (0..rows.ids.len()).into_par_iter().map(span).collect();
+        let spans: Vec<Span> = parallel::map(0..rows.ids.len(), span);
 
         let steps = spans.iter().fold(0, |steps, span| span.extent.saturating_add(steps));
         let what = format!("with gaps filled ({}), the number of", rows.clock);
@@ -119,7 +119,7 @@ impl Grid {
             span.history
                 - past[past.partition_point(|&tick| tick < span.start)..].chunk_by(i64::eq).count()
         };
-        self.spans.par_iter().enumerate().map(absent).sum()
+        parallel::map(self.spans.iter().enumerate(), absent).into_iter().sum()
     }
 
     /// `shape` gives a series' number of steps, and the first at which an absent row is zero.
@@ -141,7 +141,7 @@ impl Grid {
             return Ok(self.rows.ticks.with_values(values)?);
         }
         let mut column = Ragged::blank(self.spans.iter().map(|span| shape(span).0));
-        column.par_iter_mut().zip(&self.spans).enumerate().for_each(|(series, (cells, span))| {
+        parallel::map(column.iter_mut().zip(&self.spans).enumerate(), |(series, (cells, span))| {
             let missing = shape(span).1.min(cells.len());
             cells[..missing].fill(f64::NAN);
             let mut rows = self.rows.order[series].iter().map(|&row| values[row as usize]);
@@ -153,7 +153,7 @@ impl Grid {
                     // Sorted, so that rounding cannot depend on the order of the rows.
                     together.clear();
                     together.extend(rows.by_ref().take(same.len()).filter(|value| !value.is_nan()));
-                    together.sort_unstable_by(f64::total_cmp);
+                    together.order();
                     if together.is_empty() { f64::NAN } else { combine(&together) }
                 };
                 let position = usize::try_from((same[0] - span.start) / stride).ok();

@@ -1,6 +1,7 @@
 //! A table as bare points, for a monitor, which puts them on its steps itself.
 
 use jiff::Timestamp;
+use lagwise_core::internal::Sort;
 use lagwise_core::{Clock, Time, Unit, Zone};
 
 use super::layout::Layout;
@@ -90,7 +91,7 @@ impl Reader {
         rows.dedup_by_key(|row| times.values[*row]);
         let mut distances: Vec<i64> =
             rows.windows(2).map(|pair| times.values[pair[1]] - times.values[pair[0]]).collect();
-        distances.sort_unstable();
+        distances.order();
         let usual = distances.get(distances.len().saturating_sub(1) / 2).copied();
         let has_times_of_day = matches!(times.kind, Kind::Local | Kind::Instant);
         let stated = self.every.map(|every| every.clock());

@@ -2,7 +2,6 @@
 
 use jiff::civil::Weekday;
 use lagwise_core::{Clock, Unit};
-use rayon::prelude::*;
 
 use super::Rows;
 use crate::closed::{FEWEST_CYCLES, Tally};
@@ -43,8 +42,8 @@ impl Rows {
         if !is_seen.contains(&false) {
             return None;
         }
-        let filled = order.par_iter().zip(ticks).with_min_len(1 << 18).filter_map(valued);
-        let walls = distinct(distinct(filled).into_par_iter().map(since_monday));
+        let filled = distinct(order.len(), |at| valued((&order[at], &ticks[at])));
+        let walls = distinct(filled.len(), |at| Some(since_monday(filled[at])));
         if walls.is_empty() || walls.iter().any(|wall| wall.rem_euclid(step) != lead) {
             return None;
         }

@@ -1,9 +1,10 @@
 //! Times that miss their steps by a little, as a sensor's do.
 
+use lagwise_core::internal::{Sort, parallel};
 use lagwise_core::{Clock, Panel, Unit};
-use rayon::prelude::*;
 
 use super::Rows;
+use super::steps::distances;
 use crate::frame::times::{DAY, SECOND, wall_at};
 use crate::timeline::FIRST_MONDAY;
 
@@ -30,12 +31,12 @@ impl Rows {
         if self.clock.unit() != Unit::Microsecond {
             return false;
         }
-        let mut distances: Vec<i64> = self.distances().collect();
+        let mut distances = self.map_ticks(|ticks| Vec::from_iter(distances(ticks))).concat();
         if distances.len() < FEWEST_DISTANCES {
             return false;
         }
         let middle = (distances.len() - 1) / 2;
-        let usual = *distances.select_nth_unstable(middle).1;
+        let usual = *distances.select(middle).1;
         let units =
             [DAY, HOUR, 5 * MINUTE, MINUTE, 5 * SECOND, SECOND, SECOND / 100, SECOND / 1000];
         let rounded = units.map(|unit| usual - miss(usual, unit)).into_iter();
@@ -63,7 +64,9 @@ impl Rows {
             let start = start(id).or(ticks.first().copied()).unwrap_or(0);
             ticks.iter().any(|tick| (tick - start) % step != 0)
         };
-        if (0..self.ids.len()).into_par_iter().any(|at| is_off(&self.ticks[at], &self.ids[at])) {
+        if parallel::map(0..self.ids.len(), |at| is_off(&self.ticks[at], &self.ids[at]))
+            .contains(&true)
+        {
             self.snap(step, |id| start(id).map(|tick| clock.wall_tick(tick)), notes);
         }
     }
@@ -75,10 +78,10 @@ impl Rows {
         phase: impl Fn(&str) -> Option<i64> + Sync,
         notes: &mut Vec<String>,
     ) -> bool {
-        let snapped = (0..self.ids.len())
-            .into_par_iter()
-            .map(|at| snapped(&self.ticks[at], &self.clock, step, phase(&self.ids[at])));
-        let Some(snapped) = snapped.collect::<Option<Vec<_>>>() else { return false };
+        let snapped = parallel::map(0..self.ids.len(), |at| {
+            snapped(&self.ticks[at], &self.clock, step, phase(&self.ids[at]))
+        });
+        let Some(snapped) = snapped.into_iter().collect::<Option<Vec<_>>>() else { return false };
         let moves = self.ticks.values_mut().iter_mut().zip(snapped.into_iter().flatten());
         let most = moves.map(|(tick, new)| (std::mem::replace(tick, new) - new).abs()).max();
         let seconds = most.unwrap_or(0) as f64 / SECOND as f64;
@@ -107,7 +110,7 @@ fn snapped(ticks: &[i64], clock: &Clock, step: i64, phase: Option<i64>) -> Optio
     let walls: Vec<i64> = ticks.iter().map(|&tick| clock.wall_tick(tick)).collect();
     let Some(&first) = walls.first() else { return Some(Vec::new()) };
     let mut misses: Vec<i64> = walls.iter().map(|wall| miss(wall - first, step)).collect();
-    let centre = first + *misses.select_nth_unstable(walls.len() / 2).1;
+    let centre = first + *misses.select(walls.len() / 2).1;
     let round = [step, HOUR, HOUR / 2, MINUTE, SECOND, 1].map(|unit| centre - miss(centre, unit));
     let near = |wall: i64| Some(miss(wall, step)).filter(|miss| miss.abs() <= tolerance(step));
     let strays = |phase: &i64| walls.iter().filter(|&wall| near(wall - phase).is_none()).count();

@@ -9,10 +9,12 @@ mod unfinished;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use lagwise_core::internal::parallel;
 use lagwise_core::{Clock, Ragged, Unit, Zone};
 use rayon::prelude::*;
 
 use self::closed::HasValue;
+use crate::ROWS_A_TASK;
 use crate::frame::times::Kind;
 use crate::timeline::{self, Rounding};
 use crate::{Aggregate, Error, ErrorKind, Frame, Reader, Result, Text};
@@ -91,12 +93,13 @@ impl Rows {
 
         let is_rising =
             |series: usize| unsorted[order.range(series)].is_sorted_by(|old, new| old < new);
-        let mut is_in_file_order = is_grouped && (0..order.len()).into_par_iter().all(is_rising);
+        let mut is_in_file_order =
+            is_grouped && !parallel::map(0..order.len(), is_rising).contains(&false);
         let mut ticks = if is_in_file_order {
             order.with_values(unsorted)?
         } else {
             let mut ticks = Ragged::blank(order.iter().map(<[u32]>::len));
-            order.par_iter_mut().zip(ticks.par_iter_mut()).for_each(|(order, ticks)| {
+            parallel::map(order.iter_mut().zip(ticks.iter_mut()), |(order, ticks)| {
                 sort_series(order, ticks, &unsorted);
                 if let Some(zone) = zone_that_folds.filter(|_| first_repeat(ticks).is_some()) {
                     unfold(order, ticks, &unsorted, zone);
@@ -107,7 +110,9 @@ impl Rows {
         // Only now, since the two passes of a repeated hour are told apart by their exact times.
         if counts_durations && rounding == Rounding::Step {
             let round = |tick: &mut i64| *tick -= clock.wall_tick(*tick).rem_euclid(clock.stride());
-            ticks.values_mut().par_iter_mut().for_each(round);
+            parallel::map(ticks.values_mut().chunks_mut(ROWS_A_TASK), |ticks| {
+                ticks.iter_mut().for_each(round)
+            });
             is_in_file_order = false;
         }
         Ok(Self { clock, ids, order, ticks, is_in_file_order, time_column, pattern, walls })
@@ -123,13 +128,20 @@ impl Rows {
     ) -> Result<()> {
         const CLOSED: i64 = i64::MIN;
         let Some(clock) = self.pattern.take() else { return Ok(()) };
-        let rows = self.ticks.values_mut().par_iter_mut().zip(self.order.values());
-        let closed = rows.filter_map(|(tick, &row)| {
+        let reopen = |(tick, &row): (&mut i64, &u32)| {
             let open = clock.open_tick(*tick);
             let time = std::mem::replace(tick, open.unwrap_or(CLOSED));
             open.is_none().then(|| (!is_needed(row), row, time))
+        };
+        let chunks = self
+            .ticks
+            .values_mut()
+            .chunks_mut(ROWS_A_TASK)
+            .zip(self.order.values().chunks(ROWS_A_TASK));
+        let closed = parallel::map(chunks, |(ticks, rows)| {
+            ticks.iter_mut().zip(rows).filter_map(reopen).min()
         });
-        if let Some((is_spare, row, time)) = closed.min() {
+        if let Some((is_spare, row, time)) = closed.into_iter().flatten().min() {
             if !is_spare || self.ticks.values().iter().all(|&tick| tick == CLOSED) {
                 let cause =
                     format!("{} is not on the clock ({clock}); {advice}", self.clock.label(time));
@@ -170,9 +182,15 @@ impl Rows {
 
     /// The first series in whose ticks `search` finds a position, and that position.
     fn find(&self, search: impl Fn(&[i64]) -> Option<usize> + Sync) -> Option<(usize, usize)> {
-        (0..self.ids.len())
-            .into_par_iter()
-            .find_map_first(|series| Some((series, search(&self.ticks[series])?)))
+        self.map_ticks(search)
+            .into_iter()
+            .enumerate()
+            .find_map(|(series, found)| Some((series, found?)))
+    }
+
+    /// The result of `work` for the ticks of each series.
+    fn map_ticks<T: Send>(&self, work: impl Fn(&[i64]) -> T + Sync) -> Vec<T> {
+        parallel::map(self.ticks.iter(), work)
     }
 
     fn fault(

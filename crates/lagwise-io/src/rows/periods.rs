@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use jiff::ToSpan;
 use jiff::civil::Date;
 use lagwise_core::{Clock, Unit};
-use rayon::prelude::*;
 
 use super::Rows;
 use crate::timeline::distinct;
@@ -22,7 +21,8 @@ impl Rows {
             return None;
         }
         let daily = self.clock.clone().with_steps(Unit::Day, 1);
-        let days = distinct(self.ticks.values().par_iter().copied());
+        let ticks = self.ticks.values();
+        let days = distinct(ticks.len(), |at| Some(ticks[at]));
         let dates: Vec<Date> =
             days.iter().filter_map(|&day| Some(daily.wall(day)?.date())).collect();
         if dates.len() < FEWEST_DATES {

@@ -1,8 +1,8 @@
 //! The length of a step, found from the distances between each series' rows, and checked.
 
 use foldhash::HashMap;
+use lagwise_core::internal::Sort;
 use lagwise_core::{Clock, Panel, Unit};
-use rayon::prelude::*;
 
 use super::{HasValue, Rows};
 use crate::error::quoted;
@@ -17,7 +17,10 @@ const LONG_GAP_SPANS: i64 = 5;
 impl Rows {
     /// Gives the clock the longest step that every row lies on.
     pub(crate) fn fit_stride(&mut self) {
-        let divisor = self.distances().fold(|| 0, common_divisor).reduce(|| 0, common_divisor);
+        let divisor = self
+            .map_ticks(|ticks| distances(ticks).fold(0, common_divisor))
+            .into_iter()
+            .fold(0, common_divisor);
         self.set_stride(divisor.max(1));
     }
 
@@ -32,10 +35,9 @@ impl Rows {
         self.fit_stride();
         let (unit, divisor) = (self.clock.unit(), self.clock.stride());
         let count = |distance| [usize::from(distance == divisor), 1];
-        let [shortest, all] = self
-            .distances()
-            .map(count)
-            .reduce(|| [0, 0], |left, right| [left[0] + right[0], left[1] + right[1]]);
+        let add = |left: [usize; 2], right: [usize; 2]| [left[0] + right[0], left[1] + right[1]];
+        let counts = self.map_ticks(|ticks| distances(ticks).map(count).fold([0, 0], add));
+        let [shortest, all] = counts.into_iter().fold([0, 0], add);
         if all == 0 && unit == Unit::Microsecond {
             return Err(frame.fault(
                 ErrorKind::Clock,
@@ -123,7 +125,7 @@ impl Rows {
         sample.extend(
             past.flat_map(|tick| std::iter::repeat_n(tick, ticks.len().min(4096) / 50 + 2)),
         );
-        sample.sort_unstable();
+        sample.order();
         let trimmed = (sample.len() / 100 + 1).min((sample.len() - 1) / 2);
         let usual = sample[trimmed]..=sample[sample.len() - 1 - trimmed];
         let too_long = LONG_GAP_SPANS
@@ -148,16 +150,12 @@ impl Rows {
         Err(self.fault(frame, ErrorKind::Clock, (series, at), cause))
     }
 
-    pub(super) fn distances(&self) -> impl ParallelIterator<Item = i64> {
-        (0..self.ids.len()).into_par_iter().flat_map_iter(|series| distances(&self.ticks[series]))
-    }
-
     fn set_stride(&mut self, stride: i64) {
         self.clock = self.clock.clone().with_steps(self.clock.unit(), stride);
     }
 }
 
-fn distances(ticks: &[i64]) -> impl Iterator<Item = i64> {
+pub(super) fn distances(ticks: &[i64]) -> impl Iterator<Item = i64> {
     ticks.windows(2).map(|pair| pair[1] - pair[0]).filter(|&distance| distance > 0)
 }
 

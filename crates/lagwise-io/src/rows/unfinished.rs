@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use jiff::civil::Date;
+use lagwise_core::internal::{Sort, parallel};
 use lagwise_core::{Clock, Unit};
-use rayon::prelude::*;
 
 use super::Rows;
 use crate::error::listed;
@@ -40,9 +40,19 @@ impl Rows {
             let rows = rows.filter(|&(&row, _)| !values[row as usize].is_nan());
             rows.map(|(&row, &tick)| (walls[row as usize], tick))
         };
-        let all = || (0..self.ids.len()).into_par_iter().flat_map_iter(valued);
-        let table = Coverage::new(distinct(all().map(|(wall, _)| wall)), &self.clock);
-        let ends = [(End::First, all().min()), (End::Last, all().max())];
+        let order = self.order.values();
+        let wall = |at: usize| {
+            Some(order[at] as usize).filter(|&row| !values[row].is_nan()).map(|row| walls[row])
+        };
+        let table = Coverage::new(distinct(order.len(), wall), &self.clock);
+        let (firsts, lasts): (Vec<_>, Vec<_>) =
+            parallel::map(0..self.ids.len(), |series| (valued(series).min(), valued(series).max()))
+                .into_iter()
+                .unzip();
+        let ends = [
+            (End::First, firsts.into_iter().flatten().min()),
+            (End::Last, lasts.into_iter().flatten().max()),
+        ];
         let shared = ends.map(|(end, row)| row.map(|row| row.1).filter(|&at| table.lacks(end, at)));
         let own = |series: usize| {
             let coverage =
@@ -53,7 +63,7 @@ impl Rows {
                 tick.filter(|&tick| coverage.lacks(end, tick))
             })
         };
-        let own: Vec<_> = (0..self.ids.len()).into_par_iter().map(own).collect();
+        let own = parallel::map(0..self.ids.len(), own);
 
         for (series, own) in own.iter().enumerate() {
             for (&row, &tick) in self.order[series].iter().zip(&self.ticks[series]) {
@@ -85,7 +95,7 @@ struct Coverage<'a> {
 
 impl<'a> Coverage<'a> {
     fn new(mut times: Vec<i64>, clock: &'a Clock) -> Self {
-        times.sort_unstable();
+        times.order();
         times.dedup();
         let are_months = matches!(clock.unit(), Unit::Month { .. })
             && times.is_sorted_by(|earlier, later| later - earlier >= 7 * DAY)

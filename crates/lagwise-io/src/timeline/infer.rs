@@ -1,12 +1,15 @@
 //! Which unit and zone a column of times is in. The stride needs each series' order, and comes later.
 
+use std::ops::Range;
+
 use foldhash::{HashMap, HashSet};
 use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
+use lagwise_core::internal::{Sort, parallel};
 use lagwise_core::{Clock, Time, Unit, Zone};
-use rayon::prelude::*;
 
 use super::{Rounding, months};
+use crate::ROWS_A_TASK;
 use crate::Times;
 use crate::frame::times::{DAY, Kind, wall_at};
 
@@ -20,10 +23,13 @@ pub(crate) fn clock_of(
     if times.kind == Kind::Step {
         return every.cloned().unwrap_or_else(Clock::steps);
     }
-    let rows = || (0..times.values.len()).into_par_iter();
+
     let first = times.wall(0).rem_euclid(DAY);
-    let is_calendar =
-        rounding != Rounding::Step && rows().all(|row| times.wall(row).rem_euclid(DAY) == first);
+    let are_alike =
+        |mut rows: Range<usize>| rows.all(|row| times.wall(row).rem_euclid(DAY) == first);
+    let is_calendar = rounding != Rounding::Step
+        && !parallel::map(parallel::spans(times.values.len(), ROWS_A_TASK), are_alike)
+            .contains(&false);
     let day_of_month = is_calendar.then(|| months::usual_day(&distinct_dates(times))).flatten();
     let mut clock = match (every, day_of_month) {
         (Some(every), Some(day)) if every.unit() == (Unit::Month { day: 1 }) => {
@@ -88,21 +94,23 @@ fn zone_of(times: &Times) -> Option<Zone> {
 }
 
 fn distinct_dates(times: &Times) -> Vec<Date> {
-    let days = (0..times.values.len())
-        .into_par_iter()
-        .with_min_len(1 << 18)
-        .map(|row| times.wall(row).div_euclid(DAY));
-    distinct(days).into_iter().filter_map(|day| Some(wall_at(day * DAY)?.date())).collect()
+    let days = distinct(times.values.len(), |row| Some(times.wall(row).div_euclid(DAY)));
+    days.into_iter().filter_map(|day| Some(wall_at(day * DAY)?.date())).collect()
 }
 
-/// The distinct values, rising.
-pub(crate) fn distinct(values: impl ParallelIterator<Item = i64>) -> Vec<i64> {
-    let sets = values.fold(HashSet::default, |mut set, value| {
-        set.insert(value);
-        set
-    });
-    let mut values: Vec<i64> = sets.flatten_iter().collect();
-    values.sort_unstable();
+/// The distinct values of the rows below `count`, rising.
+pub(crate) fn distinct(count: usize, value: impl Fn(usize) -> Option<i64> + Sync) -> Vec<i64> {
+    // Few sets, since each may hold nearly all the values.
+    let size = count.div_ceil(rayon::current_num_threads()).max(4 * ROWS_A_TASK);
+    let mut values = parallel::map(parallel::spans(count, size), |rows| {
+        let mut set = HashSet::default();
+        for value in rows.filter_map(&value) {
+            set.insert(value);
+        }
+        Vec::from_iter(set)
+    })
+    .concat();
+    values.order();
     values.dedup();
     values
 }

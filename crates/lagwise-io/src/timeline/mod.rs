@@ -7,12 +7,13 @@ mod numbered;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::AmbiguousOffset;
+use lagwise_core::internal::parallel;
 use lagwise_core::{Clock, Time, Unit, Zone};
-use rayon::prelude::*;
 
 pub(crate) use infer::{are_months, clock_of, distinct, regularity, with_offsets};
 pub(crate) use numbered::{numbered_date, spells_a_date};
 
+use crate::ROWS_A_TASK;
 use crate::frame::times::{DAY, Kind, MISSING, SECOND, microseconds, wall_at};
 use crate::rows::jitter::{miss, tolerance};
 use crate::{Error, ErrorKind, Frame, Times};
@@ -87,7 +88,7 @@ pub(crate) fn ticks(
     };
     let time_of_day = time_of_day.map(microseconds);
     // A time with no tick is left as it is, for the message.
-    let first_without = times.values.par_iter_mut().enumerate().filter_map(|(row, value)| {
+    let to_tick = |(row, value): (usize, &mut i64)| {
         let offset = offsets.get(row).map_or(0, |&offset| i64::from(offset) * SECOND);
         // A reading that is due at midnight may come a moment before it.
         let early = time_of_day.map_or(0, |due| miss(*value + offset - due, DAY));
@@ -96,8 +97,12 @@ pub(crate) fn ticks(
             .map(|tick| *value = tick)
             .is_none()
             .then_some(row)
-    });
-    let Some(row) = first_without.min() else { return Ok(times.values) };
+    };
+    let first_without =
+        parallel::map(times.values.chunks_mut(ROWS_A_TASK).enumerate(), |(chunk, values)| {
+            (chunk * ROWS_A_TASK..).zip(values).filter_map(to_tick).min()
+        });
+    let Some(row) = first_without.into_iter().flatten().min() else { return Ok(times.values) };
     let time = times.get(row).map(|time| time.to_string()).unwrap_or_default();
     let cause = match (kind, clock.unit(), clock.zone()) {
         (Kind::Instant, Unit::Microsecond, None) => {

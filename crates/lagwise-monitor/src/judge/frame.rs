@@ -3,6 +3,7 @@
 //! A few values cannot tell whether a shift adds to a series or multiplies it, and the two differ at
 //! other phases of the season. So each is a rival frame, and the band holds all until one has won.
 
+use lagwise_core::internal::Sort;
 use serde::{Deserialize, Serialize};
 
 /// A rival that is less likely than the best by this many nats is dropped.
@@ -131,7 +132,7 @@ impl Frames {
             let error = (frame.inner(value) - expected).abs() / scale;
             *loss += error.min(DECISIVE / 2.0 + error.ln_1p()) + frame.factor.ln();
         }
-        self.rivals.sort_by(|left, right| left.loss.total_cmp(&right.loss));
+        self.rivals.order_by(|left, right| left.loss.total_cmp(&right.loss));
         let Some(&Rival { frame, loss, .. }) = self.rivals.first() else { return };
         self.best = frame;
         // Rivals that nearly agree so far may part at another phase, so a ratio's noise alone drops none early.

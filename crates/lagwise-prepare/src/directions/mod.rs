@@ -7,8 +7,8 @@ mod regression;
 
 use std::collections::BTreeMap;
 
+use lagwise_core::internal::parallel;
 use lagwise_core::{Bounds, Covariate, Error, Note, NoteKind, Panel, Result, Role, Task};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::regression::{Regression, newton};
@@ -115,11 +115,11 @@ impl Directions {
         regressions.retain(|regression| regression.is_ratio);
         let shared = newton(&regressions, vec![0.0; inputs.len()], &vec![0.0; inputs.len()]);
         let mut fit = Fit { inputs, shared, own: BTreeMap::new() };
-        let begun = history.par_iter().filter(|series| series.last_present().is_some());
-        let own = begun.map(|series| {
+        let begun = Vec::from_iter(history.iter().filter(|series| series.last_present().is_some()));
+        let own = parallel::map(begun, |series| {
             Ok((series.id().to_owned(), fit.slopes(&Regression::of(series, &fit.inputs)?)))
         });
-        fit.own = own.collect::<Result<_>>()?;
+        fit.own = own.into_iter().collect::<Result<_>>()?;
         Ok(fit)
     }
 

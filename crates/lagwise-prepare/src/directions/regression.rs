@@ -1,9 +1,9 @@
 //! The regression that measures a covariate's effect.
 
+use lagwise_core::internal::parallel;
 use lagwise_core::{Result, Series, Unit};
 use lagwise_regress::linalg::solve_symmetric;
 use ndarray::{Array1, Array2};
-use rayon::prelude::*;
 
 use super::Input;
 use crate::robust::mean;
@@ -103,8 +103,7 @@ pub(super) fn newton(regressions: &[Regression], start: Vec<f64>, precisions: &[
     let (start, precisions) = (Array1::from(start), Array1::from(precisions.to_vec()));
     let mut slopes = start.clone();
     for _ in 0..NEWTON_ROUNDS {
-        let parts: Vec<_> =
-            regressions.par_iter().map(|regression| regression.derivatives(&slopes)).collect();
+        let parts = parallel::map(regressions, |regression| regression.derivatives(&slopes));
         let prior = ((&start - &slopes) * &precisions, Array2::from_diag(&precisions));
         let (gradient, curvature) =
             parts.into_iter().fold(prior, |all, one| (all.0 + one.0, all.1 + one.1));

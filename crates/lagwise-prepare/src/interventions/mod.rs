@@ -5,8 +5,8 @@ mod repair;
 mod ruling;
 mod search;
 
+use lagwise_core::internal::Sort;
 use lagwise_core::{Note, NoteKind, Panel, Point, Result, Series, Task, Time};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::repair::Repair;
@@ -62,15 +62,16 @@ impl Interventions {
     #[doc(hidden)]
     pub fn effects(&self, history: &Panel) -> Vec<Vec<Effect>> {
         let shared = self.survey(history);
-        history.par_iter().map(|series| self.repair(series, &shared).effects).collect()
+        history.par_map(|series| self.repair(series, &shared).effects)
     }
 
     fn survey(&self, history: &Panel) -> Shared {
         let sample = sample(history);
         // A lone series has no other to learn from.
-        let others = sample.par_iter().filter(|_| sample.len() > 1);
-        let repairs: Vec<Repair> =
-            others.map(|series| self.repair(series, &Shared::default())).collect();
+        let repairs = match sample.len() {
+            1 => Vec::new(),
+            _ => sample.par_map(|series| self.repair(series, &Shared::default())),
+        };
         Shared {
             outcomes: repairs.iter().map(|repair| &repair.outcomes).sum(),
             largest_spike: habitual(repairs.iter().flat_map(Repair::spike_sizes).collect()),
@@ -84,7 +85,7 @@ impl Interventions {
 
 /// The least of the [`HABIT`] largest sizes.
 fn habitual(mut sizes: Vec<f64>) -> f64 {
-    sizes.sort_unstable_by(|left, right| right.total_cmp(left));
+    sizes.order_by(|left, right| right.total_cmp(left));
     sizes.get(HABIT - 1).copied().unwrap_or(0.0)
 }
 
@@ -103,8 +104,7 @@ impl Stage for Interventions {
     fn prepare(&self, history: &Panel, task: &Task) -> Result<Prepared<'_>> {
         self.rulings.iter().try_for_each(|ruling| ruling.check(history.clock()))?;
         let shared = self.shared.clone().unwrap_or_default();
-        let mut repairs: Vec<Repair> =
-            history.par_iter().map(|series| self.repair(series, &shared)).collect();
+        let mut repairs = history.par_map(|series| self.repair(series, &shared));
         let notes: Vec<Note> =
             repairs.iter_mut().flat_map(|repair| std::mem::take(&mut repair.notes)).collect();
         if notes.is_empty() {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use lagwise_core::internal::Sort;
 use lagwise_core::{Note, NoteKind, Series};
 
 use super::Effect;
@@ -82,7 +83,7 @@ impl Repair {
             });
             shifts.extend(repair.judge_jumps(&case, &mut levels, panel));
         }
-        shifts.sort_unstable();
+        shifts.order();
         shifts.dedup();
         shifts.into_iter().for_each(|at| repair.shift(&case, &levels, at));
         repair

@@ -7,6 +7,7 @@
 use std::iter::Sum;
 use std::ops::Range;
 
+use lagwise_core::internal::Sort;
 use serde::{Deserialize, Serialize};
 
 use crate::robust::{evidence, mean, median, noise, penalty, quantile, running_median};
@@ -237,6 +238,6 @@ pub(super) fn jumps(values: &[f64]) -> Vec<Jump> {
             }
         }
     }
-    found.sort_by_key(|jump| jump.at);
+    found.order_by_key(|jump| jump.at);
     found
 }

@@ -12,7 +12,6 @@ use std::sync::OnceLock;
 
 use lagwise_core::{Error, Note, NoteKind, Panel, Result, Series, Task};
 use lagwise_window::Event;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::declared::{Declared, Diary};
@@ -147,13 +146,10 @@ impl<'a> Calendar<'a> {
     }
 
     fn fit(&self, history: &'a Panel, shared: Vec<Found>) -> Fit {
-        let begun = history.par_iter().filter(|series| series.last_present().is_some());
-        Fit {
-            own: begun
-                .map(|series| (series.id().to_owned(), self.search(series, &shared)))
-                .collect(),
-            shared,
-        }
+        let own = history.par_map(|series| {
+            series.last_present().map(|_| (series.id().to_owned(), self.search(series, &shared)))
+        });
+        Fit { own: own.into_iter().flatten().collect(), shared }
     }
 
     fn take_off(&self, fit: &Fit, history: &'a Panel, task: &Task) -> Prepared<'static> {

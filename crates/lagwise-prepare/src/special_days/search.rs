@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use lagwise_core::internal::Sort;
 use serde::{Deserialize, Serialize};
 
 use super::declared::Declared;
@@ -208,7 +209,7 @@ impl<'a> Search<'a> {
             candidates.retain(|term| self.residuals.score(&term.regressor, SPIKE) > least);
             let mut ranked: Vec<_> =
                 candidates.drain(..).map(|term| (self.strength(&term), term)).collect();
-            ranked.sort_by(|left, right| right.0.total_cmp(&left.0));
+            ranked.order_by(|left, right| right.0.total_cmp(&left.0));
             // Several rules may pick days within one window, and only one of them widens to all of it.
             if self.residuals.grid.grain == Grain::Day && least > 0.0 {
                 let sure = ranked.partition_point(|(strength, _)| *strength > bar).min(RIVALS);

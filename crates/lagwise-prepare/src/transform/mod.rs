@@ -7,7 +7,6 @@ use std::collections::BTreeMap;
 
 use lagwise_core::{Error, Forecast, Panel, Point, Result, Task};
 use lagwise_window::Scale;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{AnyStage, LearnRest, Prepared, Stage};
@@ -145,7 +144,7 @@ fn maps(
     history: &Panel,
 ) -> Result<Vec<Map>> {
     transform.check()?;
-    let maps = history.par_iter().map(|series| {
+    let maps = history.par_map(|series| {
         if transform.is_curved()
             && let Some(position) = series.values().iter().position(|&value| value < 0.0)
         {
@@ -159,7 +158,7 @@ fn maps(
         }
         Ok(learned.get(series.id()).copied().unwrap_or_else(|| Map::learn(transform, series)))
     });
-    maps.collect::<Vec<_>>().into_iter().collect()
+    maps.into_iter().collect()
 }
 
 fn apply(transform: Transform, maps: &[Map], history: &Panel) -> Panel {

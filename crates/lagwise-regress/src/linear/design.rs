@@ -1,9 +1,9 @@
 //! The training rows as a linear model sees them.
 
 use ndarray::{Array2, ArrayView2, aview1, s};
-use rayon::prelude::*;
 
 use crate::levels::Levels;
+use crate::parallel;
 use crate::sample::{SHARD, Sample};
 use crate::standardise::Standardiser;
 use crate::{Matrix, Result, Table};
@@ -28,13 +28,15 @@ impl<'a> Design<'a> {
         let matrix = table.matrix;
         let standardiser = Standardiser::new(&table, &sample)?;
         let levels = Levels::new(&table, &sample.rows)?;
-        let rows = || sample.rows.par_iter().with_min_len(SHARD);
+        let shards = || sample.rows.chunks(SHARD);
         let numbers = |&row: &usize| levels.of_row(matrix, row).map(|level| level as u32);
-        let row_levels = rows().flat_map_iter(numbers).collect();
-        let buffer = || vec![0.0; matrix.columns()];
-        let is_complete = rows()
-            .map_init(buffer, |cells, &row| standardiser.read_row(matrix, row, cells))
-            .collect();
+        let row_levels =
+            parallel::map(shards(), |rows| Vec::from_iter(rows.iter().flat_map(numbers))).concat();
+        let are_complete = |rows: &[usize]| {
+            let mut cells = vec![0.0; matrix.columns()];
+            Vec::from_iter(rows.iter().map(|&row| standardiser.read_row(matrix, row, &mut cells)))
+        };
+        let is_complete = parallel::map(shards(), are_complete).concat();
         let categorical = levels.columns().count();
         Ok(Self { matrix, sample, standardiser, levels, categorical, row_levels, is_complete })
     }
@@ -63,19 +65,29 @@ impl<'a> Design<'a> {
         let (width, outputs) = (self.intercept() + 1, solution.ncols());
         let slopes = solution.slice(s![..width, ..]).t().as_standard_layout().into_owned();
         let mut predicted = vec![0.0; self.sample.len() * outputs];
-        let rows = predicted.par_chunks_mut(outputs).enumerate().with_min_len(SHARD);
-        rows.for_each_init(
-            || vec![0.0; width],
-            |cells, (index, predicted)| {
-                self.read_row(index, cells);
-                for (output, predicted) in predicted.iter_mut().enumerate() {
-                    let effects =
-                        self.levels_at(index).map(|level| solution[[width + level, output]]);
-                    *predicted = slopes.row(output).dot(&aview1(cells)) + effects.sum::<f64>();
-                }
-            },
-        );
+        for_each_row(&mut predicted, outputs, width, |index, cells, predicted| {
+            self.read_row(index, cells);
+            for (output, predicted) in predicted.iter_mut().enumerate() {
+                let effects = self.levels_at(index).map(|level| solution[[width + level, output]]);
+                *predicted = slopes.row(output).dot(&aview1(cells)) + effects.sum::<f64>();
+            }
+        });
         Array2::from_shape_vec((self.sample.len(), outputs), predicted)
             .expect("the shape was allocated")
     }
+}
+
+/// Calls `predict` with each row's number, a buffer of `width` cells, and the row's `outputs`.
+pub(super) fn for_each_row(
+    predicted: &mut [f64],
+    outputs: usize,
+    width: usize,
+    predict: impl Fn(usize, &mut [f64], &mut [f64]) + Sync,
+) {
+    parallel::map(predicted.chunks_mut(SHARD * outputs).enumerate(), |(shard, rows)| {
+        let mut cells = vec![0.0; width];
+        for (row, predicted) in (shard * SHARD..).zip(rows.chunks_mut(outputs)) {
+            predict(row, &mut cells, predicted);
+        }
+    });
 }

@@ -1,12 +1,12 @@
 //! A fitted linear model.
 
 use ndarray::{Array2, aview1};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::design::Design;
+use super::design::for_each_row;
 use crate::levels::Levels;
-use crate::sample::SHARD;
+
 use crate::standardise::{Scaling, Standardiser};
 use crate::{Error, Matrix, Predictor, Result};
 
@@ -123,21 +123,17 @@ impl Predictor for LinearModel {
         let Parts { standardiser, levels, outputs, .. } = &self.0;
         Error::same_size("columns", standardiser.columns(), matrix.columns())?;
         let mut predicted = vec![0.0; matrix.rows() * outputs.len()];
-        let rows = predicted.par_chunks_mut(outputs.len()).enumerate().with_min_len(SHARD);
-        rows.for_each_init(
-            || vec![0.0; matrix.columns()],
-            |cells, (row, predicted)| {
-                standardiser.read_row(matrix, row, cells);
+        for_each_row(&mut predicted, outputs.len(), matrix.columns(), |row, cells, predicted| {
+            standardiser.read_row(matrix, row, cells);
+            for (value, output) in predicted.iter_mut().zip(outputs) {
+                *value = output.centre + aview1(&output.slopes).dot(&aview1(cells));
+            }
+            for level in levels.of_row(matrix, row) {
                 for (value, output) in predicted.iter_mut().zip(outputs) {
-                    *value = output.centre + aview1(&output.slopes).dot(&aview1(cells));
+                    *value += output.effects[level];
                 }
-                for level in levels.of_row(matrix, row) {
-                    for (value, output) in predicted.iter_mut().zip(outputs) {
-                        *value += output.effects[level];
-                    }
-                }
-            },
-        );
+            }
+        });
         Ok(Array2::from_shape_vec((matrix.rows(), outputs.len()), predicted)
             .expect("the shape was allocated"))
     }

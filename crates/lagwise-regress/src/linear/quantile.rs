@@ -8,6 +8,7 @@ use ndarray::{Array1, ArrayView2, Axis, Zip};
 use super::design::Design;
 use super::mean::Fit;
 use super::normal::Normal;
+use crate::sort::Sort;
 use crate::{Result, Targets};
 
 /// The rounds times the rows that a fit may spend. A large table has less to gain from late rounds.
@@ -77,7 +78,7 @@ fn longest_gain(loss: impl Fn(f64) -> f64) -> (f64, f64) {
 
 fn median_size(residuals: &Array1<f64>) -> f64 {
     let mut sizes = residuals.abs().to_vec();
-    *sizes.select_nth_unstable_by(residuals.len() / 2, f64::total_cmp).1
+    *sizes.select(residuals.len() / 2).1
 }
 
 /// The least value with at least `level` of the weight at or below it.

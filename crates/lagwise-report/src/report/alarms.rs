@@ -3,6 +3,7 @@
 use std::fmt;
 
 use lagwise_core::Clock;
+use lagwise_core::internal::Sort;
 use lagwise_eval::ScoreTable;
 
 use super::MOST_SERIES;
@@ -50,7 +51,7 @@ impl AlarmReport {
             .line("value", values.iter().map(point))
             .band("band", band);
         let mut kinds: Vec<_> = values.iter().filter_map(|one| one.alarm).collect();
-        kinds.sort_unstable_by(|left, right| right.cmp(left));
+        kinds.order_by(|left, right| right.cmp(left));
         kinds.dedup();
         kinds.into_iter().fold(plot, |plot, kind| {
             plot.dots(kind, values.iter().filter(|one| one.alarm == Some(kind)).map(point))
@@ -61,7 +62,7 @@ impl AlarmReport {
         let all =
             self.series.iter().flat_map(|(id, values)| values.iter().map(move |one| (id, one)));
         let mut alarms: Vec<_> = all.filter_map(|(id, one)| Some((id, one, one.alarm?))).collect();
-        alarms.sort_by_key(|(_, one, _)| std::cmp::Reverse(one.tick));
+        alarms.order_by_key(|(_, one, _)| std::cmp::Reverse(one.tick));
         let row = |&(id, one, kind): &(&String, &Judged, &str)| {
             let numbers = [one.value, one.band[0], one.band[1]].map(rounded);
             [id.clone(), self.clock.label(one.tick), kind.into()]

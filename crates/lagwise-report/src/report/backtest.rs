@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use lagwise_core::Panel;
+use lagwise_core::internal::Sort;
 use lagwise_eval::{Comparison, Evaluation, Metric, ScoreTable};
 
 use super::html::Page;
@@ -95,7 +96,7 @@ pub(super) fn worst_series(
     if ranked.len() < 2 {
         return Ok(());
     }
-    ranked.sort_by(|left, right| right.1.total_cmp(&left.1));
+    ranked.order_by(|left, right| right.1.total_cmp(&left.1));
     page.heading("Worst errors")?;
     page.paragraph(&format!(
         "The series on which {} has the highest {metric}, of {} that have one.",

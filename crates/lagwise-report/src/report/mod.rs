@@ -7,6 +7,7 @@ mod notes;
 
 use std::fmt;
 
+use lagwise_core::internal::Sort;
 use lagwise_core::{Explanation, Forecast, Member, Panel, Parts, Series};
 use lagwise_eval::{Comparison, ScoreTable};
 
@@ -104,7 +105,7 @@ impl<'a> Report<'a> {
             let (total, half) = (shown.len(), MOST_SERIES / 2);
             let mut sized: Vec<_> =
                 shown.iter().map(|&series| (mean_size(series), series)).collect();
-            sized.sort_by(|left, right| right.0.total_cmp(&left.0));
+            sized.order_by(|left, right| right.0.total_cmp(&left.0));
             let spread = (0..half).map(|part| half + (2 * part + 1) * (total - half) / (2 * half));
             shown = (0..half).chain(spread).map(|rank| sized[rank].1).collect();
             page.paragraph(&format!(

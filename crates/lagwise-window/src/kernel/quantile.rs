@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::slider::SHORT;
+use lagwise_core::internal::Sort;
 
 /// Up to this long, a window is cheaper to select from anew than to keep in order.
 pub(crate) const SELECTED: usize = 40;
@@ -109,7 +110,7 @@ impl Ranks {
         let mut held = [0.0; SELECTED];
         let count = held.iter_mut().zip(values).map(|(slot, value)| *slot = value).count();
         let Some((below, fraction)) = self.rank(count) else { return f64::NAN };
-        let (_, &mut at, above) = held[..count].select_nth_unstable_by(below, f64::total_cmp);
+        let (_, &mut at, above) = held[..count].select(below);
         interpolate(at, above.iter().copied().min_by(f64::total_cmp), fraction)
     }
 

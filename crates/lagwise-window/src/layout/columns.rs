@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
+use lagwise_core::internal::Sort;
 use lagwise_core::{Error, Result, Role, limits};
 
 use super::Definition;
@@ -361,7 +362,7 @@ fn event_columns(name: &str, events: &[Event]) -> Vec<(String, Operation)> {
         (first..).take(event.length.into()).map(move |day| (day, code))
     });
     let mut days: Vec<_> = days.collect();
-    days.sort_unstable();
+    days.order_by(Ord::cmp);
     let days: Arc<[(i32, usize)]> = days.into();
     let parts = [
         (name.to_owned(), EventPart::Which),

@@ -1,4 +1,4 @@
-//! Whole jobs from names and tables, and model files. The `lagwise` command is a thin layer over this.
+//! Whole jobs from names and tables. The `lagwise` command is a thin layer over this.
 //!
 //! ```
 //! use lagwise::Task;
@@ -23,10 +23,10 @@ mod events;
 mod features;
 mod hierarchy;
 mod job;
-mod migrate;
-mod model_file;
+
 mod name;
 mod pipeline;
+mod saved;
 mod scores;
 mod settings;
 mod spec;
@@ -37,11 +37,13 @@ pub use dataset::Dataset;
 #[cfg(feature = "monitor")]
 pub use detect::{Detector, Event};
 pub use job::Job;
-pub use model_file::{FileError, FileFault, Load, Save, register_models};
+
 pub use name::ModelName;
 pub use pipeline::{Pipeline, Request};
 pub use spec::ModelSpec;
 pub use trees::{ClassWeights, LossName, TreeKind, TreeModel, TreeSpec};
+
+pub use crate::save::{FileError, FileFault, Load, Save, register_models};
 
 /// What the command and the bindings share. It may change in any release.
 #[doc(hidden)]

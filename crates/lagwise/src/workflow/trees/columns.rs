@@ -10,7 +10,7 @@ use crate::trees::Vocabulary;
 use crate::{Error, Result, Time};
 
 /// The columns that a model reads, in the order of its matrix.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Inputs(Vec<Input>);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -13,10 +13,11 @@ use self::columns::Inputs;
 pub use self::labels::ClassWeights;
 pub use self::loss::LossName;
 pub use self::model::TreeModel;
-pub(super) use self::model::Trees;
+
 use super::settings::{self, joined_by, typed};
 use crate::io::{Column, Frame, Input, Reader};
 use crate::regress::{self, Regressor, Table, Targets, Validation};
+use crate::save::trees::Trees;
 use crate::trees::{ExtraTrees, Gbm, Loss, Monotone, RandomForest};
 use crate::{Error, Result};
 

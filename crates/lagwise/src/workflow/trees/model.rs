@@ -7,25 +7,21 @@ use super::columns::Inputs;
 use super::labels;
 use crate::io::{Column, Frame, Input, Reader};
 use crate::regress::{Matrix, Predictor};
+use crate::save::trees::Trees;
+use crate::trees::GbmModel;
 use crate::trees::classes::{auc, likeliest, log_loss};
-use crate::trees::{ForestModel, GbmModel};
 use crate::{Error, Result};
 
 /// Fitted trees, with the names and categories of their columns. It can be [saved](crate::workflow::Save).
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct TreeModel {
+    /// A file of bare trees has none.
+    #[serde(default)]
     pub(super) inputs: Inputs,
     pub(in crate::workflow) trees: Trees,
     /// Of a classifier that was fitted to a frame.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) labels: Vec<String>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(in crate::workflow) enum Trees {
-    Gbm(GbmModel),
-    Forest(ForestModel),
 }
 
 /// Calls a method that both kinds of trees have.

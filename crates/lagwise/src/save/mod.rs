@@ -1,4 +1,19 @@
 //! Model files: a header, a CBOR body and a checksum.
+//!
+//! ```
+//! use lagwise::prelude::*;
+//!
+//! let fitted = Drift.fit(&Panel::from_values([3.0, 5.0])?, &Task::horizon(1))?;
+//! let loaded = Fitted::from_bytes(&fitted.to_bytes()?)?;
+//! assert_eq!(loaded.predict()?.points(), [7.0]);
+//! # Ok::<(), lagwise::Error>(())
+//! ```
+
+mod migrate;
+#[cfg(feature = "prepare")]
+mod retired;
+#[cfg(feature = "trees")]
+pub(crate) mod trees;
 
 use std::fs::File;
 use std::io::Read;
@@ -8,24 +23,36 @@ use std::{fmt, io};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::trees::Trees;
-use super::{Pipeline, TreeModel};
-use crate::io::{Reader, write_output};
-use crate::trees::{ForestModel, GbmModel};
+use crate::internal::write_whole;
 use crate::{Error, Fitted, Model, Result};
 
 /// Its first byte is not text, so that no table starts with it.
 const MAGIC: &[u8; 8] = b"\x89LAGWISE";
 const VERSION: u32 = 2;
 
-/// Names every built-in model and learner. [`Save`] and [`Load`] do so themselves; call
+/// Names the built-in models and learners of every enabled feature. [`Save`] and [`Load`] do so themselves; call
 /// this before you serialise a [`Fitted`] in a way of your own.
 pub fn register_models() {
+    #[cfg(feature = "classical")]
+    crate::classical::register_models();
+    #[cfg(feature = "prepare")]
+    {
+        crate::prepare::register_models();
+        retired::register();
+    }
+    #[cfg(feature = "strategies")]
+    crate::strategies::register_models();
+    #[cfg(all(feature = "strategies", feature = "trees"))]
+    {
+        crate::strategies::register_predictor::<crate::trees::GbmModel>("gbm");
+        crate::strategies::register_predictor::<crate::trees::ForestModel>("forest");
+    }
+    #[cfg(feature = "auto")]
     crate::auto::register_models();
-    super::migrate::register();
+    #[cfg(feature = "eval")]
     crate::eval::register_models();
+    #[cfg(feature = "reconcile")]
     crate::reconcile::register_models();
-    crate::strategies::register_predictor::<ForestModel>("forest");
 }
 
 /// Why a model could not be saved or loaded. It converts into the crate's [`Error`].
@@ -99,19 +126,23 @@ impl From<FileError> for Error {
     }
 }
 
-/// What can be written as a model file: any [`Fitted`], a [`Pipeline`], a monitor, or trees.
+/// What can be written as a model file: any [`Fitted`], a `Pipeline`, a monitor, or trees.
 pub trait Save {
     /// The content of the file.
     fn to_bytes(&self) -> Result<Vec<u8>, FileError>;
 
     /// Writes the file whole or not at all; `-` is standard output.
     fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let bytes = self.to_bytes()?;
-        Ok(write_output(path, |output| output.write_all(&bytes))?)
+        let (path, bytes) = (path.as_ref(), self.to_bytes()?);
+        write_whole(path, Box::new(|output| output.write_all(&bytes))).map_err(|error| {
+            let file =
+                if path == "-" { "standard output".into() } else { path.display().to_string() };
+            FileError { file: Some(file), fault: error.into() }.into()
+        })
     }
 }
 
-/// What a model file can be read as: a [`Fitted`] whose model's type is hidden, a [`Pipeline`], a monitor, or trees.
+/// What a model file can be read as: a [`Fitted`] whose model's type is hidden, a `Pipeline`, a monitor, or trees.
 pub trait Load: Sized {
     /// Reads the content of a file.
     fn from_bytes(bytes: &[u8]) -> Result<Self, FileError>;
@@ -138,42 +169,35 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 #[derive(Clone, Copy)]
-enum Kind {
+pub(crate) enum Kind {
     Forecaster = 1,
+    #[cfg(feature = "trees")]
     Trees = 2,
     #[cfg(feature = "monitor")]
     Monitor = 3,
 }
 
 #[derive(Serialize, Deserialize)]
-struct ForecasterBody<F, R> {
-    fitted: F,
-    reader: R,
+struct Body {
+    fitted: Fitted,
 }
 
-impl Save for Pipeline {
+impl Body {
+    /// Not generic, so that a program that saves does not compile the encoder again.
     fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
-        let body = ForecasterBody { fitted: &self.fitted, reader: &self.reader };
-        Ok(encode(Kind::Forecaster, &body)?)
-    }
-}
-
-impl Load for Pipeline {
-    fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
-        let ForecasterBody { fitted, reader } = decode(Kind::Forecaster, bytes)?;
-        Ok(Self { fitted, reader })
+        Ok(encode(Kind::Forecaster, self)?)
     }
 }
 
 impl<M: Model> Save for Fitted<M> {
     fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
-        Pipeline { fitted: self.boxed(), reader: Reader::default() }.to_bytes()
+        Body { fitted: self.boxed() }.to_bytes()
     }
 }
 
 impl Load for Fitted {
     fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
-        Ok(Pipeline::from_bytes(bytes)?.fitted)
+        Ok(decode::<Body>(Kind::Forecaster, bytes)?.fitted)
     }
 }
 
@@ -191,40 +215,7 @@ impl Load for crate::monitor::Monitor {
     }
 }
 
-impl Save for TreeModel {
-    fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
-        Ok(encode(Kind::Trees, self)?)
-    }
-}
-
-impl Load for TreeModel {
-    fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
-        Ok(decode(Kind::Trees, bytes)?)
-    }
-}
-
-/// Bare trees are saved as a [`TreeModel`] whose columns are numbered.
-macro_rules! bare_trees {
-    ($($kind:ident: $model:ty),*) => {$(
-        impl Save for $model {
-            fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
-                TreeModel::unnamed(Trees::$kind(self.clone())).to_bytes()
-            }
-        }
-
-        impl Load for $model {
-            fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
-                match TreeModel::from_bytes(bytes)?.trees {
-                    Trees::$kind(model) => Ok(model),
-                    _ => Err(FileFault::Invalid("its trees are of the other kind".into()).into()),
-                }
-            }
-        }
-    )*};
-}
-bare_trees!(Gbm: GbmModel, Forest: ForestModel);
-
-fn encode(kind: Kind, body: &impl Serialize) -> Result<Vec<u8>, FileFault> {
+pub(crate) fn encode(kind: Kind, body: &impl Serialize) -> Result<Vec<u8>, FileFault> {
     register_models();
     let mut bytes =
         [&MAGIC[..], &VERSION.to_le_bytes(), &(kind as u32).to_le_bytes(), &[0; 8]].concat();
@@ -239,7 +230,7 @@ fn encode(kind: Kind, body: &impl Serialize) -> Result<Vec<u8>, FileFault> {
     Ok(bytes)
 }
 
-fn decode<T: DeserializeOwned>(kind: Kind, bytes: &[u8]) -> Result<T, FileFault> {
+pub(crate) fn decode<T: DeserializeOwned>(kind: Kind, bytes: &[u8]) -> Result<T, FileFault> {
     fn take<const N: usize>(rest: &mut &[u8]) -> Result<[u8; N], FileFault> {
         let (field, later) = rest.split_first_chunk().ok_or(FileFault::Truncated)?;
         *rest = later;
@@ -271,7 +262,7 @@ fn decode<T: DeserializeOwned>(kind: Kind, bytes: &[u8]) -> Result<T, FileFault>
         });
     }
     register_models();
-    let migrated = (version == 1).then(|| super::migrate::with_new_calibrations(body)).flatten();
+    let migrated = (version == 1).then(|| migrate::with_new_calibrations(body)).flatten();
     ciborium::from_reader(migrated.as_deref().unwrap_or(body)).map_err(|error| match error {
         ciborium::de::Error::Semantic(_, cause) => FileFault::Invalid(cause),
         _ => FileFault::Invalid("its body is not well-formed CBOR".into()),
