@@ -14,7 +14,8 @@ use crate::prediction::Spread;
 use crate::recursion::{Recursion, Run};
 use crate::series::Series;
 
-/// Croston's method: the smoothed size of a demand over the smoothed interval between demands.
+/// Croston's (1972) method: the smoothed size of a demand, divided by the smoothed interval between
+/// demands.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[must_use]
@@ -52,8 +53,8 @@ impl Method<Intermittent> for Croston {
     }
 }
 
-/// Teunter, Syntetos and Babai's method: the smoothed size of a demand times its smoothed
-/// probability, which fades while nothing is sold.
+/// Teunter, Syntetos and Babai's (2011) method: the smoothed size of a demand times its smoothed
+/// probability, which decays while nothing is sold.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[must_use]

@@ -14,8 +14,8 @@ use crate::past::End;
 use crate::recursion::{Recursion, Run};
 use crate::series::Series;
 
-/// Removes every season by [`Stl`], forecasts the rest by [`Ets`], and adds the last cycle of each
-/// season back.
+/// MSTL (Bandara, Hyndman and Bergmeir, 2021): removes every season by [`Stl`], forecasts the rest
+/// by [`Ets`], and adds the last cycle of each season back.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[must_use]

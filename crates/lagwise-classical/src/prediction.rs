@@ -36,7 +36,7 @@ impl Prediction {
         &self.mean
     }
 
-    /// The value at each step that the series stays below with probability `level`.
+    /// The quantile at `level`, for each step.
     ///
     /// Fails if `level` is not strictly between 0 and 1.
     pub fn quantile(&self, level: f64) -> Result<Vec<f64>> {

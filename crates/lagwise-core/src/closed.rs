@@ -7,7 +7,8 @@ const CYCLES: usize = 8;
 /// The chance that an intermittent series is taken to have a closed phase is below this.
 const CHANCE: f64 = 0.02;
 
-/// Whether each step of the next cycle is closed, if the zeros are too regular to be chance.
+/// Whether each step of the next cycle is closed: its phase was zero in all of the last `k` cycles
+/// (3 to 8), and `period · p^k < 0.02`, where `p` is the share of zeros at the other phases.
 pub fn closed_phases(values: &[f64], period: usize) -> Option<Vec<bool>> {
     if period < 2 || values.len() / period < FEWEST_CYCLES {
         return None;

@@ -197,7 +197,8 @@ impl<M: Model> Fitted<M> {
         Some(Retention::limit_for(windows.max(longest.saturating_mul(8)).max(FEWEST)))
     }
 
-    /// From now on keeps at most `steps` steps of each series, and at least four fifths of that.
+    /// Bounds the history from now on: each series is trimmed to between 80% and 100% of `steps`
+    /// steps.
     ///
     /// Classical models carry their state past the steps that are dropped. Rows from before a
     /// series' first kept step are ignored, and its last value is never dropped.

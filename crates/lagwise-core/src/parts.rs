@@ -11,9 +11,9 @@ const USUAL_STEPS: usize = 1000;
 
 /// A forecast, and for each of its rows the parts that add up to the point.
 ///
-/// Events are left out one after another, and then known covariates are set to their usual values:
-/// each one's part is what the forecast loses at its turn. What remains is split into `level`, `trend`,
-/// a part for each season, such as `season_7`, and `other`.
+/// Events are removed one after another, and then known covariates are set to their usual values.
+/// Each one's part is the forecast before its removal less the forecast after. What remains is
+/// split into `level`, `trend`, a part for each season, such as `season_7`, and `other`.
 #[derive(Debug, Clone)]
 pub struct Parts {
     forecast: Forecast,

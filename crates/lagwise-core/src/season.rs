@@ -26,7 +26,8 @@ const TAIL: usize = 4096;
 const HARMONICS: usize = 8;
 const MOST_ROUNDS: usize = 5;
 
-/// The seasonal periods that a fair share of a panel's series have, shortest first.
+/// The seasonal periods that are found in at least `0.1 n + 0.5 √n` of a sample of `n` series,
+/// shortest first.
 ///
 /// It reads an even sample of 16 to 200 series, so a large panel takes no longer than a small one.
 pub fn of_panel(panel: &Panel) -> Vec<usize> {

@@ -52,7 +52,7 @@ impl Shape {
         Self(self.0.iter().zip(&other.0).map(mixed).collect())
     }
 
-    /// The error that a further one stays below with the chance `level`.
+    /// The quantile at `level`.
     #[inline]
     pub fn quantile(&self, level: f64) -> f64 {
         let place = ((level / (1.0 - level)).ln().clamp(-REACH, REACH) + REACH) / SPACING;
@@ -60,7 +60,7 @@ impl Shape {
         self.0[below] + (place - below as f64) * (self.0[below + 1] - self.0[below])
     }
 
-    /// The chance that a further error is below this one: the inverse of [`quantile`](Self::quantile).
+    /// The cumulative distribution function: the inverse of [`quantile`](Self::quantile).
     pub fn level(&self, error: f64) -> f64 {
         let above = self.0.partition_point(|&knot| knot < error).clamp(1, KNOTS - 1);
         let (low, high) = (self.0[above - 1], self.0[above]);

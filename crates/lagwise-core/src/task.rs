@@ -85,8 +85,9 @@ impl Task {
         Self { levels, ..self }
     }
 
-    /// Has the errors' distribution learned even with no quantiles, as [paths](crate::Fitted::predict_paths)
-    /// and the median of a [total](crate::Fitted::predict_totals) need.
+    /// Makes a fit learn the distribution of its errors even with no quantiles.
+    /// [Paths](crate::Fitted::predict_paths) need it, and so does the median of a
+    /// [total](crate::Fitted::predict_totals).
     pub fn with_paths(self) -> Self {
         Self { has_paths: true, ..self }
     }

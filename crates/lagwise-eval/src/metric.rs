@@ -24,7 +24,7 @@ pub enum Metric {
     Mse,
     /// Root of the mean squared error.
     Rmse,
-    /// Mean of forecast less actual: above zero where forecasts are too high.
+    /// Mean of forecast − actual: above zero where forecasts are too high.
     Bias,
     /// Mean absolute percentage error, by series. Undefined for a row whose actual is 0.
     Mape,

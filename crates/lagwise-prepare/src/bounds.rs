@@ -26,14 +26,16 @@ impl Stage for Floor {
     }
 }
 
-/// Stops a model that explodes on one series. With `n` values that span the range `r`, the forecast
-/// of step `h` stays within `r (2 + 5 h / n)` of that range.
+/// Stops a model that explodes on one series. If the history has `n` values from `min` to `max`,
+/// the forecast of step `h` stays between `min − d` and `max + d`, where `d = (max − min) (2 + 5 h
+/// / n)`.
 #[derive(Debug, Clone, Copy)]
 pub struct Clamp;
 
-/// The ranges by which any step may leave the history's.
+/// Any step may leave the history's range by this many times that range.
 const MARGIN: f64 = 2.0;
-/// How many times as fast as the history's average pace a forecast may move on top of that.
+/// Each step adds this many times `range / n`, the slope of a line that crosses the range in `n`
+/// values.
 const PACE: f64 = 5.0;
 
 impl Stage for Clamp {

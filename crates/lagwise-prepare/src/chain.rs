@@ -65,8 +65,8 @@ impl Stages {
 /// What the forecasters that hold stages call.
 #[doc(hidden)]
 impl Stages {
-    /// The series from which the built-in stages learn what series share. The samples of a panel's
-    /// parts hold that of the whole.
+    /// The sample of series from which the built-in stages learn their panel-wide estimates.
+    /// Sampling the joined samples of a panel's parts gives the sample of the whole.
     pub fn sample(history: &Panel) -> Panel {
         crate::course::sample(history)
     }

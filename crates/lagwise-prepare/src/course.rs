@@ -1,4 +1,4 @@
-//! The regular course of a series, against which effects are measured.
+//! A series' *course*: its seasonally adjusted, detrended level, from which outliers are measured.
 
 use lagwise_core::{Panel, Series};
 use lagwise_regress::hash;

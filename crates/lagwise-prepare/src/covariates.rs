@@ -1,4 +1,4 @@
-//! Series that their known covariates all but determine.
+//! Series that are almost a function of their known covariates.
 //!
 //! If such a covariate followed a pattern in the past, lags predict the series just as well as it
 //! does, and a learner splits its trust between them. The forecast then goes wrong as soon as the
@@ -17,8 +17,9 @@ const MOST_COVARIATES: usize = 16;
 /// The number of last steps that the effects are estimated on.
 const STEPS: usize = 2000;
 
-/// Takes the linear effect of the known covariates off each series whose changes they explain to
-/// 99%, unless that would take it below zero for the first time.
+/// Removes the linear effect of the known covariates, and puts it back on the forecast. It acts on
+/// a series if regressing its changes on theirs gives `R² ≥ 0.99`, unless that would make a series
+/// negative that never was.
 #[derive(Debug, Clone, Copy)]
 pub struct NetOfKnown;
 

@@ -1,4 +1,4 @@
-//! Limits that a history plainly keeps.
+//! Limits that are found in the history.
 
 use std::sync::OnceLock;
 
@@ -18,13 +18,18 @@ const MOVES: usize = 20;
 /// The years in which a month must have been all zeros.
 const CLOSED_YEARS: usize = 2;
 
-/// An off-season is judged on at most so many cycles. It is at least the first share of a cycle, at phases within
-/// the second share of the season's range from the lowest.
+/// An off-season is judged on at most so many cycles.
 const CYCLES: usize = 12;
+/// An off-season fills at least the first share of a cycle. Its phases lie within the second share
+/// of the seasonal range from the lowest.
 const OFF_SEASON: (f64, f64) = (0.2, 0.05);
 
-/// Keeps a forecast to what its history plainly keeps: a ceiling or floor that it sits on, the level
-/// of every off-season, phases of a season or months that are always zero, and a total that never falls.
+/// Keeps a forecast within limits that are found in its history:
+///
+/// - a ceiling or floor that the series has reached again and again, such as a capacity;
+/// - a phase of a season, or a month, that is always zero, such as a closed Sunday;
+/// - the low level at which the series lies in every off-season;
+/// - the direction of a series that only rises or only falls, such as a running total.
 #[derive(Debug, Clone, Copy)]
 pub struct ObservedLimits;
 

@@ -15,7 +15,8 @@ pub(crate) fn evidence(before: f64, after: f64, count: f64, freedom: f64) -> f64
     (freedom + count) / 2.0 * ((freedom + before) / (freedom + after)).ln()
 }
 
-/// The evidence that the best of so many candidates must have. Noise passes it about one time in 20 or less.
+/// The evidence that the best of so many candidates must have: a Bonferroni bound, which pure noise
+/// passes about one time in 20 or less.
 pub(crate) fn penalty(candidates: usize) -> f64 {
     (candidates.max(1) as f64).ln() + 3.0
 }

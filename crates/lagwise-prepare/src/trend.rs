@@ -20,7 +20,11 @@ const RISE: f64 = 10.0;
 /// `n`. White noise has 2, and a random walk with drift stays under this about 99 times in 100.
 const LEAST_DURBIN_WATSON: (f64, f64) = (1.0, 36.0);
 
-/// Takes off a linear or exponential trend about which the series only scatters, and carries it on.
+/// Removes a deterministic trend, linear or exponential, and extrapolates it on the forecast.
+///
+/// A line of slope `b` is fitted to the last `n` seasonally adjusted values (20 to 1,000), or to
+/// their logarithms. It counts if `|b| n` is over 10 standard deviations of its residuals, and
+/// their Durbin-Watson statistic is at least `max(1, 36 / n)`, which a random walk seldom reaches.
 #[derive(Debug, Clone, Copy)]
 pub struct Trend;
 

@@ -14,7 +14,9 @@ use crate::residuals::residual_matrix;
 use crate::split::split;
 use crate::{Hierarchy, Proportions, Residual};
 
-/// Whose forecasts give way. The last four are MinT, in which all do, each as far as its weight allows.
+/// How base forecasts `ŷ` are made to add up. The last four are MinT (Wickramasuriya,
+/// Athanasopoulos and Hyndman, 2019): `S (Sᵀ W⁻¹ S)⁻¹ Sᵀ W⁻¹ ŷ`, where `S` is the summing matrix,
+/// and the method estimates the errors' covariance `W`.
 ///
 /// It displays as its name in kebab case, and parses from that, except for middle-out.
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
@@ -35,7 +37,7 @@ pub enum Method {
     Structural,
     /// A series gives way in proportion to its mean squared residual.
     Variance,
-    /// As the residuals' covariance says, shrunk towards its diagonal.
+    /// MinT with the residuals' covariance, shrunk towards its diagonal.
     Shrink,
 }
 

@@ -18,16 +18,19 @@ pub struct Rows {
     /// The least history before a training origin. The default fills every window, but is no more
     /// than a quarter of the typical series.
     pub min_history: Option<usize>,
-    /// Whether `|z| ≤ max(range of the series, |z| s) / latest s`, under [`Scale::RecentChange`]. A
-    /// jump is huge by the calm before it, and has since raised the spread that forecasts are multiplied by.
+    /// Whether `|z|` is capped at `max(max y − min y, |z| s) / s_now` under
+    /// [`Scale::RecentChange`], where `s_now` is the series' latest `s`. A jump after a calm
+    /// stretch has a huge `z`, and a forecast would multiply that by the larger `s` that the jump
+    /// has caused.
     pub cap_jumps: bool,
     /// Whether, for a mean, a row weighs `min(1, 2 s / mean s)²`, or `s / mean s` under
     /// [`Scale::RecentMean`]. A spread that is tiny by chance would dominate a squared loss.
     pub downweight_calm: bool,
-    /// Whether, for a mean, `|z|` is kept within 6 times its 95th percentile; 20 times the 99th
-    /// where a covariate or an event could explain a large value.
+    /// Whether, for a mean, `|z|` is winsorised at 6 times its 95th percentile, or at 20 times its
+    /// 99th where a covariate or an event could explain a large value.
     pub clip_targets: bool,
-    /// Whether a scaled prediction stays within the range of `z`, widened on each side by itself.
+    /// Whether a predicted `z` stays between `min z − r` and `max z + r`, where `r = max z − min z`
+    /// in the training rows.
     pub clip_predictions: bool,
 }
 

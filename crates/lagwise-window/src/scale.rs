@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::kernel::{EXPANDING, Latest, Slider, Summary, Total};
 
-/// How each row's target and features are put on a common footing, from the history at its origin.
+/// How a row's target and features are normalised: as `(y − centre) / spread`, with both taken from
+/// the history at the row's origin.
 ///
 /// This is what lets trees follow a trend, and one model serve series of very different sizes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,8 +19,9 @@ pub enum Scale {
     /// Divides by the mean absolute value of this many last steps, or of all steps if that is zero.
     /// It keeps the sign, as a Poisson or Tweedie loss needs.
     RecentMean(usize),
-    /// Subtracts a recent mean, and divides by the mean absolute change, or by three times that of
-    /// the window's third most restless quarter if that is less.
+    /// Subtracts a recent mean, and divides by the mean of `|y[t] − y[t − lag]|` over a window. The
+    /// divisor is capped at three times that mean in the window's second calmest quarter, so that
+    /// one outlier or level shift cannot set it.
     RecentChange {
         /// The steps in the mean that is subtracted.
         level: usize,

@@ -109,7 +109,7 @@ impl Survey {
         middle.map_or(0, |(&length, _)| length)
     }
 
-    /// The seasonal periods that the typical series has gone through, with a quarter to spare.
+    /// The seasonal periods of which the typical series has at least 1.25 cycles.
     pub fn repeated_seasons(&self) -> impl Iterator<Item = usize> {
         let length = self.typical_length();
         self.seasons

@@ -25,7 +25,8 @@
 //! ```
 //!
 //! Panels, tasks and the forecaster traits are at the root. Each module is a cargo feature of the
-//! same name, and all are on by default. These features are off by default:
+//! same name, and all are on by default. For a shorter build, turn the defaults off and name those
+//! that you use, such as `auto` and `io`. These features are off by default:
 //!
 //! | feature | adds |
 //! |---|---|

@@ -22,8 +22,9 @@ const DEVIANCE_MARGIN: f64 = 3.0;
 
 /// Exponential smoothing whose noise, trend and seasonality are chosen by AICc, among 15 models.
 ///
-/// The likelihood has weak priors against a level that never moves and a slope that turns sharply.
-/// For plain least squares, use [`HoltWinters`].
+/// The likelihood has weak normal priors on `(1 − α) / α` and `β / α`, since short series often
+/// seem to have a level that never moves or a slope that turns sharply. For plain least squares,
+/// use [`HoltWinters`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[must_use]

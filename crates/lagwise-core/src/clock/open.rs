@@ -41,7 +41,10 @@ impl Clock {
         self.repeating(Cycle::Month, open, "days from 1 to 31, with at most one after the 27th")
     }
 
-    /// Keeps only the days of a daily clock that date fiscal months of so many weeks, from `first`.
+    /// Makes a daily clock one of fiscal months with so many weeks each, such as 4-4-5, of which
+    /// one is dated `first`. With `earliest`, a month and a day, each fiscal year begins on the
+    /// first day on or after that date with the weekday of `first`, and its last month takes any
+    /// 53rd week. Without it, every year has 52 weeks.
     ///
     /// With `earliest`, a month and a day, each year begins on the weekday of `first` on or after
     /// that date, and its last month takes any 53rd week. Without it, every year has 52 weeks.

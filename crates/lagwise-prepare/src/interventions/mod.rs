@@ -22,8 +22,10 @@ const HABIT: usize = 3;
 
 /// Takes one-off events out of a history, so that a model does not expect them again.
 ///
-/// A spike or a shock is a stretch that leaves the series' course and returns, and is replaced by that
-/// course. A shift is a lasting jump, and the history before it is moved to the new level.
+/// A *spike* (an additive outlier, of up to 3 values) or a longer *shock* departs from the series'
+/// level and returns. Its values are interpolated from both sides, with the season. A level *shift*
+/// is a lasting jump, and the history before it is moved to the new level. An event that a
+/// covariate or a season explains is left in. See Box and Tiao (1975), and Chen and Liu (1993).
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[must_use]
@@ -46,7 +48,8 @@ struct Shared {
 }
 
 impl Interventions {
-    /// Decides what the times `from` to `to` were, in one series or in all, whatever the evidence says.
+    /// Declares the times `from` to `to` regular, a shock or a shift, whatever the search finds. It
+    /// holds for one series, or for all if `series` is `None`.
     pub fn overrule(
         mut self,
         verdict: Verdict,

@@ -1,4 +1,5 @@
-//! Choosing a series' special days: the best candidate first, for as long as the evidence pays.
+//! Choosing a series' special days by forward selection: the best candidate first, for as long as
+//! one passes its test.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;

@@ -26,7 +26,7 @@ pub struct Event {
     /// The days that it lasts.
     #[serde(default = "one_day", skip_serializing_if = "is_one_day")]
     pub length: u16,
-    /// The days before it that feel it, each with an effect of its own.
+    /// The number of days before it that each get an effect of their own.
     #[serde(default, skip_serializing_if = "is_none")]
     pub before: u16,
     /// The same after it.

@@ -40,7 +40,8 @@ pub fn ewm(alpha: f64) -> Feature {
     Kind::Ewm { alpha }.into()
 }
 
-/// How far the slope of the last `window` values would carry the series by the target time.
+/// The least-squares slope of the last `window` values, times the number of steps from the origin
+/// to the target.
 pub fn drift(window: usize) -> Feature {
     Kind::Drift { window }.into()
 }
@@ -61,8 +62,9 @@ pub fn seasonal(stat: Stat, period: usize, cycles: usize) -> Feature {
     Kind::Seasonal { stat, period, cycles }.into()
 }
 
-/// How far the target's phase lay above the mean of the last `cycles` seasons, net of their trend and
-/// without the lowest and highest.
+/// The additive seasonal index of the target's phase, from the last `cycles` seasons: the mean
+/// distance of its values from their seasons' means, net of trend, with the lowest and the highest
+/// left out.
 pub fn seasonal_index(period: usize, cycles: usize) -> Feature {
     Kind::SeasonalIndex { period, cycles }.into()
 }
@@ -78,8 +80,9 @@ pub fn seasonal_walk(period: usize, cycles: usize, anchor: usize) -> Feature {
     Kind::SeasonalWalk { period, cycles, anchor }.into()
 }
 
-/// A covariate as the row may know it: at the target time if known, at the origin if observed, and
-/// in its latest version by the origin if issued. A category stays a category.
+/// A covariate's latest value that the row may see: at the target time if it is known, at the
+/// origin if observed, and in its latest version by the origin if issued. A category stays a
+/// category.
 pub fn covariate(name: &str) -> Feature {
     Feature::from(Kind::Value {}).of(name)
 }
@@ -117,8 +120,8 @@ pub fn events(name: &str, events: impl IntoIterator<Item = Event>) -> Feature {
     Kind::Events { name: name.to_owned(), events: events.into_iter().collect() }.into()
 }
 
-/// Where zero lies once the row is scaled, which tells a model how large the level is beside the
-/// series' changes.
+/// The value 0 in the row's scaling, `−centre / spread`. It tells a model how large the level is
+/// beside the series' changes.
 pub fn zero() -> Feature {
     Kind::Zero {}.into()
 }

@@ -50,8 +50,8 @@ impl Feature {
         }
     }
 
-    /// Gives the share by which the feature exceeds the mean of its last `window` values at the
-    /// origin: −0.2 for a price that is a fifth lower than usual.
+    /// Gives the feature's relative difference from the mean of its last `window` values at the
+    /// origin: −0.2 for a price that is 20% lower than usual.
     pub fn relative(self, window: usize) -> Self {
         Self { relative: Some(window), ..self }
     }
@@ -62,9 +62,9 @@ impl Feature {
         Self { scaled: true, ..self }
     }
 
-    /// Makes this feature of the target a first guess, so that a model learns only the difference
-    /// from it. The target's other seasonal features and lags are then measured from it too.
-    /// It must come first in the list.
+    /// Makes this feature of the target an offset, so that a model learns the target less the
+    /// feature. The target's other seasonal features and lags are then measured from it too. It
+    /// must come first in the list.
     pub fn baseline(self) -> Self {
         Self { baseline: true, ..self }
     }

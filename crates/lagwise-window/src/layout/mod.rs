@@ -117,7 +117,8 @@ impl Layout {
         self.columns.list.get(column)?.levels.as_deref()
     }
 
-    /// The columns that read a known or issued covariate, and so tell one step's fortunes from another's.
+    /// The columns that read a known or issued covariate, whose values differ from one step ahead
+    /// to the next.
     pub fn foresight(&self) -> Vec<usize> {
         self.positions(|column| {
             matches!(self.columns.sources[column.source].role(), Role::Known | Role::Issued)
