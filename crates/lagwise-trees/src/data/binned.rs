@@ -67,6 +67,21 @@ impl Codes {
         }
     }
 
+    /// The bins at these places.
+    pub(crate) fn at(&self, places: &[u32]) -> Self {
+        match self {
+            Self::Narrow(codes) => Self::Narrow(gather(codes, places)),
+            Self::Wide(codes) => Self::Wide(gather(codes, places)),
+        }
+    }
+
+    pub(crate) fn for_each(&self, mut visit: impl FnMut(usize)) {
+        match self {
+            Self::Narrow(codes) => codes.iter().for_each(|&code| visit(code.into())),
+            Self::Wide(codes) => codes.iter().for_each(|&code| visit(code.into())),
+        }
+    }
+
     /// Whether the rows differ at all.
     pub(crate) fn varies(&self) -> bool {
         match self {
@@ -146,13 +161,9 @@ impl Binned {
     fn without_weightless(&self, weights: &[f64]) -> Option<Self> {
         let has_weight = |&at: &u32| weights[self.rows[at as usize] as usize] > 0.0;
         let kept: Vec<u32> = (0..self.rows.len() as u32).filter(has_weight).collect();
-        let select = |codes: &Codes| match codes {
-            Codes::Narrow(codes) => Codes::Narrow(gather(codes, &kept)),
-            Codes::Wide(codes) => Codes::Wide(gather(codes, &kept)),
-        };
         (kept.len() < self.rows.len()).then(|| Self {
             codings: self.codings.clone(),
-            columns: self.columns.iter().map(select).collect(),
+            columns: self.columns.iter().map(|codes| codes.at(&kept)).collect(),
             rows: gather(&self.rows, &kept),
         })
     }

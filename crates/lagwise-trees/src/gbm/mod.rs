@@ -10,6 +10,7 @@ mod groups;
 mod grow;
 mod linear;
 mod model;
+mod order;
 mod partition;
 mod refit;
 mod rows;
@@ -114,7 +115,7 @@ impl Gbm {
         targets: &Targets<'_>,
     ) -> Result<GbmModel> {
         targets.check(&table)?;
-        boost::fit(self, table.matrix, &self.bin(table, targets.weights)?, targets, Some(model))
+        self.fit_after(Some(model), table, targets)
     }
 
     fn check(&self, table: Table<'_>) -> Result<()> {
@@ -158,9 +159,19 @@ impl Gbm {
         self.max_features < 1.0 || self.row_fraction < 1.0
     }
 
+    fn fit_after(
+        &self,
+        earlier: Option<&GbmModel>,
+        table: Table<'_>,
+        targets: &Targets<'_>,
+    ) -> Result<GbmModel> {
+        let data = order::cluster(self.bin(table, targets.weights)?, targets.values.column(0));
+        boost::fit(self, table.matrix, &data, targets, earlier)
+    }
+
     fn bin(&self, table: Table<'_>, weights: Option<&[f64]>) -> Result<Binned> {
         self.check(table)?;
-        let rows = rows::interleave(&active_rows(table.matrix, weights)?);
+        let rows = order::interleave(&active_rows(table.matrix, weights)?);
         let binning =
             Binning { max_bins: self.max_bins, min_level_rows: self.categories.smoothing };
         Binned::learn(table, rows, binning)
@@ -180,7 +191,7 @@ impl Regressor for Gbm {
 
     fn fit(&self, table: Table<'_>, targets: &Targets<'_>) -> Result<GbmModel> {
         targets.check(&table)?;
-        boost::fit(self, table.matrix, &self.bin(table, targets.weights)?, targets, None)
+        self.fit_after(None, table, targets)
     }
 
     /// Bins every row of `table`. A fit then leaves out the rows of weight zero, at no cost a tree.

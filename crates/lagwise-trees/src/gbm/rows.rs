@@ -86,17 +86,6 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// Deals tiles of `rows` into piles. Every shard then holds rows from all over the table, and so
-/// gets its share of every leaf even if the table is sorted.
-pub(super) fn interleave(rows: &[u32]) -> Vec<u32> {
-    const PILES: usize = 16;
-    (0..PILES)
-        .flat_map(|pile| rows.chunks(TILE).skip(pile).step_by(PILES))
-        .flatten()
-        .copied()
-        .collect()
-}
-
 /// Rows of a binned table with their targets and scores.
 pub(super) struct Cohort<'a> {
     pub(super) matrix: Matrix<'a>,

@@ -125,11 +125,9 @@ impl Ensemble {
         Error::same_size("outputs", self.outputs(), sums.len())?;
         sums.copy_from_slice(&self.starts);
         let row = |column: usize| row[column].into();
-        if self.is_simple {
-            // A local sum stays in a register.
-            let mut sum = sums[0];
-            self.visit_leaves(row, |tree, leaf| sum += self.trees[tree].values[leaf]);
-            sums[0] = sum;
+        if let Some(single) = self.single.as_ref().filter(|_| self.is_simple) {
+            let row = |index: usize| row(self.readings.column(index));
+            sums[0] = single.add_values(&self.readings, row, sums[0]);
         } else {
             self.visit_leaves(row, |tree, leaf| add_leaf(&self.trees[tree], leaf, row, sums));
         }

@@ -40,6 +40,8 @@ pub(super) struct Single {
     nodes: Vec<Node>,
     /// The number of each node that is a leaf.
     leaves: Vec<u16>,
+    /// Each such node's first value, which saves following its tree's pointers.
+    values: Vec<f64>,
     roots: Vec<u32>,
 }
 
@@ -64,7 +66,11 @@ impl Single {
             single.roots.push(root as u32);
             single.nodes.extend((root..root + 2 * tree.leaves() - 1).map(leaf));
             single.leaves.resize(single.nodes.len(), 0);
-            leaf_nodes.iter().zip(0..).for_each(|(node, leaf)| single.leaves[root + node] = leaf);
+            single.values.resize(single.nodes.len(), 0.0);
+            for (node, leaf) in leaf_nodes.iter().zip(0..) {
+                single.leaves[root + node] = leaf;
+                single.values[root + node] = tree.values[usize::from(leaf) * tree.width()];
+            }
             for (index, (split, at)) in tree.splits.iter().zip(split_nodes).enumerate() {
                 let (node, column) = (&mut single.nodes[root + at], split.column as usize);
                 node.left = (root + 2 * index + 1) as u32;
@@ -115,6 +121,28 @@ impl Single {
         row: impl Fn(usize) -> f64,
         mut visit: impl FnMut(usize, usize),
     ) {
+        self.visit_nodes(readings, row, |tree, node| visit(tree, self.leaves[node].into()));
+    }
+
+    /// Adds to `sum`, in order, the first value of the leaf that `row` reaches in each tree.
+    #[inline(always)]
+    pub(super) fn add_values(
+        &self,
+        readings: &[Reading],
+        row: impl Fn(usize) -> f64,
+        mut sum: f64,
+    ) -> f64 {
+        self.visit_nodes(readings, row, |_, node| sum += self.values[node]);
+        sum
+    }
+
+    #[inline(always)]
+    fn visit_nodes(
+        &self,
+        readings: &[Reading],
+        row: impl Fn(usize) -> f64,
+        mut visit: impl FnMut(usize, usize),
+    ) {
         let mut slots = [0; SLOTS];
         for (slot, &(column, missing)) in slots.iter_mut().zip(&self.numbers) {
             let value = readings[column].read(row(column));
@@ -128,7 +156,7 @@ impl Single {
         for (roots, first) in self.roots.chunks(LANES).zip((0..).step_by(LANES)) {
             self.descend(&slots, roots, &mut reached);
             for (tree, &at) in (first..).zip(&reached[..roots.len()]) {
-                visit(tree, self.leaves[at as usize].into());
+                visit(tree, at as usize);
             }
         }
     }
