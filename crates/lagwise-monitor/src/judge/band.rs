@@ -120,16 +120,12 @@ impl Band {
 
     /// How many scales the band reaches below and above.
     ///
-    /// A heavy tail of logarithms soon allows any multiple of the forecast. So past twice the
-    /// forecast, the band goes only as far as log-normal noise or the series' habit does.
+    /// A heavy tail of logarithms or roots soon allows any multiple of a low forecast. So past twice
+    /// the forecast, the band goes only as far as normal errors or the series' habit do.
     #[inline]
-    pub(crate) fn edges(&self, scale: f64) -> [f64; 2] {
-        match (self.link, self.edges) {
-            (Link::Log(_), [below, above]) => {
-                [below, above.min(self.assured.max(std::f64::consts::LN_2 / scale))]
-            }
-            (_, edges) => edges,
-        }
+    pub(crate) fn edges(&self, expected: f64, scale: f64) -> [f64; 2] {
+        let [below, above] = self.edges;
+        [below, above.min(self.assured.max(self.link.doubling(expected) / scale))]
     }
 
     /// About the normal score that is as rare as an error of so many scales, up to the edge's.

@@ -1,5 +1,7 @@
 //! The scale on which errors do not grow with the forecast.
 
+use std::f64::consts::{LN_2, SQRT_2};
+
 use serde::{Deserialize, Serialize};
 
 use super::Trial;
@@ -66,6 +68,16 @@ impl Link {
             Self::Log(offset) => {
                 ((value + offset) / (expected.max(0.0) + offset)).max(f64::MIN_POSITIVE).ln()
             }
+        }
+    }
+
+    /// The error that doubles `expected + offset`. Plain values may be of either sign, and have none.
+    #[inline]
+    pub(super) fn doubling(self, expected: f64) -> f64 {
+        match self {
+            Self::Plain => f64::INFINITY,
+            Self::Root(_) => 2.0 * (SQRT_2 - 1.0) * self.slope(expected),
+            Self::Log(_) => LN_2,
         }
     }
 

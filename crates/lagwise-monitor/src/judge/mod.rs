@@ -121,7 +121,7 @@ impl Judge {
                 rules,
             );
         }
-        let (link, [below, above]) = (self.band.link, self.band.edges(scale));
+        let (link, [below, above]) = (self.band.link, self.band.edges(outlook.expected, scale));
         let [lowest, highest] =
             [-below, above].map(|edge| link.value(outlook.expected, edge * scale));
         let usual_error = scale * link.slope(outlook.expected);

@@ -19,5 +19,5 @@ fn few_hourly_values_raise_an_alarm_and_most_threefold_ones_do() {
     let [rate, caught] =
         [alarms(&verdicts), caught].map(|count| count as f64 / verdicts.len() as f64);
     println!("{rate:.4} of values raise an alarm, and {caught:.3} would if tripled");
-    assert!(rate <= 0.003 && caught >= 0.95, "{rate}, {caught}");
+    assert!(rate <= 0.003 && caught >= 0.97, "{rate}, {caught}");
 }
