@@ -80,7 +80,10 @@ impl Holdout {
         if history.cut(steps).is_empty() {
             return Err(Error::too_short(format!("holding out {steps} steps leaves no history")));
         }
-        Ok((history, (0..origins).map(|origin| steps - origin * steps / origins).collect()))
+        // Origins far enough apart fall at the real one's phase, where each step meets the hour that it will.
+        let unit = Some(history.season()).filter(|&season| steps / origins >= season).unwrap_or(1);
+        let cut = |origin: usize| (steps - origin * steps / origins) / unit * unit;
+        Ok((history, (0..origins).map(cut).collect()))
     }
 }
 

@@ -6,6 +6,7 @@
 //! 3. [`paths`] join the steps by their [`dependence`], and the series by their [`ranks`].
 
 mod analogs;
+mod by_value;
 mod dependence;
 mod holdout;
 mod marginal;

@@ -3,6 +3,7 @@
 use std::f64::consts::TAU;
 
 use super::analogs::Analogs;
+use super::by_value::ByValue;
 use super::profile::Profile;
 use super::regression::{Prior, log_odds};
 use crate::internal::Sort;
@@ -21,6 +22,8 @@ const FARTHEST: f64 = 5.0;
 const LEAST_LEVEL: f64 = 0.1;
 /// Past the steps that were tested, the noise grows at least as this power of the step.
 const LEAST_GROWTH: f64 = 0.25;
+/// Past this standard score, a model has met few values of a covariate to learn from.
+const USUAL_SCORE: f64 = 1.5;
 
 /// The priors of one predictor's coefficients in the errors' size, their skew and the odds of zero.
 /// They are about the mean and the scatter of what forty public data sets learned.
@@ -30,7 +33,7 @@ const NONE: Prior = (0.0, 0.0);
 
 /// The intercept, then each predictor in the order of [`Outlook::row`].
 #[rustfmt::skip]
-const PRIORS: [(&str, Priors); 23] = [
+const PRIORS: [(&str, Priors); 25] = [
     ("intercept",            [(-0.2, 0.4),   (0.0, 0.04),  (0.0, 0.3)]),
     ("own errors",           [(0.6, 0.0),    NONE,         NONE]),
     ("step",                 [(0.03, 0.1),   (0.0, 0.01),  (0.0, 0.05)]),
@@ -39,6 +42,8 @@ const PRIORS: [(&str, Priors); 23] = [
     ("noise",                [(-0.03, 0.1),  (0.0, 0.02),  (0.0, 0.1)]),
     ("forecast's level",     [(0.5, 0.25),   (0.0, 0.05),  (0.0, 0.8)]),
     ("phase's noise",        [(0.6, 0.2),    (0.0, 0.03),  (0.0, 0.05)]),
+    ("noise at like values", [(0.4, 0.15),   NONE,         NONE]),
+    ("covariates' novelty",  [(0.2, 0.15),   NONE,         NONE]),
     ("latest unrest",        [(0.15, 0.15),  (0.0, 0.02),  (0.0, 0.05)]),
     ("recent unrest",        [(0.25, 0.15),  (0.0, 0.02),  (0.0, 0.05)]),
     ("spikiness",            [(0.1, 0.15),   (0.0, 0.05),  (0.0, 0.05)]),
@@ -104,6 +109,7 @@ pub(super) struct Outlook<'a> {
     len: usize,
     pub(super) profile: Profile,
     pub(super) analogs: Analogs,
+    changes: ByValue,
     /// The steps that backtests reached.
     reach: usize,
     /// The longest season that the history holds three times, or else 1.
@@ -143,7 +149,9 @@ impl<'a> Outlook<'a> {
         let column = |name: &String| Column::new(series, name, len - values.len()..len);
         let columns = covariates.iter().map(column).collect();
         let analogs = Analogs::new(&profile, series.panel().seasons(), steps);
-        Self { series, len, profile, analogs, reach, period, quantiles, columns }
+        let changes =
+            ByValue::new(&series.values()[..len], profile.level, series.panel().season(), steps);
+        Self { series, len, profile, analogs, changes, reach, period, quantiles, columns }
     }
 
     /// Adds the predictors of a step, counted from 0, to `row`, and gives the logarithm of its
@@ -201,6 +209,8 @@ impl<'a> Outlook<'a> {
                 ((centre.abs() + LEAST_LEVEL) / (1.0 + LEAST_LEVEL)).ln().min(5.0)
             },
             2.0 * profile.phases.at(step).max(0.2).ln(),
+            self.changes.at(step, point),
+            self.columns.iter().map(|column| column.novelty(self.len + step)).fold(0.0, f64::max),
             profile.unrest[0] * nearness,
             profile.unrest[1],
             profile.spikiness,
@@ -279,6 +289,10 @@ impl<'a> Column<'a> {
             }
         };
         Self { cells, usual }
+    }
+
+    fn novelty(&self, position: usize) -> f64 {
+        (self.at(position)[1] - USUAL_SCORE).max(0.0)
     }
 
     /// A number's standard score and its size, or how rare a category is.
