@@ -4,7 +4,9 @@ use lagwise_core::internal::Benchmark;
 use lagwise_core::{
     AnyModel, Calibration, Description, Error, Forecast, Forecaster, Panel, Point, Result, Task,
 };
-use lagwise_prepare::{AnyStage, Clamp, Floor, Interventions, Stage, Staged, Stages};
+use lagwise_prepare::{
+    AnyStage, Clamp, ExtraSeason, Floor, Interventions, ResponseCurves, Stage, Staged, Stages,
+};
 use lagwise_strategies::EnsembleModel;
 use lagwise_strategies::internal::{Weighted, trimmed_mean};
 use lagwise_window::Feature;
@@ -56,7 +58,7 @@ pub struct Auto {
 impl Default for Auto {
     fn default() -> Self {
         Self {
-            stages: Stages::standard(),
+            stages: Stages::standard().with(ResponseCurves::default()).with(ExtraSeason::default()),
             member_stages: Stages::from_iter([Clamp.into()]),
             backtest: Sizes::default(),
             trim: None,

@@ -1,9 +1,12 @@
 //! The fitted blend, and how it forecasts.
 
 use lagwise_core::internal::{Checkpoint, Cut};
-use lagwise_core::{Bounds, Calibration, Forecast, Model, Panel, Result, Series, Task};
-use lagwise_prepare::Stages;
+use lagwise_core::{
+    Bounds, Calibration, Explanation, Forecast, Model, Panel, Result, Series, Task,
+};
+use lagwise_prepare::{ResponseCurves, Stages};
 use lagwise_strategies::EnsembleModel;
+use lagwise_strategies::internal::pooled_shares;
 use serde::{Deserialize, Serialize};
 
 /// What [`Auto`](crate::Auto) learns. [`Model::explain`] lists its members, weights and backtest scores.
@@ -38,6 +41,16 @@ impl Model for AutoModel {
 
     fn wrapped(&self) -> Option<&dyn Model> {
         Some(&self.blend)
+    }
+
+    fn explain(&self) -> Explanation {
+        // The members learn from what the curves leave.
+        let Explanation { members, importance } = self.blend.explain();
+        let curves =
+            self.stages.get::<ResponseCurves>().map_or_else(Vec::new, ResponseCurves::importance);
+        let left = 1.0 - curves.iter().map(|(_, share)| share).sum::<f64>();
+        let rest = importance.into_iter().map(|(name, share)| (name, left * share));
+        Explanation { members, importance: pooled_shares(rest.chain(curves)) }
     }
 
     fn known_covariates(&self) -> Vec<String> {

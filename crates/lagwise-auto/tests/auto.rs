@@ -2,9 +2,10 @@
 
 use lagwise_auto::{Auto, AutoModel, Effort, ProfileAr};
 use lagwise_core::{
-    Clock, Fitted, Forecast, Forecaster, Model, NewSeries, Panel, Point, Role, Task,
+    Clock, Fitted, Forecast, Forecaster, Model, NewSeries, NoteKind, Panel, Point, Role, Task,
 };
 use lagwise_eval::properties::Properties;
+use lagwise_prepare::ResponseCurves;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -115,18 +116,44 @@ fn sparse_counts_get_their_rate_as_a_mean_and_zero_as_a_median() {
 }
 
 /// Sales of 50, or 90 on offer, with noise of this size, fitted for a step without and one with an offer.
-fn offers(size: f64) -> Fitted<AutoModel> {
+fn offers(auto: Auto, size: f64) -> Fitted<AutoModel> {
     let mut draw = noise(4);
     let offers: Vec<f64> = (0..398).map(|_| f64::from(draw() > 0.3)).chain([0.0, 1.0]).collect();
     let values: Vec<f64> =
         offers[..398].iter().map(|offer| 50.0 + 40.0 * offer + size * draw()).collect();
     let series = NewSeries::new("a", 1, values).numbers("offer", Role::Known, offers);
-    Auto::default().fit(&Panel::new(Clock::steps(), [series]).unwrap(), &Task::horizon(2)).unwrap()
+    auto.fit(&Panel::new(Clock::steps(), [series]).unwrap(), &Task::horizon(2)).unwrap()
+}
+
+#[test]
+fn a_covariate_that_a_curve_accounts_for_is_still_the_most_important() {
+    let fitted = offers(Auto::default(), 10.0);
+    let (forecast, importance) = (fitted.predict().unwrap(), fitted.model().explain().importance);
+    assert!((forecast.points()[1] - forecast.points()[0] - 40.0).abs() < 3.0, "{forecast}");
+    // A share p of offers gives the variance 1600 p (1 − p) = 364, beside the noise's 33.
+    assert!(importance[0].0 == "offer" && (importance[0].1 - 0.92).abs() < 0.03, "{importance:?}");
+}
+
+#[test]
+fn a_cycle_of_four_weeks_is_found_beside_the_week() {
+    let mut draw = noise(7);
+    let cycle: Vec<f64> = (0..28).map(|_| 100.0 + 20.0 * draw()).collect();
+    let mut daily = |period: usize| {
+        let values: Vec<f64> = (0..700).map(|day| cycle[day % period] + 6.0 * draw()).collect();
+        let series = NewSeries::new("a", lagwise_core::jiff::civil::date(2020, 1, 1), values);
+        forecast(&Panel::new(Clock::daily(), [series]).unwrap(), &Task::horizon(28))
+    };
+    let has_more =
+        |found: &Forecast| found.notes().iter().any(|note| note.kind == NoteKind::Season);
+    let (found, weekly) = (daily(28), daily(7));
+    let error: f64 =
+        found.points().iter().zip(&cycle).map(|(point, mean)| (point - mean).abs()).sum();
+    assert!(error / 28.0 < 1.2 && has_more(&found) && !has_more(&weekly), "{found}");
 }
 
 #[test]
 fn a_covariate_that_determines_a_series_is_followed_closely() {
-    let forecast = offers(1.0).predict().unwrap();
+    let forecast = offers(Auto::default(), 1.0).predict().unwrap();
     assert!(
         (forecast.points()[0] - 50.0).abs() < 0.5 && (forecast.points()[1] - 90.0).abs() < 0.5,
         "{forecast}"
@@ -154,7 +181,7 @@ fn a_level_shift_inside_the_backtest_widens_the_intervals() {
 
 #[test]
 fn the_weight_goes_to_members_that_read_a_covariate_which_matters() {
-    let fitted = offers(5.0);
+    let fitted = offers(Auto::default().without::<ResponseCurves>(), 5.0);
     let (points, explanation) =
         (fitted.predict().unwrap().points().to_vec(), fitted.model().explain());
     assert!((points[0] - 50.0).abs() < 2.0 && (points[1] - 90.0).abs() < 2.0, "{points:?}");

@@ -55,6 +55,7 @@ mod ragged;
 mod registry;
 pub mod season;
 mod shape;
+mod stats;
 mod task;
 mod time;
 mod zone;
@@ -94,4 +95,5 @@ pub mod internal {
     pub use crate::panel::Checkpoint;
     pub use crate::registry::{Codec, Registry};
     pub use crate::shape::Shape;
+    pub use crate::stats::{mean, slope, trimmed_mean};
 }

@@ -48,6 +48,8 @@ pub enum NoteKind {
     Trend,
     /// The effect of known covariates was taken off, and put back on the forecast.
     Covariates,
+    /// A season was found beside those of the calendar.
+    Season,
     /// The forecast was moved to a bound.
     Bounded,
     /// A stage or model of your own has something else to say.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::stats::{mean, slope};
 use crate::{Fitted, Forecast, Future, Model, NoteKind, Panel, Result, Role, Series};
 
 /// A season's shape is read from so many last cycles of the history.
@@ -131,12 +132,6 @@ fn difference(left: &[f64], right: &[f64]) -> Vec<f64> {
     left.iter().zip(right).map(|(left, right)| left - right).collect()
 }
 
-fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    let present = values.into_iter().filter(|value| !value.is_nan());
-    let (sum, count) = present.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
-    sum / count
-}
-
 /// Plans a covariate at its usual value: the commonest for a flag or a category, and else the mean.
 fn as_usual(plan: &Panel, name: &str) -> Result<Panel> {
     let column = plan.covariate(name)?;
@@ -191,15 +186,6 @@ fn decompose(series: Series<'_>, path: &[f64]) -> Vec<Vec<f64>> {
     let line =
         [vec![centre.1 - rise * centre.0; rest.len()], steps().map(|step| rise * step).collect()];
     line.into_iter().chain(seasons).collect()
-}
-
-/// The slope of a least-squares line through `centre`; zero if there is none.
-fn slope(points: impl Iterator<Item = (f64, f64)>, centre: (f64, f64)) -> f64 {
-    let add = |(cross, squares): (f64, f64), (x, y): (f64, f64)| {
-        (cross + (x - centre.0) * (y - centre.1), squares + (x - centre.0).powi(2))
-    };
-    let (cross, squares) = points.fold((0.0, 0.0), add);
-    Some(cross / squares).filter(|slope| slope.is_finite()).unwrap_or(0.0)
 }
 
 /// Each phase's mean less that of all phases, net of the rise from one cycle to the next. It is

@@ -31,6 +31,20 @@ const MOST_ROUNDS: usize = 5;
 ///
 /// It reads an even sample of 16 to 200 series, so a large panel takes no longer than a small one.
 pub fn of_panel(panel: &Panel) -> Vec<usize> {
+    merged(elected(panel, |tail, leniency| merged(search(tail, leniency, &[], usize::MAX))))
+}
+
+/// The periods of up to `longest` steps that a fair share of a panel's series have beside its own seasons.
+#[doc(hidden)]
+pub fn beside_known(panel: &Panel, longest: usize) -> Vec<usize> {
+    // With seasons already known, another needs as much evidence as an unusual period does.
+    const STRICTNESS: f64 = 5.0;
+    let known = panel.seasons();
+    elected(panel, |tail, _| search(tail, -STRICTNESS, known, longest).split_off(known.len()))
+}
+
+/// The periods that `find` gives for enough of a sample's tails, with the leniency that their number allows.
+fn elected(panel: &Panel, find: impl Fn(&[f64], f64) -> Vec<usize> + Sync) -> Vec<usize> {
     const VALUES_READ: usize = 40_000;
     let tails: Vec<_> = panel.iter().map(|series| tail(series.values())).collect();
     let tails: Vec<_> = tails.into_iter().filter(|tail| tail.len() > 8).collect();
@@ -41,12 +55,10 @@ pub fn of_panel(panel: &Panel) -> Vec<usize> {
     let leniency = (count as f64).ln().min(3.0);
     let quorum = 0.1 * count as f64 + 0.5 * (count as f64).sqrt();
     let mut votes = BTreeMap::new();
-    for period in parallel::map(sample, |tail| search(tail, leniency)).concat() {
+    for period in parallel::map(sample, |tail| find(tail, leniency)).concat() {
         *votes.entry(period).or_insert(0.0) += 1.0;
     }
-    merged(
-        votes.into_iter().filter(|&(_, votes)| votes >= quorum).map(|(period, _)| period).collect(),
-    )
+    votes.into_iter().filter(|&(_, votes)| votes >= quorum).map(|(period, _)| period).collect()
 }
 
 /// The seasonal periods of one series, shortest first; empty for none. NaN is a gap.
@@ -54,10 +66,11 @@ pub fn of_panel(panel: &Panel) -> Vec<usize> {
 /// It finds periods up to 400 steps, and days or weeks of minutes up to 2,016. One that is within
 /// a sixtieth of a period of the calendar is taken for that.
 pub fn of_values(values: &[f64]) -> Vec<usize> {
-    search(tail(values), 0.0)
+    merged(search(tail(values), 0.0, &[], usize::MAX))
 }
 
-fn search(values: &[f64], leniency: f64) -> Vec<usize> {
+/// The `known` periods, and then those of up to `longest` steps in the order found.
+fn search(values: &[f64], leniency: f64, known: &[usize], longest: usize) -> Vec<usize> {
     let mut changes = changes(values);
     // A harmonic this weak is rounding, or the trace of a period that was removed.
     let floor = 1e-4 * changes.iter().map(|change| change * change).sum::<f64>();
@@ -68,8 +81,12 @@ fn search(values: &[f64], leniency: f64) -> Vec<usize> {
     let hurdles: Vec<_> = usual
         .map(|period| (period, if period <= 24 { 5.0 } else { 6.0 } - leniency))
         .chain(others.map(|period| (period, 7.0 + (period as f64).ln())))
+        .filter(|&(period, _)| period <= longest)
         .collect();
-    let mut found = Vec::new();
+    let (mut found, steps) = (known.to_vec(), changes.len());
+    for &period in known.iter().filter(|&&period| period <= steps / 4) {
+        remove_pattern(&mut changes, period);
+    }
     while found.len() < MOST_ROUNDS && floor > 0.0 {
         let margins = hurdles
             .iter()
@@ -87,7 +104,7 @@ fn search(values: &[f64], leniency: f64) -> Vec<usize> {
         remove_pattern(&mut changes, period);
         found.push(period);
     }
-    merged(found)
+    found
 }
 
 /// The latest values, from one that is observed to the last that is.

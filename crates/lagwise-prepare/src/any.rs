@@ -9,8 +9,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{
-    Clamp, ColdStart, Directions, FittedTransform, Floor, Interventions, Limits, Mask, NetOfKnown,
-    ObservedLimits, SpecialDays, Stage, Trend,
+    Clamp, ColdStart, Directions, ExtraSeason, FittedTransform, Floor, Interventions, Limits, Mask,
+    NetOfKnown, ObservedLimits, ResponseCurves, SpecialDays, Stage, Trend,
 };
 
 static STAGES: Registry<Codec<dyn Stage>> = Registry::new("register_stage");
@@ -70,6 +70,7 @@ macro_rules! kinds {
 
 kinds! {
     "mask" Mask, "limits" Limits, "directions" Directions, "special-days" SpecialDays,
+    "response-curves" ResponseCurves, "extra-season" ExtraSeason,
     "interventions" Interventions, "transform" FittedTransform;
     "cold-start" ColdStart, "observed-limits" ObservedLimits, "floor" Floor, "clamp" Clamp,
     "net-of-known" NetOfKnown, "trend" Trend
@@ -93,9 +94,11 @@ impl AnyStage {
             Kind::Directions(_) => 5,
             Kind::SpecialDays(_) => 6,
             Kind::NetOfKnown {} => 7,
-            Kind::Interventions(_) => 8,
-            Kind::Trend {} => 9,
-            Kind::FittedTransform(_) | Kind::Clamp {} => 10,
+            Kind::ResponseCurves(_) => 8,
+            Kind::ExtraSeason(_) => 9,
+            Kind::Interventions(_) => 10,
+            Kind::Trend {} => 11,
+            Kind::FittedTransform(_) | Kind::Clamp {} => 12,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Robust statistics, and the one score by which every effect is kept or dropped.
 
 use lagwise_core::internal::Sort;
+pub(crate) use lagwise_core::internal::mean;
 
 /// The 90th percentile of the absolute value of a standard normal variable.
 const NORMAL_Q90: f64 = 1.645;
@@ -42,12 +43,6 @@ pub(crate) fn range(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
 
 pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     quantile(values, 0.5)
-}
-
-pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    let finite = values.into_iter().filter(|value| value.is_finite());
-    let (sum, count) = finite.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
-    sum / count
 }
 
 /// The standard deviation that normal noise with the same 90th percentile of sizes would have.

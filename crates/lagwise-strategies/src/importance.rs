@@ -142,9 +142,7 @@ fn loss(head: &Head, inputs: ArrayView2<'_, f32>, rows: &TrainingSet, point: Poi
 }
 
 /// Adds up the amounts of each name, as shares of their total, largest first.
-pub(crate) fn pooled_shares(
-    amounts: impl IntoIterator<Item = (String, f64)>,
-) -> Vec<(String, f64)> {
+pub fn pooled_shares(amounts: impl IntoIterator<Item = (String, f64)>) -> Vec<(String, f64)> {
     let mut totals = BTreeMap::<String, f64>::new();
     amounts
         .into_iter()

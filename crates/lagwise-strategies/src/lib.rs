@@ -49,6 +49,7 @@ pub use tabular::{DirRec, Direct, MultiOutput, Pooled, Recursive, Tabular};
 pub mod internal {
     pub use crate::defaults::{features_with_no_baseline, rows_for_width};
     pub use crate::ensemble::Weighted;
+    pub use crate::importance::pooled_shares;
     pub use crate::learner::lift;
     pub use crate::plan::Plan;
     pub use crate::recipe::Recipe;

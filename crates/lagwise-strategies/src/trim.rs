@@ -1,6 +1,6 @@
 //! A weighted mean of forecasts that sets aside the most extreme ones.
 
-use lagwise_core::Forecast;
+use lagwise_core::{Forecast, internal};
 
 use crate::ensemble::Weighted;
 
@@ -16,18 +16,11 @@ pub fn trimmed_mean(like: Forecast, members: &[(&Weighted, &Forecast)], trim: f6
     let mut row = Vec::new();
     let mut centres = |(id, steps): (&str, usize)| {
         let members = of_series(id);
-        let total: f64 = members.iter().map(|(weight, _)| weight).sum();
-        let (low, high) = (trim * total, (1.0 - trim) * total);
         let centre = |step: usize| {
             row.clear();
             row.extend(members.iter().map(|(weight, points)| (points[step], *weight)));
             row.sort_by(|left, right| left.0.total_cmp(&right.0));
-            let mut passed = 0.0;
-            let kept = |&(point, weight): &(f64, f64)| {
-                passed += weight;
-                point * (passed.min(high) - (passed - weight).max(low)).max(0.0)
-            };
-            row.iter().map(kept).sum::<f64>() / (high - low)
+            internal::trimmed_mean(&row, trim)
         };
         (0..steps).map(centre).collect::<Vec<f64>>()
     };

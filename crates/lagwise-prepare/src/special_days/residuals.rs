@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use lagwise_core::Series;
+use lagwise_core::internal::trimmed_mean;
 
 use super::grid::{Grain, Grid, Shares, weekday};
 use crate::robust::{evidence, mean, median, noise, running_mean, running_median};
@@ -256,7 +257,7 @@ impl<'a> Residuals<'a> {
         }
         seen.sort_unstable_by(|left, right| left.0.total_cmp(&right.0));
         let size = match self.is_dense {
-            true => middle(&seen, precision),
+            true => trimmed_mean(&seen, 1.0 / 3.0),
             false => seen.iter().map(|(size, weight)| size * weight).sum::<f64>() / precision,
         };
         let squares =
@@ -280,14 +281,4 @@ impl<'a> Residuals<'a> {
         let is_steady = 3 * seen.iter().filter(is_near).count() >= 2 * occurrences;
         Some(Estimate { size, variance: 1.0 / precision, evidence, occurrences, is_steady })
     }
-}
-
-/// The weighted mean of the middle third of sorted sizes, whose weights add up to `total`.
-fn middle(seen: &[(f64, f64)], total: f64) -> f64 {
-    let (low, high, mut passed) = (total / 3.0, 2.0 * total / 3.0, 0.0);
-    let part = |&(size, weight): &(f64, f64)| {
-        passed += weight;
-        size * (passed.min(high) - (passed - weight).max(low)).max(0.0)
-    };
-    seen.iter().map(part).sum::<f64>() / (high - low)
 }

@@ -1,6 +1,7 @@
 //! The invertible map that a transform learns for one series.
 
 use lagwise_core::Series;
+use lagwise_core::internal::slope;
 use lagwise_window::Stat;
 use serde::{Deserialize, Serialize};
 
@@ -103,11 +104,8 @@ fn evening_power(values: &[f64], season: usize) -> f64 {
 pub(crate) fn line(points: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
     let (xs, ys): (Vec<f64>, Vec<f64>) = points.filter(|(x, y)| (x + y).is_finite()).unzip();
     let (mean_x, mean_y) = (Stat::Mean.of(&xs), Stat::Mean.of(&ys));
-    let moment = |values: &[f64], mean: f64| -> f64 {
-        xs.iter().zip(values).map(|(x, value)| (x - mean_x) * (value - mean)).sum()
-    };
-    let slope = Some(moment(&ys, mean_y) / moment(&xs, mean_x)).filter(|slope| slope.is_finite());
-    (mean_y - slope.unwrap_or(0.0) * mean_x, slope.unwrap_or(0.0))
+    let slope = slope(xs.into_iter().zip(ys), (mean_x, mean_y));
+    (mean_y - slope * mean_x, slope)
 }
 
 fn first_positive<const N: usize>(candidates: [f64; N]) -> f64 {

@@ -4,6 +4,7 @@ mod directions;
 mod interventions;
 mod limits;
 mod parts;
+mod response;
 mod special_days;
 
 use lagwise_classical::{Mean, SeasonalNaive};
