@@ -1,6 +1,6 @@
 //! Turning a table into finite columns of mean 0 and standard deviation 1.
 
-use ndarray::{Array1, Array2, ArrayView1, Zip};
+use ndarray::{Array1, Array2, ArrayView1, Zip, s};
 use serde::{Deserialize, Serialize};
 
 use crate::sample::{SHARD, Sample, reduce};
@@ -12,6 +12,9 @@ const MAX_COLUMNS: usize = 4096;
 
 /// About how many rows the stand-ins are chosen on.
 const STAND_IN_ROWS: usize = 1024;
+
+/// Every pair of columns is compared, so in a wider table a stand-in is sought among so many neighbours.
+const COMPARED_COLUMNS: usize = 384;
 
 /// Each column's weighted mean and spread, over its finite cells.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -110,8 +113,21 @@ impl Standardiser {
             0..=STAND_IN_ROWS => sample.rows.clone(),
             _ => (0..STAND_IN_ROWS).map(spread).collect(),
         };
-        let varying = (0..columns).filter(|&column| scaling.factors[column] > 0.0).collect();
-        Ok(Self { stand_ins: stand_ins(&scaling.read(table.matrix, &rows), varying), scaling })
+        let block = scaling.read(table.matrix, &rows);
+        let of_group = |first: usize| {
+            let group = first..columns.min(first + COMPARED_COLUMNS);
+            let varying = (0..group.len()).filter(|&column| scaling.factors[first + column] > 0.0);
+            let varying = varying.collect();
+            stand_ins(&block.slice(s![.., group]).to_owned(), varying).into_iter().map(move |own| {
+                StandIn {
+                    column: first + own.column,
+                    source: own.source.map(|source| first + source),
+                    ..own
+                }
+            })
+        };
+        let stand_ins = (0..columns).step_by(COMPARED_COLUMNS).flat_map(of_group).collect();
+        Ok(Self { stand_ins, scaling })
     }
 
     pub(crate) fn columns(&self) -> usize {

@@ -1,5 +1,6 @@
 //! Linear regression: its settings, and how the stages of a fit follow one another.
 
+mod columns;
 mod design;
 mod mean;
 mod model;

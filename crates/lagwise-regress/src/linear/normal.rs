@@ -6,11 +6,14 @@
 use std::ops::Range;
 
 use ndarray::linalg::general_mat_mul;
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, aview1, s};
+use ndarray::{
+    Array1, Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis, aview1, concatenate, s,
+};
 
+use super::columns::Columns;
 use super::design::Design;
 use crate::Result;
-use crate::linalg::Symmetric;
+
 use crate::sample::{BLOCK, SHARD, reduce};
 use crate::standardise::fill_rows;
 
@@ -18,6 +21,9 @@ use crate::standardise::fill_rows;
 const LEAST_LEVEL_PENALTY: f64 = 1e-8;
 
 const MAX_GRADIENT_STEPS: usize = 500;
+
+/// The products of so many columns cost little to factorise, however few the rows.
+const FEW_COLUMNS: usize = 256;
 
 /// What is added to the diagonal, in rows of average weight.
 #[derive(Clone, Copy, Default)]
@@ -39,8 +45,9 @@ impl Penalty {
 pub(super) struct Normal<'a> {
     design: &'a Design<'a>,
     weights: &'a [f64],
-    /// Every row of a solution, against the columns and the intercept.
-    products: Array2<f64>,
+    columns: Columns,
+    /// Each level, against the columns and the intercept.
+    cross: Array2<f64>,
     /// Every row of a solution, against the targets.
     pub(super) right: Array2<f64>,
 }
@@ -51,23 +58,43 @@ impl<'a> Normal<'a> {
         weights: &'a [f64],
         targets: ArrayView2<'_, f64>,
     ) -> Self {
-        let width = design.intercept() + 1;
+        let (width, levels) = (design.intercept() + 1, design.levels.len());
+        let counted = |span: Range<usize>| -> Vec<usize> {
+            span.filter(|&index| weights[index] > 0.0).collect()
+        };
+        // These rows and their targets times the roots of their weights. Each is added to its levels' sums too.
+        let weighted = |rows: &[usize], mut of_levels: ArrayViewMut2<'_, f64>| {
+            fill_rows(rows, of_levels.ncols(), |index, cells| {
+                design.read_row(index, cells);
+                cells[width..]
+                    .iter_mut()
+                    .zip(targets.row(index))
+                    .for_each(|(to, from)| *to = *from);
+                for level in design.levels_at(index) {
+                    of_levels.row_mut(level).scaled_add(weights[index], &aview1(cells));
+                }
+                let root = weights[index].sqrt();
+                cells.iter_mut().for_each(|cell| *cell *= root);
+            })
+        };
+        if width > FEW_COLUMNS && weights.iter().filter(|&&weight| weight > 0.0).count() < width {
+            let mut sums = Array2::zeros((levels, width + targets.ncols()));
+            let block = weighted(&counted(0..weights.len()), sums.view_mut());
+            let (rows, targets) = block.view().split_at(Axis(1), width);
+            let (cross, of_levels) = sums.view().split_at(Axis(1), width);
+            let right = concatenate![Axis(0), rows.t().dot(&targets), of_levels];
+            return Self {
+                design,
+                weights,
+                columns: Columns::Rows(rows.to_owned()),
+                cross: cross.to_owned(),
+                right,
+            };
+        }
         let sum_shard = |span: Range<usize>| {
-            let mut sums = Array2::zeros((width + design.levels.len(), width + targets.ncols()));
-            let rows: Vec<usize> = span.filter(|&index| weights[index] > 0.0).collect();
-            for rows in rows.chunks(BLOCK) {
-                let block = fill_rows(rows, sums.ncols(), |index, cells| {
-                    design.read_row(index, cells);
-                    cells[width..]
-                        .iter_mut()
-                        .zip(targets.row(index))
-                        .for_each(|(to, from)| *to = *from);
-                    for level in design.levels_at(index) {
-                        sums.row_mut(width + level).scaled_add(weights[index], &aview1(cells));
-                    }
-                    let root = weights[index].sqrt();
-                    cells.iter_mut().for_each(|cell| *cell *= root);
-                });
+            let mut sums = Array2::zeros((width + levels, width + targets.ncols()));
+            for rows in counted(span).chunks(BLOCK) {
+                let block = weighted(rows, sums.slice_mut(s![width.., ..]));
                 let columns = block.slice(s![.., ..width]);
                 general_mat_mul(
                     1.0,
@@ -80,21 +107,19 @@ impl<'a> Normal<'a> {
             sums
         };
         // A shard must outweigh the cost of merging its sums.
-        let shard = SHARD.max(4 * design.levels.len());
-        let sums = reduce(0..weights.len(), shard, &sum_shard, &|left, right| left + right);
-        let [products, right] =
-            [s![.., ..width], s![.., width..]].map(|part| sums.slice(part).to_owned());
-        Self { design, weights, products, right }
+        let sums = reduce(0..weights.len(), SHARD.max(4 * levels), &sum_shard, &|left, right| {
+            left + right
+        });
+        let [gram, cross, right] = [s![..width, ..width], s![width.., ..width], s![.., width..]]
+            .map(|part| sums.slice(part).to_owned());
+        Self { design, weights, columns: Columns::Products(gram), cross, right }
     }
 
     /// The solution, and how many independent parameters it has. The levels' equations are met
     /// to a relative `tolerance`.
     pub(super) fn solve(&self, penalty: Penalty, tolerance: f64) -> Result<(Array2<f64>, usize)> {
-        let (width, diagonal) = (self.products.ncols(), penalty.diagonal(self.design));
-        let mut gram = self.products.slice(s![..width, ..]).to_owned();
-        gram.diag_mut().scaled_add(1.0, &diagonal.slice(s![..width]));
-        let columns = Symmetric::new(gram.view())?;
-        let cross = self.products.slice(s![width.., ..]);
+        let (width, diagonal) = (self.cross.ncols(), penalty.diagonal(self.design));
+        let (columns, cross) = (self.columns.factorise(penalty.column)?, self.cross.view());
         let level_weights = cross.column(self.design.intercept());
 
         let mut solution = Array2::zeros(self.right.dim());
@@ -120,9 +145,8 @@ impl<'a> Normal<'a> {
 
     /// The levels' block of the equations, times `effects`.
     fn among_levels(&self, effects: &Array1<f64>) -> Array1<f64> {
-        let intercept = self.design.intercept();
         if self.design.categorical == 1 {
-            return effects * &self.products.slice(s![intercept + 1.., intercept]);
+            return effects * &self.cross.column(self.design.intercept());
         }
         let mut product = Array1::zeros(effects.len());
         for (index, weight) in self.weights.iter().enumerate() {
