@@ -55,20 +55,39 @@ impl Hierarchy {
         Ok(hierarchy)
     }
 
-    /// Works upwards, visiting a node once all its children are done.
     fn gather_leaves(&mut self) -> Result<()> {
-        let mut waiting: Vec<usize> = self.children.iter().map(Vec::len).collect();
-        let mut ready: Vec<usize> = self.leaf_nodes().collect();
+        let order = self.upwards()?;
+        let check =
+            |terms| limits::check("the hierarchy's number of summed terms", terms, MAX_MEMBERSHIPS);
+        // Counted along first parents, no leaf counts twice. That refuses a deep tree before any list is made.
+        let mut counts = vec![0; self.len()];
+        for &node in &order {
+            counts[node] += usize::from(self.is_leaf(node));
+            if let Some(&parent) = self.parents[node].first() {
+                counts[parent] += counts[node];
+            }
+        }
+        check(counts.iter().sum())?;
         let mut memberships = 0;
-        while let Some(node) = ready.pop() {
+        for node in order {
             let below = self.children[node].iter().flat_map(|&child| &self.leaves[child]);
             let mut leaves: Vec<usize> =
                 below.copied().chain(self.is_leaf(node).then_some(node)).collect();
             leaves.sort();
             leaves.dedup();
             memberships += leaves.len();
-            limits::check("the hierarchy's number of summed terms", memberships, MAX_MEMBERSHIPS)?;
+            check(memberships)?;
             self.leaves[node] = leaves;
+        }
+        Ok(())
+    }
+
+    /// The nodes, each after all its children; an error if there is a cycle.
+    fn upwards(&self) -> Result<Vec<usize>> {
+        let mut waiting: Vec<usize> = self.children.iter().map(Vec::len).collect();
+        let (mut ready, mut order): (Vec<usize>, _) = (self.leaf_nodes().collect(), Vec::new());
+        while let Some(node) = ready.pop() {
+            order.push(node);
             for &parent in &self.parents[node] {
                 waiting[parent] -= 1;
                 ready.extend((waiting[parent] == 0).then_some(parent));
@@ -89,7 +108,7 @@ impl Hierarchy {
                 )));
             }
         }
-        Ok(())
+        Ok(order)
     }
 
     /// Every series' id, in a panel's order.
