@@ -94,12 +94,21 @@ impl Theta {
 
 /// Whether the autocorrelation at `period` is significant at 10%, by Bartlett's formula.
 fn is_seasonal(values: &[f64], period: usize) -> bool {
+    /// Each lag costs a pass over the values, so in a longer season so many stand for all.
+    const MOST_LAGS: usize = 400;
     let mut centred = fill_gaps(values, &[]);
     let centre = mean(centred.iter().copied());
     centred.iter_mut().for_each(|value| *value -= centre);
     let total = dot(&centred, &centred);
     let correlation = |lag: usize| dot(&centred[lag..], &centred) / total;
-    let shorter: f64 = (1..period).map(|lag| correlation(lag).powi(2)).sum();
+    // The golden ratio spreads the lags evenly, and in step with no shorter season.
+    let spread = |index: usize| {
+        1 + ((index as f64 * 0.618_033_988_749_895).fract() * (period - 1) as f64) as usize
+    };
+    let lags = (period - 1).min(MOST_LAGS);
+    let lag = |index: usize| if period - 1 == lags { index + 1 } else { spread(index) };
+    let squares: f64 = (0..lags).map(|index| correlation(lag(index)).powi(2)).sum();
+    let shorter = squares * ((period - 1) as f64 / lags.max(1) as f64);
     correlation(period).abs() > 1.645 * ((1.0 + 2.0 * shorter) / values.len() as f64).sqrt()
 }
 
