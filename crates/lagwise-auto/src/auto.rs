@@ -2,7 +2,8 @@
 
 use lagwise_core::internal::Benchmark;
 use lagwise_core::{
-    AnyModel, Calibration, Description, Error, Forecast, Forecaster, Panel, Point, Result, Task,
+    AnyModel, Calibration, Description, Error, Forecast, Forecaster, Learning, Panel, Point,
+    Result, Task,
 };
 use lagwise_prepare::{
     AnyStage, Clamp, ExtraSeason, Floor, Interventions, ResponseCurves, Stage, Staged, Stages,
@@ -172,9 +173,21 @@ impl Forecaster for Auto {
         true
     }
 
+    fn learning(&self) -> Learning {
+        let members = self.members.iter().flatten();
+        let mut members = members.map(|member| member.forecaster(false).learning());
+        let needs_all = members.any(|learning| learning == Learning::Whole)
+            || self.extra_features.iter().any(Feature::needs_all_series);
+        if needs_all {
+            Learning::Whole
+        } else {
+            Learning::Sample(self.backtest.series()).max(Learning::SAMPLE)
+        }
+    }
+
     fn describe(&self, history: &Panel, task: &Task) -> Result<Description> {
         task.check(history.len())?;
-        let (history, task) = (&history.settled(), &task.point_only());
+        let (history, task) = (&self.learning().sample(&history.settled()), &task.point_only());
         let stages = self.own_stages();
         let prepared = &stages.training_history(history, task)?;
         let (members, backtest) = self.resolve(history, prepared, task)?;

@@ -15,7 +15,7 @@ const TESTED_SERIES: usize = 2000;
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Sizes {
-    /// About how many series at most.
+    /// The most series.
     series: Option<usize>,
     /// The steps held out. With 0, the priors stand.
     steps: Option<usize>,
@@ -24,8 +24,12 @@ pub(crate) struct Sizes {
 }
 
 impl Sizes {
+    pub(crate) fn series(self) -> usize {
+        self.series.unwrap_or(TESTED_SERIES).max(1)
+    }
+
     pub(crate) fn sample(self, history: &Panel) -> Panel {
-        history.sample(self.series.unwrap_or(TESTED_SERIES).max(1))
+        history.sample(self.series())
     }
 
     pub(crate) fn resolve(

@@ -1,7 +1,7 @@
 //! Each model's way in: `fit_series` for a slice, and `Forecaster` for a panel.
 
 use lagwise_core::internal::Benchmark;
-use lagwise_core::{Description, Forecaster, Panel, Result, Task};
+use lagwise_core::{Description, Forecaster, Learning, Panel, Result, Task};
 
 use crate::arima::Arima;
 use crate::catalogue::{AnyMethod, for_all_models};
@@ -37,6 +37,10 @@ macro_rules! forecasters {
 
                 fn learn(&self, history: &Panel, task: &Task) -> Result<LocalModel> {
                     LocalModel::learn(AnyMethod::$model(self.clone()), None, history, task)
+                }
+
+                fn learning(&self) -> Learning {
+                    Learning::Local
                 }
 
                 fn gives_quantiles(&self) -> bool {
@@ -85,6 +89,10 @@ impl Forecaster for Recent {
     fn learn(&self, history: &Panel, task: &Task) -> Result<LocalModel> {
         ensure_positive("recent", self.steps)?;
         LocalModel::learn(self.method.clone(), Some(self.steps), history, task)
+    }
+
+    fn learning(&self) -> Learning {
+        Learning::Local
     }
 
     fn gives_quantiles(&self) -> bool {

@@ -35,7 +35,7 @@ pub struct LocalModel {
     memory: Option<usize>,
     /// In the order of a panel's ids.
     fits: Vec<SeriesFit>,
-    /// The last value of each series, ascending: all there is to go by for a series with no value
+    /// The last value of each series of the sample, ascending: all there is to go by for a series with no value
     /// of its own.
     last_values: Vec<f64>,
     #[serde(skip)]
@@ -62,7 +62,7 @@ impl LocalModel {
         let seasons = method.seasons().unwrap_or_else(|| history.seasons()).to_vec();
         let regressors = Regressor::of_panel(history, method.covariates())?;
         let mut last_values: Vec<_> =
-            history.iter().filter_map(|series| observed(series.values()).next_back()).collect();
+            history.sampled().filter_map(|series| observed(series.values()).next_back()).collect();
         last_values.order();
         let searches = matches!(
             method,

@@ -4,9 +4,7 @@ use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use lagwise::eval::Evaluation;
-use lagwise::io::write_output;
-use lagwise::workflow::internal::score_rows;
+use lagwise::io::{Frame, write_output};
 use lagwise::{Error, Result};
 
 /// Refuses outputs that have no folder to go in, or that would replace an input or each other.
@@ -79,10 +77,14 @@ pub(crate) fn write_text(path: &Path, text: impl Display) -> Result<()> {
 }
 
 /// Writes scores as a table of data if the file's name asks for one, and else as `text`.
-pub(crate) fn write_scores(path: &Path, models: &[Evaluation], text: impl Display) -> Result<()> {
+pub(crate) fn write_scores(
+    path: &Path,
+    frame: impl FnOnce() -> Result<Frame>,
+    text: impl Display,
+) -> Result<()> {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     match extension.to_str() {
-        Some("csv" | "gz" | "parquet" | "pq") => Ok(score_rows(models)?.write(path)?),
+        Some("csv" | "gz" | "parquet" | "pq") => Ok(frame()?.write(path)?),
         _ => write_text(path, text),
     }
 }

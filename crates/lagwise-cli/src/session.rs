@@ -9,6 +9,7 @@ use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use lagwise::internal::Digest;
 use lagwise::workflow::internal::Interface;
 use lagwise::{Note, Progress};
 
@@ -23,7 +24,14 @@ pub(crate) fn tell(message: impl Display) {
 
 /// Tells what was done to single series, in a few lines.
 pub(crate) fn tell_notes<'a>(notes: impl IntoIterator<Item = &'a Note>) {
-    Note::summarise(notes, 5).iter().for_each(|line| tell(format_args!("note: {line}")));
+    let mut digest = Digest::default();
+    digest.add(notes);
+    tell_digest(&digest);
+}
+
+/// The same for the notes of many partitions.
+pub(crate) fn tell_digest(notes: &Digest) {
+    notes.lines(5).iter().for_each(|line| tell(format_args!("note: {line}")));
 }
 
 /// Moves the progress bar, which is drawn only if standard error is a terminal.

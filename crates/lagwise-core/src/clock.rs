@@ -263,7 +263,8 @@ impl Clock {
     }
 
     /// This clock, with any offsets that only `newer` has seen; an error if their grids differ.
-    pub(crate) fn merged(&self, newer: &Self) -> Result<Self> {
+    #[doc(hidden)]
+    pub fn merged(&self, newer: &Self) -> Result<Self> {
         if (self.unit, self.stride, &self.pattern, self.zone.is_some())
             != (newer.unit, newer.stride, &newer.pattern, newer.zone.is_some())
         {

@@ -10,7 +10,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::forecaster::Benchmark;
 use crate::internal::{Checkpoint, Cut};
 use crate::registry::{Codec, Registry};
-use crate::{Calibration, Description, Forecast, Forecaster, Model, Panel, Result, Series, Task};
+use crate::{
+    Calibration, Description, Forecast, Forecaster, Learning, Model, Panel, Result, Series, Task,
+};
 
 static MODELS: Registry<Codec<dyn Model>> = Registry::new("register_model");
 
@@ -42,6 +44,10 @@ macro_rules! forward {
     ($field:tt) => {
         fn gives_quantiles(&self) -> bool {
             self.$field.gives_quantiles()
+        }
+
+        fn learning(&self) -> Learning {
+            self.$field.learning()
         }
 
         fn describe(&self, history: &Panel, task: &Task) -> Result<Description> {

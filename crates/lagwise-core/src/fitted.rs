@@ -1,16 +1,20 @@
 //! A model together with the history that it forecasts from.
 
 mod joint;
+mod part;
 
 use std::cell::LazyCell;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use part::Whole;
+
 use crate::calibration::Holdout;
 use crate::live::{History, Retention, usual_max_gap};
 use crate::{
-    AnyModel, Calibration, Error, Forecast, Forecaster, Future, Model, Panel, Result, Series, Task,
+    Alignment, AnyModel, Calibration, Error, Forecast, Forecaster, Future, Learning, Model, Panel,
+    Result, Series, Task,
 };
 
 /// What [`Forecaster::fit`] returns: a model, its task and its history.
@@ -25,6 +29,11 @@ pub struct Fitted<M = AnyModel> {
     calibration: Option<Calibration>,
     #[serde(default)]
     growth: Growth,
+    /// What the totals of a model with quantiles of its own are drawn from, if that was settled beforehand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    replayed: Option<Calibration>,
+    #[serde(skip)]
+    whole: Whole,
 }
 
 /// How the history may grow.
@@ -45,18 +54,21 @@ impl<M: Model> Fitted<M> {
             return Err(Error::too_short("the panel has no value to fit on"));
         }
         let history = &history.settled().without_checkpoints();
+        let sample = LazyCell::new(|| forecaster.learning().sample(history));
+        let source = if forecaster.learning() == Learning::Local { history } else { &*sample };
         let (model, calibration) = if !task.is_probabilistic() || forecaster.gives_quantiles() {
-            (forecaster.learn(history, task)?, None)
+            (forecaster.learn(source, task)?, None)
         } else {
-            let model = forecaster.learn(history, &task.point_only())?;
-            let history = &model.completed(history.clone())?;
+            let model = forecaster.learn(source, &task.point_only())?;
+            let history = &model.completed(sample.clone())?;
             let backtests = Holdout::default().run(forecaster, history, task)?;
             (model, Some(Calibration::new(history, &backtests, &task.levels)))
         };
         let (name, task, mut history) = (forecaster.name(), task.clone(), history.clone());
         Retention { model: &model, task: &task, most: None }.tend(&mut history);
         let (model, history) = (Arc::new(model), history.into());
-        Ok(Self { name, model, task, history, calibration, growth: Growth::default() })
+        let (growth, replayed, whole) = Default::default();
+        Ok(Self { name, model, task, history, calibration, growth, replayed, whole })
     }
 
     /// The forecaster's name.
@@ -119,10 +131,7 @@ impl<M: Model> Fitted<M> {
         let asked = self.history.select(future.ids(), true).ok();
         let asked = asked.filter(|asked| self.stand_alone(asked.iter()));
         let part = asked.unwrap_or_else(|| self.history.resumed());
-        let (history, steps) = future.extend_part(&part, self.history.end())?;
-        self.check_known(history.iter(), |series| {
-            future.ticks(series.id()).iter().filter_map(move |&tick| series.position(tick))
-        })?;
+        let (history, steps) = self.extended(future, &part)?;
         Ok(self.forecast_from(&history, steps)?.filter(future.asks_of(&history)))
     }
 
@@ -236,6 +245,8 @@ impl<M: Model> Fitted<M> {
             history: history.into(),
             calibration: self.calibration.clone(),
             growth: self.growth,
+            replayed: self.replayed.clone(),
+            whole: self.whole.clone(),
         }
     }
 
@@ -248,12 +259,25 @@ impl<M: Model> Fitted<M> {
             history: self.history.clone(),
             calibration: self.calibration.clone(),
             growth: self.growth,
+            replayed: self.replayed.clone(),
+            whole: self.whole.clone(),
         }
     }
 
     /// A history with the fit's seasons, and any series that the model adds.
     fn as_read(&self, history: &Panel) -> Result<Panel> {
         self.model.completed(history.clone().with_seasons(self.history.schema().seasons().to_vec()))
+    }
+
+    /// Some of the history's series with the covariates of `future`, and the steps that reach its rows.
+    fn extended(&self, future: &Future, part: &Panel) -> Result<(Panel, usize)> {
+        let is_shared = self.history.schema().alignment() == Alignment::Shared;
+        let end = self.whole.end.max(self.history.end()).filter(|_| is_shared);
+        let (history, steps) = future.extend_part(part, end)?;
+        self.check_known(history.iter(), |series| {
+            future.ticks(series.id()).iter().filter_map(move |&tick| series.position(tick))
+        })?;
+        Ok((history, steps.max(self.whole.steps)))
     }
 
     /// Whether these series can be forecast without the others. One with no history borrows from them.
@@ -271,12 +295,11 @@ impl<M: Model> Fitted<M> {
     ) -> Result<()> {
         for column in self.model.known_covariates() {
             let may_be_empty = LazyCell::new(|| {
-                self.history().covariate(&column).is_ok_and(|past| {
-                    self.history().iter().any(|series| {
-                        let mut cells = series.values().iter().zip(series.covariate(past));
-                        cells.any(|(target, cell)| cell.is_nan() && !target.is_nan())
-                    })
-                })
+                self.whole.with_gaps.contains(&column)
+                    || self
+                        .history()
+                        .covariate(&column)
+                        .is_ok_and(|past| past.has_gaps(self.history()))
             });
             for series in series.clone() {
                 let cells = series.covariate(series.panel().covariate(&column)?);

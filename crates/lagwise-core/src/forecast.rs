@@ -321,7 +321,11 @@ impl Forecast {
                     *value = change(index, step, *value);
                 }
                 if let Some(gap) = self.disagreement.get_mut(row) {
-                    *gap = (change(index, step, point + *gap) - self.points[row]).abs();
+                    let (edge, moved) = (change(index, step, point + *gap), self.points[row]);
+                    // Rounding must not tell a row that stays as it is from one that was not mapped.
+                    if (edge, moved) != (point + *gap, point) {
+                        *gap = (edge - moved).abs();
+                    }
                 }
             }
         }

@@ -3,6 +3,7 @@
 use std::any::Any;
 
 use crate::internal::{Checkpoint, Cut};
+use crate::limits::SAMPLE_SERIES;
 use crate::{
     AnyForecaster, AnyModel, Calibration, Description, Fitted, Forecast, Panel, Result, Series,
     Task,
@@ -25,6 +26,11 @@ pub trait Forecaster: Send + Sync + 'static {
     /// backtests inside the history, for about the cost of a second fit.
     fn gives_quantiles(&self) -> bool {
         false
+    }
+
+    /// Which series [`fit`](Self::fit) has it learn from. By default, all.
+    fn learning(&self) -> Learning {
+        Learning::Whole
     }
 
     /// Every stage, member and setting that a fit to `history` would use.
@@ -67,6 +73,40 @@ pub trait Forecaster: Send + Sync + 'static {
         Self: Sized,
     {
         AnyForecaster::new(self)
+    }
+}
+
+/// Which of a panel's series a forecaster learns from. Unless it needs the whole panel, its model must
+/// forecast each series on its own, one that it has not seen too, and can then work in partitions.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Learning {
+    /// Each series is fitted on its own, to the same result whether at the fit or when it is forecast.
+    Local,
+    /// At most so many series, those whose ids hash lowest. They hold about
+    /// [`SAMPLE_VALUES`](crate::limits::SAMPLE_VALUES) at most, or as many more as they are more than the usual number.
+    Sample(usize),
+    /// All of them together.
+    Whole,
+}
+
+impl Learning {
+    /// The usual sample.
+    pub const SAMPLE: Self = Self::Sample(SAMPLE_SERIES);
+
+    /// The most series that anything shared is learned from, unless that takes the whole panel.
+    #[doc(hidden)]
+    pub fn sample_size(self) -> Option<usize> {
+        match self {
+            Self::Local => Some(SAMPLE_SERIES),
+            Self::Sample(most) => Some(most.max(1)),
+            Self::Whole => None,
+        }
+    }
+
+    /// Those series of a panel.
+    #[doc(hidden)]
+    pub fn sample(self, panel: &Panel) -> Panel {
+        self.sample_size().map_or_else(|| panel.clone(), |most| panel.sample(most))
     }
 }
 

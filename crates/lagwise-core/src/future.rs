@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
-use crate::{Alignment, Error, Panel, Ragged, Result, Task};
+use crate::{Error, Panel, Ragged, Result, Task};
 
 /// The (series, time) rows to forecast, with the known and static covariates that they carry.
 #[derive(Debug, Clone)]
@@ -67,17 +67,17 @@ impl Future {
 
     /// The history with these rows' covariates, and the horizon that reaches every row.
     ///
-    /// Where origins are [shared](Alignment::Shared), a series that ends early is forecast from the
+    /// Where origins are [shared](crate::Alignment::Shared), a series that ends early is forecast from the
     /// panel's end, with a gap before it, so that it does not lengthen every series' horizon.
     #[doc(hidden)]
     pub fn extend(&self, history: &Panel) -> Result<(Panel, usize)> {
-        self.extend_part(history, history.end())
+        self.extend_part(history, history.shared_end())
     }
 
-    /// The same for `part`, which is some of the series of a history that ends at `end`.
-    pub(crate) fn extend_part(&self, part: &Panel, end: Option<i64>) -> Result<(Panel, usize)> {
+    /// The same for `part`, which is some of the series of a history with this [shared end](Panel::shared_end).
+    #[doc(hidden)]
+    pub fn extend_part(&self, part: &Panel, shared_end: Option<i64>) -> Result<(Panel, usize)> {
         let merged = part.merge(&self.covariates)?;
-        let shared_end = end.filter(|_| part.alignment() == Alignment::Shared);
         let mut horizon = 1;
         let mut spans = Vec::with_capacity(merged.len());
         for series in merged.iter() {

@@ -11,6 +11,12 @@ pub const CELLS: usize = 1_000_000_000;
 /// The most columns in a file or a lag table.
 pub const COLUMNS: usize = 100_000;
 
+/// The most series in the sample that a [global model learns from](crate::Learning::Sample).
+pub const SAMPLE_SERIES: usize = 10_000;
+
+/// That sample takes no further series once it has so many values, those of covariates included.
+pub const SAMPLE_VALUES: usize = 16_000_000;
+
 /// An [`Error::Limit`] if `size` is over `limit`.
 #[doc(hidden)]
 pub fn check(what: &str, size: usize, limit: usize) -> Result<()> {

@@ -85,26 +85,58 @@ impl Note {
     /// Notes that differ only in their numbers count as one.
     #[doc(hidden)]
     pub fn summarise<'a>(notes: impl IntoIterator<Item = &'a Self>, most: usize) -> Vec<String> {
-        let mut causes: BTreeMap<String, (&Self, BTreeSet<&str>)> = BTreeMap::new();
+        let mut digest = Digest::default();
+        digest.add(notes);
+        digest.lines(most)
+    }
+}
+
+/// The notes of any number of series, in the room of a few for each cause.
+#[derive(Debug, Default)]
+pub struct Digest(BTreeMap<String, Cause>);
+
+#[derive(Debug)]
+struct Cause {
+    first: Note,
+    series: usize,
+    /// The first few other series that have it.
+    others: BTreeSet<String>,
+}
+
+impl Digest {
+    /// Adds the notes of series that it has not met.
+    pub fn add<'a>(&mut self, notes: impl IntoIterator<Item = &'a Note>) {
+        let mut causes: BTreeMap<String, (&Note, BTreeSet<&str>)> = BTreeMap::new();
         for note in notes {
             let cause = note
                 .message
                 .replace(|sign: char| sign.is_ascii_digit() || "+-.".contains(sign), "");
             causes.entry(cause).or_insert((note, BTreeSet::new())).1.insert(&note.id);
         }
-        let mut causes: Vec<_> = causes.into_values().collect();
-        causes.order_by_key(|(_, ids)| Reverse(ids.len()));
-        let line = |(Self { id, message, .. }, ids): &(&Self, BTreeSet<&str>)| {
-            let others = ids.iter().filter(|&other| other != id).map(|other| format!("{other:?}"));
-            let others = others.take(NAMED_IDS).collect::<Vec<_>>().join(", ");
-            let likewise = match ids.len() - 1 {
+        for (cause, (first, ids)) in causes {
+            let new = || Cause { first: first.clone(), series: 0, others: BTreeSet::new() };
+            let Cause { first, series, others } = self.0.entry(cause).or_insert_with(new);
+            *series += ids.len();
+            let named = ids.into_iter().filter(|&id| id != first.id).take(NAMED_IDS - others.len());
+            others.extend(named.map(str::to_owned));
+        }
+    }
+
+    /// As [`Note::summarise`].
+    pub fn lines(&self, most: usize) -> Vec<String> {
+        let mut causes: Vec<&Cause> = self.0.values().collect();
+        causes.order_by_key(|cause| Reverse(cause.series));
+        let line = |Cause { first: Note { id, message, .. }, series, others }: &Cause| {
+            let others =
+                others.iter().map(|other| format!("{other:?}")).collect::<Vec<_>>().join(", ");
+            let likewise = match series - 1 {
                 0 => String::new(),
                 1..=NAMED_IDS => format!(" (likewise {others})"),
                 all => format!(" (likewise {others} and {} more)", all - NAMED_IDS),
             };
             format!("series {id:?}: {message}{likewise}")
         };
-        let mut lines: Vec<String> = causes.iter().take(most).map(line).collect();
+        let mut lines: Vec<String> = causes.iter().copied().take(most).map(line).collect();
         if causes.len() > most {
             lines.push(format!("{} rarer notes are not shown", causes.len() - most));
         }

@@ -46,7 +46,7 @@ pub fn beside_known(panel: &Panel, longest: usize) -> Vec<usize> {
 /// The periods that `find` gives for enough of a sample's tails, with the leniency that their number allows.
 fn elected(panel: &Panel, find: impl Fn(&[f64], f64) -> Vec<usize> + Sync) -> Vec<usize> {
     const VALUES_READ: usize = 40_000;
-    let tails: Vec<_> = panel.iter().map(|series| tail(series.values())).collect();
+    let tails: Vec<_> = panel.sampled().map(|series| tail(series.values())).collect();
     let tails: Vec<_> = tails.into_iter().filter(|tail| tail.len() > 8).collect();
     let values: usize = tails.iter().map(|tail| tail.len()).sum();
     let count = (VALUES_READ * tails.len() / values.max(1)).clamp(16, 200).min(tails.len());

@@ -121,6 +121,12 @@ impl Task {
         Self { monitor: Some(Monitor(Arc::new(monitor))), ..self }
     }
 
+    /// This task with the monitor of another.
+    #[doc(hidden)]
+    pub fn monitored_like(self, other: &Self) -> Self {
+        Self { monitor: other.monitor.clone(), ..self }
+    }
+
     /// This task for another number of steps.
     pub fn with_horizon(&self, steps: usize) -> Self {
         Self { horizon: steps, ..self.clone() }

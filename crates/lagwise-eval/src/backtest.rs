@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use lagwise_classical::{Naive, SeasonalNaive};
 use lagwise_core::internal::{Benchmark, parallel};
-use lagwise_core::{AnyForecaster, Error, Forecast, Forecaster, Panel, Result, Task, limits};
+use lagwise_core::{
+    Alignment, AnyForecaster, Error, Fitted, Forecast, Forecaster, Learning, Panel, Result, Task,
+    limits,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{Comparison, Evaluation, Fold};
@@ -107,20 +110,22 @@ impl Backtest {
         panel: &Panel,
         task: &Task,
     ) -> Result<Evaluation> {
-        self.check(panel, task)?;
-        let starts = (0..self.folds).step_by(self.refit_every);
-        let fits: Vec<Range<usize>> = starts
-            .map(|start| start..start.saturating_add(self.refit_every).min(self.folds))
-            .collect();
+        let sample = model.learning().sample(panel);
+        let end = panel.shared_end();
+        self.check(panel, end, task)?;
+        let fits: Vec<Range<usize>> = self.runs().collect();
+        let fit_once = |folds: &Range<usize>| {
+            let fitted = self.fit(model, &sample, end, task, folds.start)?;
+            let first = (sample.len() == panel.len()).then(|| fitted.history());
+            self.score((model, &fitted), (panel, first), end, task, folds.clone())
+        };
         let values = panel.target().values().len() * (1 + panel.covariates().len());
         // In waves, since a thread that waits inside one fit would otherwise start yet another.
         let at_once = (VALUES_AT_ONCE / values).clamp(1, rayon::current_num_threads());
         let mut folds = Vec::with_capacity(self.folds);
         for wave in fits.chunks(at_once) {
             task.report("folds", folds.len(), self.folds)?;
-            let outcomes =
-                parallel::map(wave, |folds| self.fit_once(model, panel, task, folds.clone()));
-            for outcome in outcomes {
+            for outcome in parallel::map(wave, fit_once) {
                 folds.extend(outcome?);
             }
         }
@@ -128,57 +133,76 @@ impl Backtest {
         Evaluation::of_folds(model.name(), folds)
     }
 
-    /// The number of origins.
+    /// The fits of a backtest in partitions, from the sample of a panel with this [shared end](Panel::shared_end).
+    /// They hold no history.
     #[doc(hidden)]
-    pub fn folds(&self) -> usize {
-        self.folds
+    pub fn fits(
+        &self,
+        model: &AnyForecaster,
+        sample: &Panel,
+        end: Option<i64>,
+        task: &Task,
+    ) -> Result<Vec<Fitted>> {
+        let sample = model.learning().sample(sample);
+        self.check(&sample, end, task)?;
+        let fit = |folds: Range<usize>| {
+            task.report("folds", folds.start, self.folds)?;
+            self.fit(model, &sample, end, task, folds.start)?.select([""; 0])
+        };
+        self.runs().map(fit).collect()
     }
 
-    /// The history that a fold, counted from 0, is forecast from.
+    /// Scores those fits on some of the panel's series. There is no result if none of them had begun.
     #[doc(hidden)]
-    pub fn history(&self, panel: &Panel, task: &Task, fold: usize) -> Panel {
-        let history = panel.cut(self.steps_back(task, fold));
-        let since_fit = fold % self.refit_every.max(1) * self.stride(task);
-        let history = match since_fit {
-            0 => history.with_roles_as_in(&history),
-            _ => history.with_roles_as_in(&panel.cut(self.steps_back(task, fold) + since_fit)),
-        };
+    pub fn evaluate_part(
+        &self,
+        (model, fits): (&AnyForecaster, &[Fitted]),
+        part: &Panel,
+        end: Option<i64>,
+        task: &Task,
+    ) -> Result<Option<Evaluation>> {
+        let mut folds = Vec::new();
+        for (run, fitted) in self.runs().zip(fits) {
+            folds.extend(self.score((model, fitted), (part, None), end, task, run)?);
+        }
+        Ok((!folds.is_empty()).then(|| Evaluation { name: model.name(), folds }))
+    }
+
+    /// The folds that share each fit.
+    fn runs(&self) -> impl Iterator<Item = Range<usize>> {
+        let starts = (0..self.folds).step_by(self.refit_every);
+        starts.map(|start| start..start.saturating_add(self.refit_every).min(self.folds))
+    }
+
+    /// The history that a fold, counted from 0, is forecast from, with the roles that `settle` gives its covariates.
+    fn history(
+        &self,
+        panel: &Panel,
+        end: Option<i64>,
+        task: &Task,
+        fold: usize,
+        settle: impl Fn(&Panel) -> Panel,
+    ) -> Panel {
+        let history = settle(&panel.cut_back_from(end, self.steps_back(task, fold)));
         let Some(window) = self.window else { return history };
+        let since_fit = fold % self.refit_every * self.stride(task);
         // Truncating drops a series whose window holds no value.
         history.tail(window.saturating_add(since_fit)).truncate(|series| series.len())
     }
 
-    /// Fits and scores one fold, for a backtest across machines. `part` holds some of a panel's
-    /// series and ends where it does. There is no result if none of them had begun.
-    #[doc(hidden)]
-    pub fn evaluate_fold(
-        &self,
-        model: &impl Forecaster,
-        part: &Panel,
-        task: &Task,
-        fold: usize,
-    ) -> Result<Option<Evaluation>> {
-        if self.history(part, task, fold).is_empty() {
-            return Ok(None);
-        }
-        let folds = self.fit_once(model, part, task, fold..fold + 1)?;
-        Ok(Some(Evaluation { name: model.name(), folds }))
-    }
-
     /// How many steps before the panel's end a fold's origin lies.
-    #[doc(hidden)]
-    pub fn steps_back(&self, task: &Task, fold: usize) -> usize {
+    pub(crate) fn steps_back(&self, task: &Task, fold: usize) -> usize {
         (self.folds - 1 - fold).saturating_mul(self.stride(task)).saturating_add(self.reach(task))
     }
 
     /// The steps from an origin to the end of its fold.
-    #[doc(hidden)]
-    pub fn reach(&self, task: &Task) -> usize {
+    pub(crate) fn reach(&self, task: &Task) -> usize {
         task.horizon.saturating_add(self.gap)
     }
 
     /// The folds, in words.
-    pub(crate) fn describe(&self, panel: &Panel, task: &Task) -> String {
+    #[doc(hidden)]
+    pub fn describe(&self, alignment: Alignment, task: &Task) -> String {
         let counted = |count: usize, noun: &str| {
             format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
         };
@@ -191,14 +215,14 @@ impl Backtest {
             (self.refit_every > 1).then(|| format!("refitted every {} folds", self.refit_every)),
         ];
         let parts: Vec<String> = parts.into_iter().flatten().collect();
-        format!("{}. Each origin is {}.", parts.join(", "), panel.alignment())
+        format!("{}. Each origin is {alignment}.", parts.join(", "))
     }
 
     fn stride(&self, task: &Task) -> usize {
         self.step.unwrap_or(task.horizon)
     }
 
-    fn check(&self, panel: &Panel, task: &Task) -> Result<()> {
+    fn check(&self, panel: &Panel, end: Option<i64>, task: &Task) -> Result<()> {
         task.check(panel.len())?;
         let counts = [
             ("folds", self.folds),
@@ -210,7 +234,7 @@ impl Backtest {
             Error::require(count > 0, name, count, "at least 1")?;
         }
         let held_out = self.steps_back(task, 0);
-        if panel.lengths_before(held_out).iter().all(|&length| length == 0) {
+        if panel.lengths_back_from(end, held_out).iter().all(|&length| length == 0) {
             return Err(Error::too_short(format!(
                 "the backtest does not fit in the history: {} folds with a horizon of {} hold out \
                  {held_out} steps, and the longest series has {}",
@@ -227,45 +251,73 @@ impl Backtest {
         )
     }
 
-    /// Fits at the first of these folds, and forecasts from each.
-    fn fit_once(
+    /// Fits to the sample as it stood at a fold's origin.
+    fn fit<F: Forecaster>(
         &self,
-        model: &impl Forecaster,
-        panel: &Panel,
+        model: &F,
+        sample: &Panel,
+        end: Option<i64>,
+        task: &Task,
+        fold: usize,
+    ) -> Result<Fitted<F::Model>> {
+        let history = self.history(sample, end, task, fold, Panel::with_roles_shown);
+        let task = task.with_horizon(self.reach(task));
+        let fitted = match self.cumulative {
+            true => model
+                .fit(&history, &task.clone().with_totals())
+                .and_then(|fitted| fitted.for_totals(task.horizon)),
+            false => model.fit(&history, &task),
+        };
+        fitted.map_err(|error| self.located(model, fold, error))
+    }
+
+    /// Forecasts from each of the folds that share a fit, unless no series had begun. `first` is the
+    /// history of the first of them, if that is at hand.
+    fn score<F: Forecaster>(
+        &self,
+        (model, fitted): (&F, &Fitted<F::Model>),
+        (panel, first): (&Panel, Option<&Panel>),
+        end: Option<i64>,
         task: &Task,
         folds: Range<usize>,
     ) -> Result<Vec<Fold>> {
-        let first = folds.start;
-        let history_at = |fold: usize| self.history(panel, task, fold);
-        let located = |fold: usize, error: Error| {
-            let place = format!("{} in fold {} of {}", model.name(), fold + 1, self.folds);
-            match error {
-                Error::Data(cause) => Error::Data(format!("{cause} ({place})")),
-                Error::Series { id, cause } => {
-                    Error::Series { id, cause: format!("{cause} ({place})") }
-                }
-                Error::TooShort { id, cause } => {
-                    Error::TooShort { id, cause: format!("{cause} ({place})") }
-                }
-                other => other,
-            }
+        let history_at = |fold: usize| match first.filter(|_| fold == folds.start) {
+            Some(history) => history.clone(),
+            None => self.history(panel, end, task, fold, |cut| cut.with_roles_of(fitted.history())),
         };
-        let reach = self.reach(task);
-        let task = task.with_horizon(reach);
-        let fitted =
-            model.fit(&history_at(first), &if self.cumulative { task.with_totals() } else { task });
-        let fitted = fitted.map_err(|error| located(first, error))?;
-        let score = |fold: usize| {
-            let history = if fold == first { fitted.history().clone() } else { history_at(fold) };
+        // A local model would else refit the series outside the sample at every origin.
+        let must_relearn =
+            model.learning() == Learning::Local && first.is_none() && self.refit_every > 1;
+        let relearned = must_relearn.then(|| fitted.relearned(model, &history_at(folds.start)));
+        let relearned =
+            relearned.transpose().map_err(|error| self.located(model, folds.start, error))?;
+        let (fitted, reach) = (relearned.as_ref().unwrap_or(fitted), self.reach(task));
+        let score = |(fold, history): (usize, Panel)| {
             let forecast = match self.cumulative {
                 true => fitted.totals_from(&history, reach),
                 false => fitted.forecast_from(&history, reach),
             };
-            let forecast = forecast.map_err(|error| located(fold, error))?;
+            let forecast = forecast.map_err(|error| self.located(model, fold, error))?;
             let scored = Fold::new(self.scored_rows(forecast, panel), panel, panel, self.gap)?;
             if self.cumulative { scored.of_totals(panel) } else { Ok(scored) }
         };
-        folds.map(score).collect()
+        let histories = folds.clone().map(|fold| (fold, history_at(fold)));
+        histories.filter(|(_, history)| !history.is_empty()).map(score).collect()
+    }
+
+    /// An error with the model and the fold that it is about.
+    fn located(&self, model: &impl Forecaster, fold: usize, error: Error) -> Error {
+        let place = format!("{} in fold {} of {}", model.name(), fold + 1, self.folds);
+        match error {
+            Error::Data(cause) => Error::Data(format!("{cause} ({place})")),
+            Error::Series { id, cause } => {
+                Error::Series { id, cause: format!("{cause} ({place})") }
+            }
+            Error::TooShort { id, cause } => {
+                Error::TooShort { id, cause: format!("{cause} ({place})") }
+            }
+            other => other,
+        }
     }
 
     /// The rows after the gap, up to where each series ends.

@@ -56,7 +56,7 @@ impl Comparison {
             point: task.point,
             alignment: panel.alignment(),
             reach: backtest.reach(task),
-            description: backtest.describe(panel, task),
+            description: backtest.describe(panel.alignment(), task),
         }
     }
 
@@ -125,31 +125,10 @@ impl Comparison {
 
     /// One row a model: the main metrics, and the p-value of its difference from each benchmark.
     pub fn table(&self) -> ScoreTable {
-        let levels = self.models[0].levels();
-        let mut metrics = vec![
-            Metric::Mase,
-            Metric::Rmsse,
-            Metric::Smape,
-            Metric::Mae,
-            Metric::Rmse,
-            Metric::Bias,
-        ];
-        metrics.extend((!levels.is_empty()).then_some(Metric::ScaledPinball));
-        metrics.extend(Metric::intervals(levels).take(1).map(Metric::Coverage));
-        let mut table = ScoreTable { header: vec!["model".into()], ..ScoreTable::default() };
-        table.rows = self.models.iter().map(|model| vec![model.name.clone()]).collect();
-        table.notes.push(self.description.clone());
-        let mut left_out = Vec::new();
-        for metric in metrics {
-            let scores: Vec<Score> = parallel::map(&self.models, |model| model.score(metric));
-            table.push_column(metric.to_string(), scores.iter().map(|score| figure(score.value)));
-            let counts = || scores.iter().map(|score| score.undefined);
-            match (counts().min().unwrap_or(0), counts().max().unwrap_or(0)) {
-                (_, 0) => {}
-                (least, most) if least == most => left_out.push(format!("{most} in {metric}")),
-                (least, most) => left_out.push(format!("{least} to {most} in {metric}")),
-            }
-        }
+        let names: Vec<String> = self.models.iter().map(|model| model.name.clone()).collect();
+        let score = |model: usize, metric| self.models[model].score(metric);
+        let mut table = ScoreTable::of_models(&names, self.models[0].levels(), score);
+        let left_out = std::mem::replace(&mut table.notes, vec![self.description.clone()]);
         for benchmark in self.benchmarks() {
             let p_value = |model| match self.test(model, benchmark).map(|test| test.p_value) {
                 Some(..0.001) => "<0.001".into(),
@@ -159,9 +138,7 @@ impl Comparison {
             table.push_column(format!("p vs {}", benchmark.name), p_values.into_iter());
         }
         table.notes.push("p is from a Diebold-Mariano test: under 0.05, the difference is unlikely to be chance.".into());
-        if !left_out.is_empty() {
-            table.notes.push(format!("Undefined terms left out: {}.", left_out.join(", ")));
-        }
+        table.notes.extend(left_out);
         table
     }
 }

@@ -1,13 +1,14 @@
 //! Where a table comes from, and which format it is in.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::csv::{self, Want};
+use crate::csv::{self, Each, Want};
 use crate::error::{quoted, unreadable};
 use crate::{Dialect, Error, ErrorKind, Frame, Reader, Result};
 
@@ -26,6 +27,10 @@ enum Content {
     Path(PathBuf),
     Bytes(Vec<u8>),
     Frame(Frame),
+    #[cfg(feature = "arrow")]
+    Batches(Vec<arrow_array::RecordBatch>),
+    /// What came through a pipe.
+    Copy(Arc<File>),
 }
 
 impl<P: AsRef<Path>> From<P> for Input {
@@ -48,13 +53,41 @@ impl Input {
         Self { name: Some(name.into()), content: Content::Bytes(bytes.into()) }
     }
 
+    /// Arrow record batches that share a schema. They are read as by [`Frame::from_arrow`], but faster
+    /// where ids or times are integers.
+    #[cfg(feature = "arrow")]
+    pub fn arrow(batches: impl IntoIterator<Item = arrow_array::RecordBatch>) -> Self {
+        Self { name: None, content: Content::Batches(batches.into_iter().collect()) }
+    }
+
+    pub(crate) fn no_rows(self) -> Error {
+        Error { file: self.name, ..Frame::default().no_rows() }
+    }
+
+    /// Hands the table to `each` in frames of about so many cells. Only CSV and Parquet files are never held whole.
+    pub(crate) fn read_chunks<C>(
+        self,
+        reader: &Reader,
+        choose: impl Fn(&Frame) -> Result<(Vec<Want>, C)>,
+        cells: usize,
+        each: Each<'_, C>,
+    ) -> Result<()> {
+        let encoding = reader.encoding.as_deref().map(encoding).transpose()?;
+        let mut each = |mut frame: Frame, choice: &C, is_first| {
+            frame.source.file.clone_from(&self.name);
+            each(frame, choice, is_first)
+        };
+        let outcome = self.content.stream(reader, encoding, choose, cells, &mut each);
+        outcome.map_err(|error| Error { file: error.file.or(self.name), ..error })
+    }
+
     /// Reads the table, and has `finish` make something of it. Every error names the file.
     ///
     /// `choose` sees at least the first rows, and says what each column is for.
     pub(crate) fn read<C, T>(
         self,
         reader: &Reader,
-        choose: impl FnOnce(&Frame) -> Result<(Vec<Want>, C)>,
+        choose: impl Fn(&Frame) -> Result<(Vec<Want>, C)>,
         finish: impl FnOnce(Frame, C) -> Result<T>,
     ) -> Result<T> {
         let encoding = reader.encoding.as_deref().map(encoding).transpose()?;
@@ -72,10 +105,19 @@ impl Content {
         self,
         reader: &Reader,
         encoding: Option<&'static Encoding>,
-        choose: impl FnOnce(&Frame) -> Result<(Vec<Want>, C)>,
+        choose: impl Fn(&Frame) -> Result<(Vec<Want>, C)>,
     ) -> Result<(Frame, C)> {
         let mut frame = match self {
             Self::Frame(frame) => frame,
+            #[cfg(feature = "arrow")]
+            Self::Batches(batches) => {
+                /// As many rows as show what the columns are for.
+                const FIRST_ROWS: usize = 64;
+                let first =
+                    batches.first().map(|batch| batch.slice(0, batch.num_rows().min(FIRST_ROWS)));
+                let wants = Frame::from_arrow(first).and_then(|first| choose(&first));
+                Frame::from_batches(&batches, &wants.map(|(wants, _)| wants).unwrap_or_default())?
+            }
             #[cfg(feature = "parquet")]
             Self::Path(ref path) if path != "-" && path.is_dir() => {
                 crate::parquet::read_folder(path)?
@@ -110,18 +152,64 @@ impl Content {
                         "this is an old or encrypted workbook; save it as .xlsx or CSV",
                     ));
                 }
-                [0x1F, 0x8B, ..] => {
-                    let open = || Ok(decoded(crate::gzip::Members::new(self.open()?), encoding));
-                    return csv::read(open, reader, choose);
-                }
-                _ => return csv::read(|| Ok(decoded(self.open()?, encoding)), reader, choose),
+                _ => return csv::read(|| self.text(encoding), reader, choose),
             },
         };
         if frame.source.dialect.delimiter.is_none() {
             frame.source.dialect = Dialect::declared(reader);
         }
+        frame.source.dialect.date_order = reader.date_order.or(frame.source.dialect.date_order);
         let (_, choice) = choose(&frame)?;
         Ok((frame, choice))
+    }
+
+    fn stream<C>(
+        self,
+        reader: &Reader,
+        encoding: Option<&'static Encoding>,
+        choose: impl Fn(&Frame) -> Result<(Vec<Want>, C)>,
+        cells: usize,
+        each: Each<'_, C>,
+    ) -> Result<()> {
+        #[cfg(feature = "parquet")]
+        let mut choice = None;
+        #[cfg(feature = "parquet")]
+        let mut typed = |mut frame: Frame| {
+            frame.source.dialect = Dialect::declared(reader);
+            let is_first = choice.is_none();
+            let chosen =
+                choice.take().map_or_else(|| choose(&frame).map(|(_, chosen)| chosen), Ok)?;
+            each(frame, choice.insert(chosen), is_first)
+        };
+        match &self {
+            #[cfg(feature = "parquet")]
+            Self::Path(path) if path != "-" && path.is_dir() => {
+                crate::parquet::read_folder_chunks(path, cells, &mut typed)
+            }
+            Self::Path(path) if path == "-" || !path.metadata()?.is_file() => {
+                let mut copy = crate::spill::unnamed_file()?;
+                io::copy(&mut self.open()?, &mut copy)?;
+                Self::Copy(Arc::new(copy)).stream(reader, encoding, choose, cells, each)
+            }
+            #[cfg(feature = "parquet")]
+            Self::Path(path) if self.magic()?.starts_with(b"PAR1") => {
+                crate::parquet::read_chunks(path, cells, &mut typed)
+            }
+            _ if is_text(&self.magic()?) => {
+                csv::read_chunks(|| self.text(encoding), reader, choose, cells, each).map(drop)
+            }
+            _ => self
+                .load(reader, encoding, choose)
+                .and_then(|(frame, choice)| each(frame, &choice, true)),
+        }
+    }
+
+    /// Its text as UTF-8, unzipped if need be.
+    fn text(&self, encoding: Option<&'static Encoding>) -> Result<Box<dyn Read + Send + '_>> {
+        Ok(match self.magic()?[..] {
+            [0x1F, 0x8B, ..] => decoded(crate::gzip::Members::new(self.open()?), encoding),
+            _ => decoded(self.open()?, encoding),
+        })
     }
 
     fn open(&self) -> io::Result<Box<dyn Read + Send + '_>> {
@@ -129,7 +217,8 @@ impl Content {
             Self::Path(path) if path == "-" => Box::new(io::stdin()),
             Self::Path(path) => Box::new(File::open(path)?),
             Self::Bytes(bytes) => Box::new(&bytes[..]),
-            Self::Frame(_) => Box::new(io::empty()),
+            Self::Copy(file) => (&**file).rewind().map(|()| Box::new(&**file))?,
+            _ => Box::new(io::empty()),
         })
     }
 
@@ -147,6 +236,12 @@ impl Content {
         self.open()?.read_to_end(&mut bytes)?;
         Ok(bytes)
     }
+}
+
+/// Whether a file begins as none of the binary formats does.
+fn is_text(magic: &[u8]) -> bool {
+    let starts: [&[u8]; 3] = [b"PAR1", b"PK\x03\x04", b"\xD0\xCF\x11\xE0"];
+    !magic.is_empty() && !is_ipc(magic) && !starts.iter().any(|start| magic.starts_with(start))
 }
 
 /// Whether a file begins as Arrow's file format does, or its stream format.

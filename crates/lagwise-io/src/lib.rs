@@ -41,6 +41,7 @@ mod parquet;
 mod paths;
 mod reader;
 mod rows;
+mod spill;
 mod summary;
 mod timeline;
 #[cfg(feature = "xlsx")]
@@ -58,11 +59,13 @@ pub use frame::{Column, Frame, Text, Times, is_index};
 pub use input::Input;
 #[doc(inline)]
 pub use lagwise_core::internal::discard_drafts;
-pub use output::write_output;
+pub use output::{write_frames, write_output};
 #[doc(hidden)]
-pub use panel::points::Points;
+pub use panel::{outline::Outline, points::Points};
 pub use paths::write_paths;
 pub use reader::{Aggregate, Gaps, Reader, read_frame, read_panel};
+#[doc(hidden)]
+pub use spill::{Ids, Spill};
 pub use summary::Summary;
 #[cfg(feature = "arrow")]
 pub use {arrow_array, arrow_schema};

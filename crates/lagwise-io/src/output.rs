@@ -41,8 +41,24 @@ impl Frame {
     }
 }
 
-/// Writes frames with the same columns as one table, each when it is made.
-pub(crate) fn write_parts(
+/// Writes frames with the same columns as [`Frame::write`] would write them together, each when it is made.
+/// An error among them ends the writing, and is given as it is.
+pub fn write_frames<E: From<Error>>(
+    path: impl AsRef<Path>,
+    frames: impl IntoIterator<Item = Result<Frame, E>>,
+) -> Result<(), E> {
+    let mut failure = None;
+    let frames = frames.into_iter().map(|frame| {
+        frame.map_err(|error| {
+            failure = Some(error);
+            io::ErrorKind::Other.into()
+        })
+    });
+    let written = write_parts(path.as_ref(), frames);
+    failure.map_or_else(|| Ok(written?), Err)
+}
+
+fn write_parts(
     path: &Path,
     parts: impl Iterator<Item = io::Result<impl Borrow<Frame>>>,
 ) -> Result<()> {

@@ -1,6 +1,5 @@
 //! Files of sample paths: `id,time,path,value`.
 
-use std::io;
 use std::path::Path;
 
 use lagwise_core::{Forecast, Paths};
@@ -15,9 +14,9 @@ pub fn write_paths(path: impl AsRef<Path>, paths: &Paths) -> Result<()> {
     let mut numbered = (1..).zip(paths.iter()).peekable();
     let parts = std::iter::from_fn(|| {
         let count = PART_ROWS.div_ceil(numbered.peek()?.1.points().len().max(1));
-        Some(table(numbered.by_ref().take(count)).map_err(io::Error::other))
+        Some(table(numbered.by_ref().take(count)))
     });
-    crate::output::write_parts(path.as_ref(), parts)
+    crate::write_frames(path, parts)
 }
 
 impl Frame {

@@ -175,6 +175,12 @@ impl Reader {
         self.target.as_deref()
     }
 
+    /// The columns that name a series, if they have been named.
+    #[doc(hidden)]
+    pub fn id_names(&self) -> &[String] {
+        self.id.as_deref().unwrap_or_default()
+    }
+
     /// Reads a panel, and says what was understood.
     pub fn read(&self, input: impl Into<Input>) -> Result<(Panel, Summary)> {
         let Parsed { panel, mut summary, .. } = panel::read(input.into(), self, Purpose::History)?;

@@ -65,12 +65,6 @@ impl Stages {
 /// What the forecasters that hold stages call.
 #[doc(hidden)]
 impl Stages {
-    /// The sample of series from which the built-in stages learn their panel-wide estimates.
-    /// Sampling the joined samples of a panel's parts gives the sample of the whole.
-    pub fn sample(history: &Panel) -> Panel {
-        crate::course::sample(history)
-    }
-
     /// Hands the events of a table's features to the stage for special days, if there is one.
     pub fn with_events_of<'a>(self, features: impl IntoIterator<Item = &'a Feature>) -> Self {
         let events = features.into_iter().flat_map(Feature::events).cloned();

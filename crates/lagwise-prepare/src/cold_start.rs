@@ -2,7 +2,8 @@
 
 use lagwise_core::internal::parallel;
 use lagwise_core::{
-    Alignment, Covariate, Error, Note, NoteKind, Panel, Ragged, Result, Role, Series, Task,
+    Alignment, Covariate, Error, Learning, Note, NoteKind, Panel, Ragged, Result, Role, Series,
+    Task,
 };
 
 use crate::{AnyStage, LearnRest, Prepared, Stage};
@@ -13,7 +14,8 @@ const STEPS: usize = 1024;
 const LEVEL_STEPS: usize = 56;
 
 /// Lends each series that has no value the history, and the past known covariates, of a typical
-/// series among those nearest to it in their static covariates. The notes say which lent to which.
+/// series among those of the [sample](Learning::SAMPLE) that are nearest to it in their static
+/// covariates. The notes say which lent to which.
 ///
 /// A global model can then forecast it, from that level and its own static and known covariates.
 /// A mean of several histories would be smoother than any that the model has learned from.
@@ -37,9 +39,10 @@ impl Stage for ColdStart {
 }
 
 fn with_borrowed_history(panel: &Panel) -> Result<Prepared<'static>> {
-    let (new, established): (Vec<_>, Vec<_>) =
-        panel.iter().partition(|series| series.values().iter().all(|value| value.is_nan()));
+    let new: Vec<_> = panel.iter().filter(|series| series.last_present().is_none()).collect();
     let Some(first) = new.first() else { return Ok(Prepared::new(panel.clone())) };
+    let lenders = Learning::SAMPLE.sample(panel);
+    let established: Vec<_> = lenders.ids().iter().filter_map(|id| panel.get(id)).collect();
     if established.is_empty() {
         let cause = "it has no history, and there is no other series to borrow one from".into();
         return Err(Error::TooShort { id: Some(first.id().to_owned()), cause });

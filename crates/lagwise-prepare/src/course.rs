@@ -1,7 +1,6 @@
 //! A series' *course*: its seasonally adjusted, detrended level, from which outliers are measured.
 
-use lagwise_core::{Panel, Series};
-use lagwise_regress::hash;
+use lagwise_core::Panel;
 
 use crate::robust::{median, quantile};
 
@@ -144,13 +143,7 @@ fn pattern(values: &[f64], period: usize) -> Vec<f64> {
     (0..period).map(of_phase).map(|part| if part.is_nan() { 0.0 } else { part }).collect()
 }
 
-/// The series whose ids hash lowest.
+/// The series from which stages learn what series share.
 pub(crate) fn sample(panel: &Panel) -> Panel {
-    let key = |series: Series<'_>| hash::of_text(series.id(), 0);
-    if panel.len() <= SAMPLED_SERIES {
-        return panel.clone();
-    }
-    let mut keys: Vec<u64> = panel.iter().map(key).collect();
-    let limit = *keys.select_nth_unstable(SAMPLED_SERIES).1;
-    panel.filter(|series| key(series) < limit)
+    panel.sample(SAMPLED_SERIES)
 }

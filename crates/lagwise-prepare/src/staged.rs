@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use lagwise_core::internal::{Checkpoint, Cut};
 use lagwise_core::{
-    AnyModel, Bounds, Description, Forecast, Forecaster, Model, Panel, Result, Series, Task,
+    AnyModel, Bounds, Description, Forecast, Forecaster, Learning, Model, Panel, Result, Series,
+    Task,
 };
 use serde::{Deserialize, Serialize};
 
@@ -65,8 +66,13 @@ impl<F: Forecaster> Forecaster for Staged<F> {
         self.inner.gives_quantiles() && self.stages.iter().all(|stage| stage.keeps_quantiles())
     }
 
+    fn learning(&self) -> Learning {
+        self.inner.learning().max(Learning::SAMPLE)
+    }
+
     fn describe(&self, history: &Panel, task: &Task) -> Result<Description> {
-        let prepared = self.stages.training_history(&history.settled(), task)?;
+        let history = self.learning().sample(&history.settled());
+        let prepared = self.stages.training_history(&history, task)?;
         self.inner.describe(&prepared, task)?.with("stages", &self.stages)
     }
 

@@ -5,13 +5,15 @@ use std::path::PathBuf;
 
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::{RecordBatch, RecordBatchIterator};
+use lagwise::internal::Digest;
 use lagwise::io::{Frame, Input};
-
 use lagwise::workflow::{Pipeline, Request};
-use lagwise::{Forecast, Note, Result};
+use lagwise::{Error, Forecast, Note, Result};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
+
+use crate::run::run;
 
 const STREAM: &CStr = c"arrow_array_stream";
 
@@ -22,11 +24,11 @@ pub(crate) enum Source {
 }
 
 impl Source {
-    pub(crate) fn into_input(self) -> Result<Input> {
-        Ok(match self {
+    pub(crate) fn into_input(self) -> Input {
+        match self {
             Self::File(path) => path.into(),
-            Self::Batches(batches) => Frame::from_arrow(batches)?.into(),
-        })
+            Self::Batches(batches) => Input::arrow(batches),
+        }
     }
 }
 
@@ -50,10 +52,36 @@ impl FromPyObject<'_, '_> for Source {
     }
 }
 
+/// The keywords `cumulative`, `paths` and `parts`.
+#[derive(Clone, Copy, FromPyObject)]
+pub(crate) struct Shape(pub(crate) bool, pub(crate) Option<usize>, pub(crate) bool);
+
+impl Shape {
+    pub(crate) fn checked(self) -> Result<Self> {
+        let given = [("`cumulative`", self.0), ("`paths`", self.1.is_some()), ("`parts`", self.2)];
+        match given
+            .into_iter()
+            .filter_map(|(name, is_given)| is_given.then_some(name))
+            .collect::<Vec<_>>()[..]
+        {
+            [one, other, ..] => Err(Error::Config(format!("give {one} or {other}, not both"))),
+            _ => Ok(self),
+        }
+    }
+}
+
+/// The id that each row of a table of id columns has in a result.
+#[pyfunction]
+pub(crate) fn spell_ids(py: Python<'_>, columns: Source) -> PyResult<Vec<String>> {
+    let Source::Batches(batches) = columns else { return Ok(Vec::new()) };
+    run(py, Some(1), |_| Ok(Frame::from_arrow(batches)?.ids()?.iter().map(str::to_owned).collect()))
+}
+
 /// A table for Python, with what there is to say about its series.
 #[pyclass(frozen, module = "lagwise._native")]
 pub(crate) struct Table {
-    batch: RecordBatch,
+    /// At least one.
+    batches: Vec<RecordBatch>,
     #[pyo3(get)]
     notes: Vec<String>,
     /// The notes on what is routine, which are no cause for a warning.
@@ -61,32 +89,52 @@ pub(crate) struct Table {
     remarks: Vec<String>,
 }
 
-impl Table {
-    pub(crate) fn new<'a>(frame: Frame, notes: impl IntoIterator<Item = &'a Note>) -> Result<Self> {
+/// The notes of one partition after another.
+#[derive(Default)]
+pub(crate) struct Notes {
+    warnings: Digest,
+    routine: Digest,
+}
+
+impl Notes {
+    pub(crate) fn add<'a>(&mut self, notes: impl IntoIterator<Item = &'a Note>) {
         use lagwise::NoteKind::{Bounded, Covariates, SpecialDay, Trend};
         let is_routine =
             |note: &&Note| matches!(note.kind, Bounded | Covariates | SpecialDay | Trend);
-        let (remarks, notes): (Vec<_>, Vec<_>) = notes.into_iter().partition(is_routine);
-        let [notes, remarks] = [notes, remarks].map(|notes| Note::summarise(notes, 5));
-        Ok(Self { batch: frame.to_arrow()?, notes, remarks })
+        let (routine, warnings): (Vec<_>, Vec<_>) = notes.into_iter().partition(is_routine);
+        self.routine.add(routine);
+        self.warnings.add(warnings);
+    }
+}
+
+impl Table {
+    pub(crate) fn new<'a>(frame: Frame, notes: impl IntoIterator<Item = &'a Note>) -> Result<Self> {
+        let mut own = Notes::default();
+        own.add(notes);
+        Self::of_batches(vec![frame.to_arrow()?], &own)
     }
 
-    /// A model's steps, their totals, or so many paths.
-    pub(crate) fn predicted(
-        pipeline: &Pipeline,
-        request: &Request,
-        cumulative: bool,
-        paths: Option<usize>,
-    ) -> Result<Self> {
-        match (paths, cumulative) {
-            (Some(_), true) => {
-                Err(lagwise::Error::Config("give `paths` or `cumulative`, not both".into()))
-            }
-            (Some(count), false) => {
+    pub(crate) fn of_batches(batches: Vec<RecordBatch>, notes: &Notes) -> Result<Self> {
+        /// The causes that are named.
+        const MOST: usize = 5;
+        if batches.is_empty() {
+            return Err(Error::Data("there is no row to forecast".into()));
+        }
+        Ok(Self { batches, notes: notes.warnings.lines(MOST), remarks: notes.routine.lines(MOST) })
+    }
+
+    /// A model's steps, their totals, so many paths, or the parts of its steps.
+    pub(crate) fn predicted(pipeline: &Pipeline, request: &Request, shape: Shape) -> Result<Self> {
+        match shape.checked()? {
+            Shape(_, Some(count), _) => {
                 Self::new(Frame::from_paths(&pipeline.predict_paths(request, count)?)?, [])
             }
-            (None, true) => Self::of_forecast(&pipeline.predict_totals(request)?),
-            (None, false) => Self::of_forecast(&pipeline.predict(request)?),
+            Shape(true, ..) => Self::of_forecast(&pipeline.predict_totals(request)?),
+            Shape(.., true) => {
+                let parts = pipeline.parts(request)?;
+                Self::new(Frame::from_parts(&parts)?, parts.forecast().notes())
+            }
+            _ => Self::of_forecast(&pipeline.predict(request)?),
         }
     }
 
@@ -105,7 +153,10 @@ impl Table {
     ) -> PyResult<Bound<'py, PyCapsule>> {
         // The protocol lets a producer keep its own schema.
         drop(requested_schema);
-        let batches = RecordBatchIterator::new([Ok(self.batch.clone())], self.batch.schema());
+        let batches = RecordBatchIterator::new(
+            self.batches.clone().into_iter().map(Ok),
+            self.batches[0].schema(),
+        );
         PyCapsule::new_with_value(py, FFI_ArrowArrayStream::new(Box::new(batches)), STREAM)
     }
 }

@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use lagwise::io::Frame;
 use lagwise::workflow::{Load, Pipeline, Request, Save};
 use pyo3::prelude::*;
 
-use crate::arrow::{Source, Table};
+use crate::arrow::{Shape, Source, Table};
 use crate::run::run;
 
 /// A fitted forecaster with its history.
@@ -18,7 +17,7 @@ impl Model {
         let mut pipeline = self.0.clone();
         max_gap.into_iter().for_each(|steps| pipeline.fitted.max_gap(steps));
         if let Some(rows) = newer {
-            pipeline.update(rows.into_input()?)?;
+            pipeline.update(rows.into_input())?;
         }
         Ok(pipeline)
     }
@@ -67,6 +66,10 @@ impl Model {
         })
     }
 
+    fn id_names(&self) -> Vec<String> {
+        self.0.reader.id_names().to_vec()
+    }
+
     fn memory(&self) -> Option<usize> {
         self.0.fitted.memory()
     }
@@ -79,22 +82,16 @@ impl Model {
         horizon: Option<usize>,
         future: Option<Source>,
         max_gap: Option<usize>,
-        joint: (bool, Option<usize>),
+        shape: Shape,
         threads: Option<usize>,
-        parts: bool,
     ) -> PyResult<Table> {
         run(py, threads, |_| {
             let pipeline = self.updated(newer, max_gap)?;
             let request = match future {
-                Some(rows) => pipeline.read_future(rows.into_input()?)?.into(),
+                Some(rows) => pipeline.read_future(rows.into_input())?.into(),
                 None => Request::Steps(horizon.unwrap_or(pipeline.fitted.task().horizon)),
             };
-            if parts {
-                let parts = pipeline.parts(&request)?;
-                return Table::new(Frame::from_parts(&parts)?, parts.forecast().notes());
-            }
-            let (cumulative, paths) = joint;
-            Table::predicted(&pipeline, &request, cumulative, paths)
+            Table::predicted(&pipeline, &request, shape)
         })
     }
 }

@@ -141,7 +141,7 @@ pub(crate) fn detect(
             (None, None) => Detector::new(settings, reader)?,
         };
         let (mut alarms, mut refusals) = (Vec::new(), Vec::new());
-        detector.read(table.into_input()?, |event| {
+        detector.read(table.into_input(), |event| {
             match event {
                 Event::Verdict(id, verdict) if verdict.is_alarm() => {
                     alarms.push((id.to_owned(), verdict))

@@ -28,14 +28,18 @@ pub(crate) fn parse<T: DeserializeOwned>(json: &str) -> PyResult<T> {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Options {
     pub(crate) job: Job,
-    reader: Reader,
+    pub(crate) reader: Reader,
     pub(crate) horizon: usize,
     pub(crate) threads: Option<usize>,
 }
 
 impl Options {
     pub(crate) fn read(&self, table: Source) -> Result<Dataset> {
-        let data = Dataset::read(&self.reader, table.into_input()?)?;
+        self.read_with(&self.reader, table)
+    }
+
+    pub(crate) fn read_with(&self, reader: &Reader, table: Source) -> Result<Dataset> {
+        let data = Dataset::read(reader, table.into_input())?;
         Ok(Dataset { panel: self.job.declare(data.panel), ..data })
     }
 

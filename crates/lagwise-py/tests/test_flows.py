@@ -127,3 +127,48 @@ def test_holidays_limits_and_parts_are_keywords():
     parts = model.predict(parts=True)
     assert parts["forecast"].tolist() == pytest.approx([101, 101, 5, 101], abs=2)
     assert parts.iloc[:, 3:].sum(axis=1).tolist() == pytest.approx(parts["forecast"].tolist())
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pd.DataFrame(RISING | {"id": [7] * 3 + [10] * 3}),
+        pd.DataFrame(RISING | {"id": [7] * 3 + [10] * 3}).astype({"id": "UInt8"}),
+        pd.DataFrame(RISING | {"id": pd.Categorical([7] * 3 + [10] * 3, [10, 3, 7])}),
+        pd.DataFrame(RISING | {"id": ["7"] * 3 + ["007"] * 3}).astype({"id": "string"}),
+        pd.DataFrame(RISING | {"id": [b"\xff"] * 3 + [b"x"] * 3}),
+        pl.DataFrame(RISING | {"id": [7] * 3 + [10] * 3}).cast({"id": pl.Int16}),
+        pl.DataFrame(RISING).cast({"id": pl.Enum(["b", "a", "c"])}),
+        pa.table(RISING | {"id": pa.array(RISING["id"]).dictionary_encode()}),
+        pa.table(RISING | {"id": pa.array([bytes(16)] * 3 + [bytes(range(16))] * 3, pa.uuid())}),
+    ],
+)
+def test_ids_come_back_in_their_own_type(table):
+    given = pa.table(table)["id"]
+    model = pickle.loads(pickle.dumps(lagwise.fit(table, 1, model="naive")))
+    backtest = lagwise.backtest(table, 1, model="naive", windows=1).forecasts[:2]
+    for result in (lagwise.forecast(table, 1, model="naive"), model.predict(), backtest):
+        rows = pa.table(result)
+        assert rows["id"].type == given.type
+        assert rows["id"].to_pylist() == given.to_pylist()[::3]
+
+
+def test_several_id_columns_join_back_and_a_total_stays_text():
+    table = pd.DataFrame(RISING | {"store": ["a/b"] * 6, "item": [7] * 3 + [10] * 3}).drop(columns="id")
+    result = lagwise.forecast(table, 1, model="naive", id=["store", "item"])
+    assert result.id.tolist() == ["a/b/7", "a/b/10"]
+    assert result.merge(table[table.time == 3], on=["store", "item"]).eval("forecast == y").tolist() == [True] * 2
+
+    tree = pd.DataFrame({"id": [7, 10], "parent": "all"})
+    result = lagwise.forecast(table.drop(columns="store"), 1, model="naive", id="item", hierarchy=tree)
+    assert result.id.tolist() == ["7", "10", "all"]
+
+
+def test_a_file_within_a_budget_of_memory(sales, tmp_path):
+    sales.sample(frac=1, random_state=0).to_parquet(tmp_path / "sales", row_group_size=100, index=False)
+    keywords = {"model": "linear", "quantiles": 0.9}
+    whole = lagwise.forecast(tmp_path / "sales", 3, **keywords)
+    parts = lagwise.forecast(tmp_path / "sales", 3, memory="30kB", **keywords)
+    assert parts == whole and parts["id"].num_chunks > 2
+    scores = lagwise.backtest(sales, 3, model="drift", memory=30_000).scores
+    pd.testing.assert_frame_equal(scores, lagwise.backtest(sales, 3, model="drift").scores, rtol=1e-12)

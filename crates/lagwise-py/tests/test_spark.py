@@ -5,12 +5,21 @@ import sys
 
 import lagwise
 import lagwise.spark
+import numpy as np
 import pandas as pd
 import pytest
 from pyspark import TaskContext
-from pyspark.sql import SparkSession, functions
+from pyspark.sql import SparkSession
 
 GBM = {"model": "gbm", "config": {"max-rows": 600, "learner": {"trees": 10}}}
+AUTO = {"quantiles": [0.1, 0.9], "holidays": "GB", "max": 55}
+LARGE = "spark.sql.execution.arrow.useLargeVarTypes"
+
+
+@pytest.fixture(scope="module")
+def launch(sales):
+    new = pd.DataFrame({"id": ["new"], "time": pd.Timestamp("2024-03-11"), "region": "west"})
+    return pd.concat([sales, new], ignore_index=True)
 
 
 def start(master):
@@ -51,10 +60,15 @@ class TestLocal:
         with start("local[2]") as session:
             yield session
 
-    @pytest.mark.parametrize("buckets", [1, 100])
-    def test_a_global_model_on_any_number_of_buckets(self, spark, sales, buckets):
-        result = lagwise.spark.forecast(on_spark(spark, sales), 4, buckets=buckets, **GBM)
-        assert_same(result, lagwise.forecast(sales, 4, **GBM))
+    def test_the_default_with_quantiles_and_a_series_that_has_no_history(self, spark, launch):
+        result = lagwise.spark.forecast(on_spark(spark, launch), 4, buckets=100, **AUTO)
+        assert_same(result, lagwise.forecast(launch, 4, **AUTO))
+
+    def test_a_model_is_fitted_once_saved_and_gives_totals(self, spark, plain, tmp_path):
+        earlier, keywords = plain[plain.time < "2024-03-01"], {**GBM, "quantiles": 0.9}
+        lagwise.spark.fit(on_spark(spark, earlier), 3, **keywords).save(tmp_path / "model")
+        result = lagwise.spark.predict(lagwise.load(tmp_path / "model"), on_spark(spark, plain), cumulative=True)
+        assert_same(result, lagwise.fit(earlier, 3, **keywords).predict(plain, cumulative=True))
 
     def test_a_local_model_on_instants_across_a_clock_change(self, spark, plain):
         days = (plain.time + pd.Timedelta(days=40)).dt.tz_localize("Europe/London")
@@ -83,27 +97,27 @@ class TestLocal:
         ]
         frame = pd.DataFrame(rows, columns=["store", "item", "time", "y", "offer", "kind"])
         reading = {"id": ["store", "item"], "known": ["offer", "kind"], "season": 1}
-        for model in (GBM, {"model": "arima", "ignore": "offer", "known": "kind", "gaps": "zero"}):
-            result = lagwise.spark.forecast(spark.createDataFrame(frame), 2, buckets=20, **reading | model)
-            assert_same(result, lagwise.forecast(frame, 2, **reading | model))
+        keywords = reading | {"model": "arima", "ignore": "offer", "known": "kind", "gaps": "zero"}
+        result = lagwise.spark.forecast(spark.createDataFrame(frame), 2, buckets=20, **keywords)
+        assert_same(result, lagwise.forecast(frame, 2, **keywords))
+
+        past, plan, keywords = frame[frame.time < 40], frame[frame.time >= 40].drop(columns="y")[1:], reading | GBM
+        spark.conf.set(LARGE, "true")
+        try:
+            frames = [spark.createDataFrame(rows) for rows in (past, plan)]
+            result = lagwise.spark.forecast(frames[0], future=frames[1], buckets=20, **keywords)
+            assert_same(result, lagwise.forecast(past, future=plan, **keywords))
+        finally:
+            spark.conf.unset(LARGE)
 
     def test_what_would_depend_on_the_buckets_is_refused(self, spark, sales):
-        frame = on_spark(spark, sales)
-        steps = frame.withColumn("time", functions.dayofyear("time"))
         grouped = {"extra-features": [{"kind": "lookback", "steps": 1, "over": {"pool": "sum", "by": ["region"]}}]}
-        for data, keywords, message in [
-            (frame, {}, "name a `model`"),
-            (frame, {"model": "gbm", "quantiles": 0.9}, "no `quantiles`"),
-            (frame, {"model": "gbm", "config": grouped}, "over a group"),
-            (frame, {"model": "linear"}, "pooled or recursive"),
-            (steps, {"model": "ets"}, "need `season`"),
-        ]:
-            with pytest.raises(ValueError, match=message):
-                lagwise.spark.forecast(data, 2, **keywords)
+        with pytest.raises(ValueError, match="needs all series at once"):
+            lagwise.spark.forecast(on_spark(spark, sales), 2, config=grouped)
 
 
 @pytest.mark.cluster
-def test_separate_executors_and_a_task_that_fails_once(sales, tmp_path):
+def test_separate_executors_and_a_task_that_fails_once(launch, tmp_path):
     def fail_once(batches):
         yield from batches
         task = TaskContext.get()
@@ -111,9 +125,18 @@ def test_separate_executors_and_a_task_that_fails_once(sales, tmp_path):
             (tmp_path / "failed").touch()
             raise RuntimeError("the first attempt fails")
 
-    with start("local-cluster[2,1,512]") as spark:
-        for keywords in ({"model": "ets"}, GBM):
-            # No shuffle lies between the two, so it is the forecasting task that fails and runs again.
-            result = lagwise.spark.forecast(on_spark(spark, sales), 4, buckets=5, **keywords)
-            assert_same(result.mapInArrow(fail_once, result.schema), lagwise.forecast(sales, 4, **keywords))
-            (tmp_path / "failed").unlink()
+    # More series than the sample holds, whose seasons are found from their values.
+    ids, times = np.arange(12_000).repeat(20), np.tile(np.arange(20), 12_000)
+    many = pd.DataFrame({"id": ids, "time": times, "y": 50.0 + ids % 40 + 9 * (times % 4) + ids * times**2 % 7})
+    with start("local-cluster[2,1,1024]") as spark:
+        cases = [
+            (launch, on_spark(spark, launch), AUTO),
+            (many, spark.createDataFrame(many), {"quantiles": [0.1, 0.9]}),
+        ]
+        for rows, frame, keywords in cases:
+            single = lagwise.forecast(rows, 4, **keywords)
+            for buckets in (1, 7, 64):
+                # No shuffle lies between the two, so it is the forecasting task that fails and runs again.
+                result = lagwise.spark.forecast(frame, 4, buckets=buckets, **keywords)
+                assert_same(result.mapInArrow(fail_once, result.schema), single)
+                (tmp_path / "failed").unlink()

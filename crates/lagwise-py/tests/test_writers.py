@@ -89,7 +89,7 @@ def test_frames_in_memory(table):
     right = lagwise.forecast(floats, 5, model="gbm")
     for frame in (table, table.to_pandas(), pl.DataFrame(table)):
         got = pa.table(lagwise.forecast(frame, 5, model="gbm")).to_pydict()
-        assert got == pa.table(right).to_pydict()
+        assert got == pa.table(right).to_pydict() | {"id": [Decimal(name) for name in right.id]}
 
 
 def test_other_shapes_of_frames_and_their_messages():

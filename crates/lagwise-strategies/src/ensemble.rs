@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use lagwise_core::internal::{Checkpoint, Cut};
 use lagwise_core::{
-    AnyForecaster, AnyModel, Bounds, Description, Error, Explanation, Forecast, Forecaster, Member,
-    Model, Note, NoteKind, Panel, Result, Series, Task,
+    AnyForecaster, AnyModel, Bounds, Description, Error, Explanation, Forecast, Forecaster,
+    Learning, Member, Model, Note, NoteKind, Panel, Result, Series, Task,
 };
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +39,10 @@ impl Forecaster for Ensemble {
 
     fn gives_quantiles(&self) -> bool {
         self.members.iter().all(|(_, member)| member.gives_quantiles())
+    }
+
+    fn learning(&self) -> Learning {
+        self.members.iter().map(|(_, member)| member.learning()).fold(Learning::Local, Ord::max)
     }
 
     fn describe(&self, history: &Panel, task: &Task) -> Result<Description> {

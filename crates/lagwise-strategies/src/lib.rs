@@ -23,7 +23,7 @@ mod importance;
 mod job;
 mod learner;
 mod model;
-mod partitioned;
+
 mod plan;
 mod recipe;
 mod rows;
@@ -36,13 +36,14 @@ mod trim;
 
 pub use ensemble::{Ensemble, EnsembleModel};
 pub use importance::Importance;
-use internal::{Plan, TrainingSet};
 pub use lagwise_prepare::Mask;
 pub use learner::{AnyPredictor, register_predictor};
 pub use model::TabularModel;
+use plan::Plan;
 pub use recipe::{Scope, Strategy};
 pub use rows::Rows;
 pub use tabular::{DirRec, Direct, MultiOutput, Pooled, Recursive, Tabular};
+use training_set::TrainingSet;
 
 /// What lagwise's other crates share. It may change in any release.
 #[doc(hidden)]
@@ -51,9 +52,9 @@ pub mod internal {
     pub use crate::ensemble::Weighted;
     pub use crate::importance::pooled_shares;
     pub use crate::learner::lift;
-    pub use crate::plan::Plan;
+
     pub use crate::recipe::Recipe;
-    pub use crate::training_set::TrainingSet;
+
     pub use crate::trim::trimmed_mean;
 }
 

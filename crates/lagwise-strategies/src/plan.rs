@@ -1,6 +1,6 @@
 //! What is settled about a fit before any row is made.
 
-use lagwise_core::{Panel, Point, Result, Task, limits};
+use lagwise_core::{Point, Result, Task, limits};
 use lagwise_prepare::Stages;
 use lagwise_window::internal::{Layout, Survey};
 use lagwise_window::{Scale, features};
@@ -10,17 +10,18 @@ use crate::defaults::{default_features, default_scale, rows_for_width};
 use crate::job::Job;
 use crate::recipe::Recipe;
 use crate::sample::Sampler;
-use crate::training_set::{Block, TrainingSet};
 use crate::{Rows, Strategy};
 
 /// The most values times steps for which [`Strategy::DirectOrRecursive`] is direct.
 const MOST_DIRECT_ROWS: usize = 1_000_000;
+/// The rows of a strategy with one table, unless it is told otherwise.
+pub(crate) const USUAL_ROWS: usize = 150_000;
 /// So many covariates make a row cost as much again.
 const COVARIATES_A_ROW: usize = 32;
 
 /// A forecaster's stages, columns, sampling and weighting, settled for one panel and task.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Plan {
+pub(crate) struct Plan {
     #[serde(default)]
     pub(crate) stages: Stages,
     pub(crate) strategy: Strategy,
@@ -75,7 +76,7 @@ impl Recipe {
         recipe
             .rows
             .max
-            .get_or_insert(rows_for_width(survey, if has_one_fit { 150_000 } else { 50_000 }));
+            .get_or_insert(rows_for_width(survey, if has_one_fit { USUAL_ROWS } else { 50_000 }));
         recipe
             .rows
             .min_history
@@ -119,18 +120,6 @@ impl Plan {
             end,
             rows,
         })
-    }
-
-    /// The second pass of a fit across machines: the training rows of some of the panel's series.
-    pub fn rows(&self, part: &Panel, task: &Task) -> Result<TrainingSet> {
-        let part = &self.stages.prepare(part, task)?.history;
-        let series: Vec<_> = part.iter().collect();
-        TrainingSet::build(self, self.jobs()[0], &self.layout.bind(part)?, &series, Block::All)
-    }
-
-    /// Whether each series' rows depend on that series alone. If not, a part must hold whole groups.
-    pub fn is_separable(&self) -> bool {
-        self.layout.is_separable()
     }
 
     pub(crate) fn jobs(&self) -> Vec<Job> {

@@ -2,12 +2,14 @@
 
 use std::fmt;
 
-use lagwise_core::{Error, Panel, Result, Role, Series};
+use lagwise_core::limits::SAMPLE_SERIES;
+use lagwise_core::{Error, Learning, Panel, Result, Role, Series};
 use lagwise_prepare::{AnyStage, Mask, Stages, Transform};
 use lagwise_window::{Feature, Scale};
 use serde::{Deserialize, Serialize};
 
 use crate::Rows;
+use crate::plan::USUAL_ROWS;
 
 /// How a learner of one value is made to forecast many steps.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
@@ -134,6 +136,16 @@ impl Recipe {
         let share = self.early_stopping.unwrap_or(0.5);
         Error::require(share > 0.0 && share < 1.0, "early-stopping", share, "between 0 and 1")?;
         Error::require(self.rows.max != Some(0), "max-rows", 0, "at least 1")
+    }
+
+    /// A table with more rows than usual draws them from as many more series.
+    pub(crate) fn learning(&self) -> Learning {
+        let mut features = self.features.iter().flatten().chain(&self.extra_features);
+        if self.scope != Scope::Global || features.any(Feature::needs_all_series) {
+            return Learning::Whole;
+        }
+        let series = self.rows.max.unwrap_or(0) / (USUAL_ROWS / SAMPLE_SERIES);
+        Learning::Sample(series).max(Learning::SAMPLE)
     }
 
     /// Whether a covariate steers the fit, and so is no default feature.

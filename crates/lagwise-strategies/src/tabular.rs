@@ -2,7 +2,9 @@
 
 use std::marker::PhantomData;
 
-use lagwise_core::{AnyForecaster, AnyModel, Description, Forecaster, Panel, Result, Task};
+use lagwise_core::{
+    AnyForecaster, AnyModel, Description, Forecaster, Learning, Panel, Result, Task,
+};
 use lagwise_prepare::{AnyStage, Floor, Interventions, Mask, Stage, Stages, Transform};
 use lagwise_regress::{Predictor, Regressor};
 use lagwise_window::Feature;
@@ -186,10 +188,6 @@ impl<P> Tabular<P> {
         Ok(self.with_recipe(self.recipe.resolve(self.keeps_sign(), &survey, task)?.0))
     }
 
-    pub(crate) fn plan_with(&self, stages: Stages, survey: &Survey, task: &Task) -> Result<Plan> {
-        Plan::new(&self.recipe, self.keeps_sign(), stages, survey, task)
-    }
-
     /// Fits the tables to a history that `stages` have prepared.
     pub(crate) fn learn_tables(
         &self,
@@ -198,7 +196,7 @@ impl<P> Tabular<P> {
         task: &Task,
     ) -> Result<Tables> {
         let survey = Survey::of(prepared);
-        let plan = self.plan_with(stages, &survey, task)?;
+        let plan = Plan::new(&self.recipe, self.keeps_sign(), stages, &survey, task)?;
         Tables::learn(&self.learner, &self.recipe, plan, prepared, survey.typical_length(), task)
     }
 
@@ -218,8 +216,13 @@ impl<P: Predictor> Forecaster for Tabular<P> {
         format!("{} {}", self.recipe.strategy, self.learner.regressor.name())
     }
 
+    fn learning(&self) -> Learning {
+        self.recipe.learning()
+    }
+
     fn describe(&self, history: &Panel, task: &Task) -> Result<Description> {
-        (self.learner.describe)()?.with_all(self.resolve(&history.settled(), task)?.recipe)
+        let history = self.learning().sample(&history.settled());
+        (self.learner.describe)()?.with_all(self.resolve(&history, task)?.recipe)
     }
 
     fn resolved(&self, history: &Panel, task: &Task) -> Result<Option<AnyForecaster>> {

@@ -1,11 +1,10 @@
 //! The training rows of one table.
 
-use lagwise_core::internal::{Sort, parallel};
-use lagwise_core::{Error, Panel, Ragged, Result, Role, Series, limits};
+use lagwise_core::internal::parallel;
+use lagwise_core::{Error, Ragged, Result, Role, Series, limits};
 use lagwise_window::Scale;
 use lagwise_window::internal::{Binding, RowId, Scaling, Walker};
 use ndarray::ArrayView2;
-use serde::{Deserialize, Serialize};
 
 use crate::Plan;
 use crate::job::Job;
@@ -21,16 +20,14 @@ pub(crate) enum Block<'a> {
 }
 
 /// Scaled inputs, targets and weights, series after series.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct TrainingSet {
+#[derive(Debug)]
+pub(crate) struct TrainingSet {
     width: usize,
     outputs: usize,
     pub(crate) cells: Vec<f32>,
     /// NaN where one of a row's several targets is missing.
     pub(crate) targets: Vec<f64>,
     pub(crate) weights: Vec<f64>,
-    /// Each series that has rows, and how many.
-    owners: Vec<(String, usize)>,
 }
 
 impl TrainingSet {
@@ -42,35 +39,6 @@ impl TrainingSet {
     /// Whether there are none.
     pub(crate) fn is_empty(&self) -> bool {
         self.weights.is_empty()
-    }
-
-    /// Joins the rows of a panel's parts, given in any order, into those of the whole.
-    pub fn merge(parts: &[Self]) -> Result<Self> {
-        let (width, outputs) = parts.first().map_or((0, 0), |part| (part.width, part.outputs));
-        let mut runs = Vec::new();
-        for part in parts {
-            let owned: usize = part.owners.iter().map(|(_, count)| count).sum();
-            if owned != part.len()
-                || part.cells.len() != owned * width
-                || part.targets.len() != owned * outputs
-            {
-                return Err(Error::Data("the parts' rows were not made by one plan".into()));
-            }
-            let mut start = 0;
-            for owner in &part.owners {
-                runs.push((owner, part, start..start + owner.1));
-                start += owner.1;
-            }
-        }
-        runs.order_by(|left, right| Panel::compare_ids(&left.0.0, &right.0.0));
-        let mut whole = Self { width, outputs, ..Self::default() };
-        for (owner, part, rows) in runs {
-            whole.cells.extend(&part.cells[rows.start * width..rows.end * width]);
-            whole.targets.extend(&part.targets[rows.start * outputs..rows.end * outputs]);
-            whole.weights.extend(&part.weights[rows]);
-            whole.owners.push(owner.clone());
-        }
-        Ok(whole)
     }
 
     pub(crate) fn inputs(&self) -> Result<ArrayView2<'_, f32>> {
@@ -137,36 +105,28 @@ impl TrainingSet {
             weigh(plan, series, rows, weights)
         });
         filled.into_iter().collect::<Result<()>>()?;
-        let owners = series.iter().zip(&chosen).filter(|(_, rows)| !rows.is_empty());
-        let owners = owners.map(|(series, rows)| (series.id().to_owned(), rows.len())).collect();
         let (cells, targets, weights) =
             (cells.into_values(), targets.into_values(), weights.into_values());
-        Ok(Self { width, outputs, cells, targets, weights, owners }.without_unusable())
+        Ok(Self { width, outputs, cells, targets, weights }.without_unusable())
     }
 
     /// Drops the rows with no weight or no target, as when their origin had no spread to scale by.
     fn without_unusable(mut self) -> Self {
         let (width, outputs) = (self.width, self.outputs);
-        let (mut next, mut kept) = (0, 0);
-        for (_, count) in &mut self.owners {
-            let kept_before = kept;
-            for row in next..next + *count {
-                if self.weights[row] > 0.0
-                    && self.targets[row * outputs..][..outputs]
-                        .iter()
-                        .any(|target| target.is_finite())
-                {
-                    if kept < row {
-                        self.cells.copy_within(row * width..(row + 1) * width, kept * width);
-                        self.targets
-                            .copy_within(row * outputs..(row + 1) * outputs, kept * outputs);
-                        self.weights[kept] = self.weights[row];
-                    }
-                    kept += 1;
+        let mut kept = 0;
+        for row in 0..self.len() {
+            if self.weights[row] > 0.0
+                && self.targets[row * outputs..][..outputs].iter().any(|target| target.is_finite())
+            {
+                if kept < row {
+                    self.cells.copy_within(row * width..(row + 1) * width, kept * width);
+                    self.targets.copy_within(row * outputs..(row + 1) * outputs, kept * outputs);
+                    self.weights[kept] = self.weights[row];
                 }
+                kept += 1;
             }
-            next += std::mem::replace(count, kept - kept_before);
         }
+
         self.cells.truncate(kept * width);
         self.targets.truncate(kept * outputs);
         self.weights.truncate(kept);

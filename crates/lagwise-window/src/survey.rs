@@ -8,9 +8,8 @@ use serde::{Deserialize, Serialize};
 /// Past this many series, their ids are of no use as a category.
 pub(crate) const MAX_IDS: usize = 65_000;
 
-/// Counts and names that describe a panel's history. The surveys of its parts [`merge`](Self::merge)
-/// to exactly the survey of the whole, so a model can be planned without gathering the panel.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// Counts and names that describe a panel's history.
+#[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Survey {
     /// The clock.
@@ -71,25 +70,6 @@ impl Survey {
                 .collect(),
             ids: (panel.len() <= MAX_IDS).then(|| panel.ids().iter().cloned().collect()),
         }
-    }
-
-    /// Adds the survey of other series with the same clock, seasons and covariates.
-    pub fn merge(&mut self, other: Self) {
-        other
-            .lengths
-            .into_iter()
-            .for_each(|(length, count)| *self.lengths.entry(length).or_default() += count);
-        self.end = self.end.max(other.end);
-        self.values += other.values;
-        self.zeros += other.zeros;
-        self.negatives += other.negatives;
-        for (name, variable) in other.variables {
-            if let Some(Variable { levels: Some(levels), .. }) = self.variables.get_mut(&name) {
-                levels.extend(variable.levels.unwrap_or_default());
-            }
-        }
-        let ids = self.ids.take().zip(other.ids).map(|(ours, theirs)| &ours | &theirs);
-        self.ids = ids.filter(|ids| ids.len() <= MAX_IDS);
     }
 
     /// The number of series.

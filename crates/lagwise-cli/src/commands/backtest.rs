@@ -4,13 +4,15 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
-use lagwise::workflow::ModelName;
-use lagwise::workflow::internal::backtest_rows;
+use lagwise::internal::Digest;
+use lagwise::io::write_frames;
+use lagwise::workflow::internal::{backtest_notes, backtest_rows, report_on, score_rows};
+use lagwise::workflow::{Goal, ModelName, Partition, Spilled};
 use lagwise::{Alignment, Forecaster, Model, Result};
 
 use crate::files;
-use crate::options::{ModelOptions, PanelOptions, count, one_of, positive};
-use crate::session::{Session, Stage, show_progress, tell_notes};
+use crate::options::{Memory, ModelOptions, PanelOptions, count, one_of, positive};
+use crate::session::{Session, Stage, show_progress, tell_digest, tell_notes};
 
 /// Score models on forecasts from earlier origins, beside naive and seasonal naive
 #[derive(Args)]
@@ -52,6 +54,8 @@ pub(crate) struct Backtest {
     /// Also write an HTML report
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    #[command(flatten)]
+    memory: Memory,
     /// The models to compare [default: auto]
     #[arg(short, long, value_name = "NAMES", value_delimiter = ',', help_heading = "Model")]
     #[arg(value_parser = one_of::<ModelName>(ModelName::NAMES))]
@@ -73,17 +77,20 @@ impl Backtest {
         (job.sliding, job.refit_every, job.origins) =
             (self.sliding, self.refit_every, self.origins);
         job.cumulative = self.cumulative;
+        let goal = (&job, Goal::Backtest(self.horizon));
+        if let Some(table) = self.memory.spill(goal, (&self.data, None), &self.panel, session)? {
+            return self.in_partitions(&table, job.specs()?.len(), session);
+        }
         let (specs, data) = (job.specs()?, self.panel.read_for(&job, &self.data, session)?);
         let (panel, task) = (&data.panel, job.task(self.horizon).monitor(show_progress));
         let scores = session.time(Stage::Fit, || job.backtest(panel, &task))?;
-        let asked_for = scores.models().iter().take(specs.len()).flat_map(|model| model.folds());
-        tell_notes(asked_for.flat_map(|fold| fold.forecast().notes()));
+        tell_notes(backtest_notes(scores.models(), specs.len()));
 
         if let Some(path) = &self.report {
             // Importance and blend weights belong to a fitted model, which a backtest does not keep.
             let learn = || specs[0].forecaster()?.fit(panel, &task.point_only());
             let fitted = session.time(Stage::Fit, learn)?;
-            let report = super::forecast::report(&data).backtest(&scores);
+            let report = report_on(&data).backtest(&scores);
             let report = report.model(fitted.name(), fitted.model().explain());
             session.time(Stage::Write, || files::write_text(path, report))?;
         }
@@ -94,11 +101,36 @@ impl Backtest {
             let depths = job.config.hierarchy.as_ref().filter(|_| !task.levels.is_empty());
             let depths =
                 depths.map(|hierarchy| format!("\n{}", hierarchy.coverage(&scores.models()[0])));
-            files::write_scores(
-                &self.output,
-                scores.models(),
-                format!("{scores}{}", depths.unwrap_or_default()),
-            )
+            let text = format!("{scores}{}", depths.unwrap_or_default());
+            files::write_scores(&self.output, || score_rows(scores.models()), text)
         })
+    }
+
+    /// The first so many models were `asked_for`, and the others are benchmarks.
+    fn in_partitions(
+        &self,
+        table: &Spilled,
+        asked_for: usize,
+        session: &mut Session,
+    ) -> Result<()> {
+        let (mut scores, mut notes) =
+            (table.job().backtest(Partition::default())?.1, Digest::default());
+        let (clock, _) = table.job().end()?;
+        let backtest = |part: Result<_>| {
+            let (models, own) = table.job().backtest(part?)?;
+            scores.add(own);
+            notes.add(backtest_notes(&models, asked_for));
+            let is_wanted = self.forecasts.is_some()
+                && models.iter().any(|model| model.rows().next().is_some());
+            is_wanted.then(|| backtest_rows(&models, &clock)).transpose()
+        };
+        let mut frames =
+            table.partitions("partitions backtested").map(backtest).filter_map(Result::transpose);
+        session.time(Stage::Fit, move || match &self.forecasts {
+            Some(path) => write_frames(path, frames),
+            None => frames.try_for_each(|frame| frame.map(drop)),
+        })?;
+        tell_digest(&notes);
+        session.time(Stage::Write, || files::write_scores(&self.output, || scores.frame(), &scores))
     }
 }

@@ -3,20 +3,22 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use lagwise::io::{Frame, write_forecast};
-use lagwise::report::Report;
-use lagwise::workflow::Dataset;
-use lagwise::{Model, Result};
+use lagwise::internal::Digest;
+use lagwise::io::{Frame, write_forecast, write_frames};
+use lagwise::workflow::Spilled;
+use lagwise::workflow::internal::forecast_report;
+use lagwise::{Error, Result};
 
 use crate::files;
-use crate::options::{Ahead, Joint, OneModel, Output, PanelOptions};
-use crate::session::{Session, Stage, tell, tell_notes};
+use crate::options::{Ahead, Joint, Memory, OneModel, Output, PanelOptions};
+use crate::session::{Session, Stage, tell, tell_digest, tell_notes};
 
 /// Fit a model and forecast with it
 #[derive(Args)]
 #[command(after_help = "Examples:
   lagwise forecast sales.csv --horizon 28 --quantiles 0.1,0.9 --report report.html
   lagwise forecast sales.csv --known price --future plan.csv --model gbm --output forecast.csv")]
+#[command(mut_arg("paths", |paths| paths.conflicts_with("memory")))]
 pub(crate) struct Forecast {
     #[arg(help = super::DATA_HELP)]
     data: PathBuf,
@@ -25,13 +27,15 @@ pub(crate) struct Forecast {
     #[command(flatten)]
     output: Output,
     /// Also write why: level, trend, seasons, covariates and events, which add up to each forecast
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "memory")]
     parts: Option<PathBuf>,
     #[command(flatten)]
     joint: Joint,
     /// Also write an HTML report, with plots and a backtest of the model
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    #[command(flatten)]
+    memory: Memory,
     #[command(flatten)]
     model: OneModel,
     #[command(flatten)]
@@ -52,6 +56,12 @@ impl Forecast {
         )?;
         let (mut job, spec) = self.model.job(&self.panel, session)?;
         job.cumulative = self.joint.cumulative;
+        let tables = (self.data.as_path(), self.ahead.future.as_deref());
+        if let Some(table) =
+            self.memory.spill((&job, self.ahead.goal()), tables, &self.panel, session)?
+        {
+            return self.in_partitions(&table, session);
+        }
         let data = self.panel.read_for(&job, &self.data, session)?;
         let (request, task) = self.ahead.read(&job, &data, session)?;
         let task = self.joint.task(task, data.panel.len())?;
@@ -66,28 +76,27 @@ impl Forecast {
             session.time(Stage::Write, || Frame::from_parts(parts)?.write(path))?;
         }
         if let Some((path, parts)) = self.report.as_ref().zip(parts.as_ref()) {
-            let scores = session.time(Stage::Fit, || job.backtest(&data.panel, &task));
-            let fitted = &pipeline.fitted;
-            // Totals are on another scale than the history that they would be drawn beside.
-            let steps = job.cumulative.then(|| pipeline.predict(&request)).transpose()?;
-            let report = report(&data)
-                .forecast(steps.as_ref().unwrap_or(&forecast))
-                .parts(parts)
-                .model(fitted.name(), fitted.model().explain());
-            let report = match &scores {
-                Ok(scores) => report.backtest(scores),
-                Err(cause) => {
-                    tell(format_args!("note: the report has no backtest: {cause}"));
-                    report
-                }
-            };
+            let (report, failure) =
+                session.time(Stage::Fit, || forecast_report(&job, &data, &pipeline, parts))?;
+            failure
+                .iter()
+                .for_each(|cause| tell(format_args!("note: the report has no backtest: {cause}")));
             session.time(Stage::Write, || files::write_text(path, report))?;
         }
         Ok(session.time(Stage::Write, || write_forecast(&self.output.path, &forecast))?)
     }
-}
 
-/// A report that says what was understood of the data.
-pub(super) fn report(data: &Dataset) -> Report<'_> {
-    Report::new(&data.panel).assumptions(data.to_string().lines().map(str::trim))
+    fn in_partitions(&self, table: &Spilled, session: &mut Session) -> Result<()> {
+        let mut notes = Digest::default();
+        let forecast = |part: Result<_>| {
+            let Some(forecast) = table.job().forecast(part?)? else { return Ok(None) };
+            notes.add(forecast.notes());
+            Ok::<_, Error>(Some(Frame::from_forecast(&forecast)?))
+        };
+        let frames =
+            table.partitions("partitions forecast").map(forecast).filter_map(Result::transpose);
+        session.time(Stage::Predict, || write_frames(&self.output.path, frames))?;
+        tell_digest(&notes);
+        Ok(())
+    }
 }

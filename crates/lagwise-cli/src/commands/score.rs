@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use lagwise::Result;
 use lagwise::eval::{Evaluation, Metric, ScoreTable};
-use lagwise::{Panel, Result};
+use lagwise::workflow::internal::{score_rows, unmatched};
 
 use crate::files;
 use crate::options::PanelOptions;
@@ -40,25 +41,13 @@ impl Score {
         let forecast = session.time(Stage::Read, || reader.read_forecast(&self.forecast, clock))?;
         let evaluate = || Evaluation::new(forecast, &actual, &history.panel);
         let evaluation = session.time(Stage::Predict, evaluate)?;
-        tell_unmatched(&evaluation, &actual, &history.panel);
+        unmatched(&evaluation, &actual, &history.panel)
+            .iter()
+            .for_each(|rows| tell(format_args!("note: {rows}")));
         let table = session.time(Stage::Predict, || table(&evaluation));
-        session.time(Stage::Write, || files::write_scores(&self.output, &[evaluation], table))
-    }
-}
-
-/// Tells of rows that only one side has, since a score over the rest may flatter.
-fn tell_unmatched(evaluation: &Evaluation, actual: &Panel, history: &Panel) {
-    let unscored = evaluation.rows().filter(|row| row.actual.is_nan()).count();
-    let scored = evaluation.rows().count() - unscored;
-    let later = |series: lagwise::Series<'_>| {
-        let seen = history.get(series.id()).map_or(0, |past| series.steps_until(past.origin()));
-        series.values().iter().skip(seen).filter(|value| !value.is_nan()).count()
-    };
-    let unanswered = actual.iter().map(later).sum::<usize>().saturating_sub(scored);
-    if unscored + unanswered > 0 {
-        tell(format_args!(
-            "note: {scored} rows are scored; {unscored} have no actual value, and {unanswered} no forecast"
-        ));
+        session.time(Stage::Write, || {
+            files::write_scores(&self.output, || score_rows(&[evaluation]), table)
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Groups of options that several subcommands share.
 
 mod joint;
+mod memory;
 mod model;
 mod reading;
 mod request;
@@ -11,6 +12,7 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 pub(crate) use joint::Joint;
+pub(crate) use memory::Memory;
 pub(crate) use model::{Config, ModelOptions, OneModel};
 pub(crate) use reading::{Columns, Format, PanelOptions};
 pub(crate) use request::Ahead;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use lagwise::workflow::{Dataset, Job, Request};
+use lagwise::workflow::{Dataset, Goal, Job, Request};
 use lagwise::{Result, Task};
 
 use super::count;
@@ -21,6 +21,11 @@ pub(crate) struct Ahead {
 }
 
 impl Ahead {
+    /// What to forecast in partitions.
+    pub(crate) fn goal(&self) -> Goal {
+        self.horizon.map_or(Goal::Rows, Goal::Steps)
+    }
+
     /// What to forecast, and the task that reaches it.
     pub(crate) fn read(
         &self,

@@ -9,6 +9,7 @@ mod files;
 mod forecast;
 mod hierarchies;
 mod joint;
+mod partitions;
 mod real_data;
 mod saved;
 mod tables;

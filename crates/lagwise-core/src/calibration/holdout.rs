@@ -4,13 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::fitted::checked_forecast;
 use crate::internal::Sort;
+use crate::limits::SAMPLE_SERIES;
 use crate::{Error, Forecast, Forecaster, Model, Panel, Result, Task};
 
 /// Of a longer history, only this many steps before the held-out ones are used, or twenty seasons.
 const MOST_STEPS: usize = 100_000;
 
-/// A separable model is run on about this many series at most, and by default for this many rows.
-const MOST_SERIES: usize = 10_000;
+/// By default the backtests have about this many rows at most.
 const MOST_ROWS: usize = 1_000_000;
 
 /// Backtests at the cost of one fit: a model is fitted without the end of the history, and then
@@ -106,7 +106,7 @@ fn backtest(
     cuts: &[usize],
     task: &Task,
 ) -> Result<Vec<Forecast>> {
-    let history = if model.is_separable() { history.sample(MOST_SERIES) } else { history };
+    let history = if model.is_separable() { history.sample(SAMPLE_SERIES) } else { history };
     let forecast = |(origin, &steps): (usize, &usize)| {
         task.report("intervals", origin, cuts.len())?;
         checked_forecast(model, &history.cut(steps), task)

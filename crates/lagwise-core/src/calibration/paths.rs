@@ -16,6 +16,9 @@ const DRAWS_AT_ONCE: usize = 4096;
 const PATHS_BEYOND: f64 = 25.0;
 const TOTAL_PATHS: (f64, f64) = (1000.0, 50_000.0);
 
+/// Each level that is selected costs a pass over the paths, so for more than this they are sorted.
+const SELECTED_LEVELS: usize = 12;
+
 /// A forecast's joint distribution over its series and steps.
 pub(crate) struct Joint<'a> {
     pub(crate) calibration: &'a Calibration,
@@ -74,6 +77,10 @@ impl Joint<'_> {
                         marginal.quantile(sides, normal.level(gain.advance(state, innovation)));
                 }
                 sorted.clone_from(&totals);
+                let is_sorted = task.levels.len() > SELECTED_LEVELS;
+                if is_sorted {
+                    sorted.order();
+                }
                 let mut done = 0;
                 let mut quantile = |level: f64| {
                     // The first total is the first step, whose quantiles are known exactly.
@@ -81,6 +88,9 @@ impl Joint<'_> {
                         return marginal.quantile(sides, level);
                     }
                     let rank = ((level * count as f64) as usize).min(count - 1);
+                    if is_sorted {
+                        return sorted[rank];
+                    }
                     let from = if rank < done { 0 } else { done };
                     done = rank;
                     *sorted[from..].select(rank - from).1

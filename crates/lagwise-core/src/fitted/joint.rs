@@ -20,7 +20,7 @@ impl<M: Model> Fitted<M> {
 
     /// The running totals at the rows of `future`. Each starts at the step after its series' origin.
     pub fn predict_totals_at(&self, future: &Future) -> Result<Forecast> {
-        let (history, steps) = self.extended(future)?;
+        let (history, steps) = self.extended(future, self.history())?;
         Ok(self.totals_from(&history, steps)?.filter(future.asks_of(&history)))
     }
 
@@ -46,7 +46,7 @@ impl<M: Model> Fitted<M> {
 
     /// Draws `count` possible futures of the rows of `future`.
     pub fn predict_paths_at(&self, future: &Future, count: usize) -> Result<Paths> {
-        let (history, steps) = self.extended(future)?;
+        let (history, steps) = self.extended(future, self.history())?;
         Ok(self.paths_from(&history, steps, count)?.filter(future.asks_of(&history)))
     }
 
@@ -75,11 +75,10 @@ impl<M: Model> Fitted<M> {
         let (calibration, asked): (Cow<'_, Calibration>, Task) =
             match self.calibration.as_ref().or(model.calibration()) {
                 Some(calibration) => (Cow::Borrowed(calibration), task.point_only()),
-                // The model has seen these values, but its own quantiles set the width.
-                None => {
-                    let replays = Holdout::replay(model, history, &task.point_only())?;
-                    (Cow::Owned(Calibration::new(history, &replays, &task.levels)), task.clone())
-                }
+                None => match &self.replayed {
+                    Some(replayed) => (Cow::Borrowed(replayed), task.clone()),
+                    None => (Cow::Owned(self.replay(task)?), task.clone()),
+                },
             };
         let forecast = checked_forecast(model, history, &asked)?;
         let narrow = &|series: crate::Series<'_>, steps: &mut [_]| model.bounds(series, steps);
@@ -91,12 +90,13 @@ impl<M: Model> Fitted<M> {
         self.check_known(self.history().iter(), |series| series.len()..series.len() + steps)
     }
 
-    /// The history with the covariates of `future`, and the steps that reach its rows.
-    fn extended(&self, future: &Future) -> Result<(Panel, usize)> {
-        let (history, steps) = future.extend(self.history())?;
-        self.check_known(history.iter(), |series| {
-            future.ticks(series.id()).iter().filter_map(move |&tick| series.position(tick))
-        })?;
-        Ok((history, steps))
+    /// A calibration on the model's forecasts of a history that it has seen. Its own quantiles set the width.
+    pub(super) fn replay(&self, task: &Task) -> Result<Calibration> {
+        let mut history = self.as_read(self.history())?;
+        if self.model.is_separable() {
+            history = history.sample(limits::SAMPLE_SERIES);
+        }
+        let replays = Holdout::replay(self.model(), &history, &task.point_only())?;
+        Ok(Calibration::new(&history, &replays, &task.levels))
     }
 }

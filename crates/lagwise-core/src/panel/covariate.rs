@@ -113,6 +113,15 @@ impl Covariate {
             || cells.iter().all(|&cell| cell == 0.0 || cell == 1.0 || cell.is_nan())
     }
 
+    /// Whether it lacks a value at a step of `history` that has a target.
+    #[doc(hidden)]
+    pub fn has_gaps(&self, history: &Panel) -> bool {
+        history.iter().any(|series| {
+            let mut cells = series.values().iter().zip(series.covariate(self));
+            cells.any(|(target, cell)| cell.is_nan() && !target.is_nan())
+        })
+    }
+
     pub(super) fn check_count(&self, series: usize) -> Result<()> {
         if self.values.len() == series
             && self.versions.as_ref().is_none_or(|versions| versions.len() == series)

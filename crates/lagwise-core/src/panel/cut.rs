@@ -34,12 +34,13 @@ impl Panel {
     /// step numbers where at least three series in four end together.
     pub fn alignment(&self) -> Alignment {
         self.alignment.unwrap_or_else(|| {
-            let mut ends: Vec<i64> = self.iter().map(|series| series.origin()).collect();
+            if self.clock.unit() != crate::Unit::Step {
+                return Alignment::Shared;
+            }
+            let mut ends: Vec<i64> = self.sampled().map(|series| series.origin()).collect();
             ends.order();
             let together = ends.chunk_by(i64::eq).map(<[i64]>::len).max().unwrap_or(0);
-            let is_shared =
-                self.clock.unit() != crate::Unit::Step || 4 * together >= 3 * self.len();
-            if is_shared { Alignment::Shared } else { Alignment::FromEnd }
+            if 4 * together >= 3 * ends.len() { Alignment::Shared } else { Alignment::FromEnd }
         })
     }
 
@@ -53,10 +54,21 @@ impl Panel {
         self.iter().filter(|series| !series.is_empty()).map(|series| series.origin()).max()
     }
 
+    /// The end that origins count back from, unless each series counts from its own.
+    #[doc(hidden)]
+    pub fn shared_end(&self) -> Option<i64> {
+        self.end().filter(|_| self.alignment() == Alignment::Shared)
+    }
+
     /// The length of each series' history `steps` steps before the panel's end, by its alignment.
     #[doc(hidden)]
     pub fn lengths_before(&self, steps: usize) -> Vec<usize> {
-        let end = self.end().filter(|_| self.alignment() == Alignment::Shared);
+        self.lengths_back_from(self.shared_end(), steps)
+    }
+
+    /// The same for some of the series of a panel whose [shared end](Self::shared_end) is `end`.
+    #[doc(hidden)]
+    pub fn lengths_back_from(&self, end: Option<i64>, steps: usize) -> Vec<usize> {
         let steps_to_end =
             |series: Series<'_>| end.map_or(series.len(), |end| series.steps_until(end));
         self.iter()
@@ -66,7 +78,13 @@ impl Panel {
 
     /// The panel as it stood `steps` steps before its end, by its [`alignment`](Self::alignment).
     pub fn cut(&self, steps: usize) -> Self {
-        let lengths = self.lengths_before(steps);
+        self.cut_back_from(self.shared_end(), steps)
+    }
+
+    /// The same for some of the series of a panel whose [shared end](Self::shared_end) is `end`.
+    #[doc(hidden)]
+    pub fn cut_back_from(&self, end: Option<i64>, steps: usize) -> Self {
+        let lengths = self.lengths_back_from(end, steps);
         self.truncate(|series| lengths[series.index()])
     }
 
@@ -104,14 +122,6 @@ impl Panel {
         let kept =
             self.iter().filter(|&series| keep(series)).map(|series| (series, 0..series.len()));
         self.gather(&kept.collect::<Vec<_>>())
-    }
-
-    /// Keeps about `most` series at most, spread evenly and in no step with any pattern of the ids.
-    #[doc(hidden)]
-    pub fn sample(&self, most: usize) -> Self {
-        const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
-        let share = most as f64 / self.len() as f64;
-        self.filter(|series| (series.index() as f64 * GOLDEN_RATIO).fract() < share)
     }
 
     /// Keeps the series with these ids; an error for an id that the panel lacks.

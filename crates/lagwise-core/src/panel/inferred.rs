@@ -6,7 +6,7 @@ use super::{Covariate, Panel, Role, Series};
 
 impl Covariate {
     /// Marks an observed column as one that nobody declared, and that is observed only because it
-    /// varies. See [`Panel::with_roles_as_in`]. The mark is not saved.
+    /// varies. See [`Panel::with_roles_shown`]. The mark is not saved.
     #[doc(hidden)]
     pub fn inferred(self) -> Self {
         Self { is_inferred: self.role == Role::Observed, ..self }
@@ -14,20 +14,27 @@ impl Covariate {
 }
 
 impl Panel {
-    /// Gives each [inferred](Covariate::inferred) column the role that `earlier`, a cut of this
-    /// panel, shows by itself. One that had not yet varied within a series is static, with its
-    /// latest value, and one that was still empty is left out.
+    /// Gives each [inferred](Covariate::inferred) column the role that this cut of a panel shows by
+    /// itself. One that has not yet varied within a series is static, and one that is still empty is left out.
     #[doc(hidden)]
-    pub fn with_roles_as_in(&self, earlier: &Panel) -> Self {
+    pub fn with_roles_shown(&self) -> Self {
+        self.with_roles(|column| match column.is_inferred {
+            true if column.values.values().iter().all(|cell| cell.is_nan()) => None,
+            true if self.iter().all(|series| is_constant(series, column)) => Some(Role::Static),
+            _ => Some(column.role),
+        })
+    }
+
+    /// Gives the columns the roles that [`with_roles_shown`](Self::with_roles_shown) gave those of `other`.
+    #[doc(hidden)]
+    pub fn with_roles_of(&self, other: &Panel) -> Self {
+        self.with_roles(|column| Some(other.covariate(&column.name).ok()?.role))
+    }
+
+    /// A column that becomes static takes its latest value.
+    fn with_roles(&self, role: impl Fn(&Covariate) -> Option<Role>) -> Self {
         let settle = |column: &Covariate| {
-            let Some(then) = earlier.covariate(&column.name).ok().filter(|_| column.is_inferred)
-            else {
-                return Some(column.clone());
-            };
-            if then.values.values().iter().all(|cell| cell.is_nan()) {
-                return None;
-            }
-            if !earlier.iter().all(|series| is_constant(series, then)) {
+            if role(column)? == column.role {
                 return Some(column.clone());
             }
             let latest = |cells: &[f64]| {

@@ -7,6 +7,7 @@ mod cut;
 mod inferred;
 mod merge;
 mod parts;
+mod sample;
 mod series;
 
 use std::cmp::Ordering;
@@ -20,6 +21,7 @@ pub use build::NewSeries;
 pub use checkpoint::Checkpoint;
 pub use covariate::{Covariate, Role, Version};
 pub use cut::Alignment;
+pub use sample::Draw;
 pub use series::Series;
 
 use crate::internal::{Sort, parallel};
@@ -116,7 +118,8 @@ impl Panel {
 
     /// The covariate with this name.
     pub fn covariate(&self, name: &str) -> Result<&Covariate> {
-        let found = self.covariates.iter().find(|covariate| covariate.name() == name);
+        let found = self.covariates.binary_search_by(|other| other.name().cmp(name)).ok();
+        let found = found.map(|place| &self.covariates[place]);
         found.ok_or_else(|| Error::UnknownCovariate(name.to_owned()))
     }
 

@@ -56,7 +56,8 @@ impl Panel {
     }
 
     /// The series of `parts`, which have different ids, on this panel's clock and with its covariates.
-    pub(crate) fn joined(&self, parts: &[Panel]) -> Self {
+    #[doc(hidden)]
+    pub fn joined(&self, parts: &[Panel]) -> Self {
         let mut series: Vec<_> = parts.iter().flat_map(Panel::iter).collect();
         series.order_by(|left, right| Self::compare_ids(left.id(), right.id()));
         let column = |(index, like): (usize, &Covariate)| {

@@ -1,5 +1,6 @@
 //! Building, cutting and merging panels.
 
+use lagwise_core::internal::Draw;
 use lagwise_core::jiff::civil::date;
 use lagwise_core::{Alignment, Clock, Future, NewSeries, Panel, Ragged, Role};
 
@@ -151,13 +152,32 @@ fn future_rows_set_the_horizon_from_the_shared_origin() {
 
 #[test]
 fn a_sample_takes_its_share_of_every_pattern_in_the_ids() {
-    let panel = Panel::from_array(ndarray::Array2::zeros((2000, 1)).view()).unwrap();
-    let sample = panel.sample(200);
+    let panel = Panel::from_array(ndarray::Array2::zeros((80_000, 1)).view()).unwrap();
+    let sample = panel.sample(8000);
     for store in 0..10 {
         let count = sample.ids().iter().filter(|id| id.ends_with(&store.to_string())).count();
-        assert!((16..=24).contains(&count), "{count} of store {store}");
+        assert!((720..=880).contains(&count), "{count} of store {store}");
     }
-    assert_eq!(panel.sample(2000).len(), 2000);
+    assert_eq!((sample.len(), panel.sample(80_000).len()), (8000, 80_000));
+}
+
+#[test]
+fn the_samples_of_parts_hold_that_of_the_whole() {
+    let lengths = (0..300).map(|id: usize| (id.to_string(), vec![1.0; id * id % 7]));
+    let panel = Panel::from_series(lengths).unwrap();
+    // So wide that the values run out before the series do, and then so narrow that they do not.
+    for (width, counts) in [(200_000, 15..50), (1, 100..101)] {
+        let mut merged = Draw::default();
+        for part in 0..3 {
+            let mut own = Draw::of(&panel.filter(|series| series.index() % 3 == part));
+            own.narrow(100, width);
+            merged.merge(own);
+        }
+        let highest = merged.narrow(100, width);
+        assert_eq!(highest, Draw::of(&panel).narrow(100, width));
+        let sample = Draw::up_to(&panel, highest);
+        assert!(counts.contains(&sample.len()) && sample.iter().all(|series| !series.is_empty()));
+    }
 }
 
 #[test]

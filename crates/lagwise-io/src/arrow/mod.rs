@@ -18,7 +18,8 @@ use lagwise_core::Zone;
 use rayon::prelude::*;
 
 #[cfg(feature = "parquet")]
-pub(crate) use self::text::UUID;
+pub(crate) use self::{read::is_readable, text::UUID};
+use crate::csv::Want;
 use crate::error::{quoted, unreadable};
 use crate::frame::times::{DAY, Kind, MISSING};
 use crate::{Column, Frame, Result, Times};
@@ -43,6 +44,11 @@ impl Frame {
     pub fn from_arrow(batches: impl IntoIterator<Item: Borrow<RecordBatch>>) -> Result<Self> {
         let batches: Vec<RecordBatch> =
             batches.into_iter().map(|batch| batch.borrow().clone()).collect();
+        Self::from_batches(&batches, &[])
+    }
+
+    /// The same, where whole numbers go straight into the kind that `wants` gives each of the frame's columns.
+    pub(crate) fn from_batches(batches: &[RecordBatch], wants: &[Want]) -> Result<Self> {
         let Some(schema) = batches.first().map(RecordBatch::schema) else {
             return Ok(Self::default());
         };
@@ -56,7 +62,7 @@ impl Frame {
         if batches.iter().any(|batch| shape(batch.schema_ref()) != shape(&schema)) {
             return Err(unreadable("the record batches differ in their columns or types"));
         }
-        Self::from_arrays(&schema, |column| {
+        Self::from_arrays(&schema, wants, |column| {
             Ok(batches.iter().map(|batch| batch.column(column).clone()).collect())
         })
     }
@@ -64,6 +70,7 @@ impl Frame {
     /// The frame whose columns `arrays` gives in pieces, by their position in `schema`.
     pub(crate) fn from_arrays(
         schema: &Schema,
+        wants: &[Want],
         arrays: impl Fn(usize) -> Result<Vec<ArrayRef>> + Sync,
     ) -> Result<Self> {
         let (kept, others): (Vec<_>, Vec<_>) = schema
@@ -71,8 +78,12 @@ impl Frame {
             .iter()
             .enumerate()
             .partition(|(_, field)| read::is_readable(field.data_type()));
-        let columns = kept.into_par_iter().map(|(position, field)| {
-            let column = arrays(position).and_then(|arrays| read::column(field, &arrays));
+        let columns = kept.into_par_iter().enumerate().map(|(place, (position, field))| {
+            let want = wants.get(place).copied().unwrap_or(Want::Any);
+            let column = arrays(position).and_then(|arrays| {
+                read::integers(field, &arrays, want)
+                    .map_or_else(|| read::column(field, &arrays), Ok)
+            });
             Ok((field.name().trim(), column.map_err(|error| error.in_column(field.name()))?))
         });
         let mut frame =
@@ -98,6 +109,9 @@ impl Frame {
     pub fn to_arrow(&self) -> Result<RecordBatch> {
         let array = |column: &Column| -> ArrayRef {
             match column {
+                Column::Numbers(numbers) if !numbers.iter().any(|number| number.is_nan()) => {
+                    Arc::new(Float64Array::from(numbers.clone()))
+                }
                 Column::Numbers(numbers) => Arc::new(
                     numbers
                         .iter()

@@ -1,9 +1,11 @@
 //! One column of a frame, from its Arrow arrays.
 
+use std::fmt::Write;
+
 use arrow_array::cast::AsArray;
 use arrow_array::types::{
     ArrowPrimitiveType, Date32Type, Date64Type, Decimal32Type, Decimal64Type, Decimal128Type,
-    Decimal256Type, DecimalType, Float16Type, Float32Type, Float64Type,
+    Decimal256Type, DecimalType, Float16Type, Float32Type, Float64Type, Int32Type, Int64Type,
 };
 use arrow_array::{
     Array, ArrayRef, downcast_integer, downcast_integer_array, downcast_run_array, make_array,
@@ -12,13 +14,14 @@ use arrow_schema::{DataType, Field, TimeUnit};
 use lagwise_core::Zone;
 
 use super::{period, text};
+use crate::csv::Want;
 use crate::error::{quoted, unreadable};
-use crate::frame::INEXACT;
 use crate::frame::times::{DAY, Kind, MISSING, SECOND};
+use crate::frame::{INEXACT, TextBuilder};
 use crate::{Column, Error, ErrorKind, Result, Times};
 
 /// Whether a column of this type can be read: all can that hold one plain value a row.
-pub(super) fn is_readable(kind: &DataType) -> bool {
+pub(crate) fn is_readable(kind: &DataType) -> bool {
     match kind {
         DataType::Dictionary(_, values) => is_readable(values),
         DataType::RunEndEncoded(_, values) => is_readable(values.data_type()),
@@ -82,6 +85,37 @@ pub(super) fn column(field: &Field, arrays: &[ArrayRef]) -> Result<Column> {
         }
         _ => text::read(field, arrays).into(),
     })
+}
+
+/// Plain integers that are wanted as ids or as times, which so need not pass through floats.
+pub(super) fn integers(field: &Field, arrays: &[ArrayRef], want: Want) -> Option<Column> {
+    fn read<T: ArrowPrimitiveType<Native: Into<i64>>>(arrays: &[ArrayRef], want: Want) -> Column {
+        if want == Want::Times {
+            let values = convert::<T, _>(arrays, MISSING, Into::into);
+            return Times { kind: Kind::Step, values, ..Times::default() }.into();
+        }
+        let (mut ids, mut digits) = (TextBuilder::default(), String::new());
+        for run in arrays
+            .iter()
+            .flat_map(|array| array.as_primitive::<T>().values().chunk_by(PartialEq::eq))
+        {
+            digits.clear();
+            write!(digits, "{}", run[0].into()).expect("a string takes any text");
+            ids.push_run(&digits, run.len());
+        }
+        ids.finish().into()
+    }
+    let is_plain =
+        field.extension_type_name().is_none() && arrays.iter().all(|array| array.null_count() == 0);
+    match (field.data_type(), want) {
+        (DataType::Int32, Want::Text | Want::Times) if is_plain => {
+            Some(read::<Int32Type>(arrays, want))
+        }
+        (DataType::Int64, Want::Text | Want::Times) if is_plain => {
+            Some(read::<Int64Type>(arrays, want))
+        }
+        _ => None,
+    }
 }
 
 pub(super) fn convert<T: ArrowPrimitiveType, V: Copy>(

@@ -34,31 +34,44 @@ pub(crate) enum Want {
     Text,
 }
 
+/// Takes the frames of a table in turn, each with whether it starts the table, or starts it anew.
+pub(crate) type Each<'a, T> = &'a mut dyn FnMut(Frame, &T, bool) -> Result<()>;
+
 /// Reads the text that `open` gives. `choose` sees the first rows as text, and says what each column is for.
 pub(crate) fn read<'a, T>(
     open: impl Fn() -> Result<Box<dyn Read + Send + 'a>>,
     reader: &Reader,
     choose: impl FnOnce(&Frame) -> Result<(Vec<Want>, T)>,
 ) -> Result<(Frame, T)> {
-    let mut choice = None;
-    let keep = |sample: &Frame| {
-        choose(sample).map(|(wants, chosen)| {
-            choice = Some(chosen);
-            wants
-        })
-    };
-    let frame = read_wanted(&open, reader, Box::new(keep))?;
-    Ok((frame, choice.expect("the columns were chosen")))
+    let mut whole = Frame::default();
+    let choice = read_chunks(open, reader, choose, usize::MAX, &mut |frame, _, _| {
+        whole = frame;
+        Ok(())
+    })?;
+    Ok((whole, choice))
 }
 
-type Choose<'a> = Box<dyn FnOnce(&Frame) -> Result<Vec<Want>> + 'a>;
+/// The same in frames of about so many cells.
+pub(crate) fn read_chunks<'a, T>(
+    open: impl Fn() -> Result<Box<dyn Read + Send + 'a>>,
+    reader: &Reader,
+    choose: impl FnOnce(&Frame) -> Result<(Vec<Want>, T)>,
+    cells: usize,
+    each: Each<'_, T>,
+) -> Result<T> {
+    read_chosen(&open, reader, Box::new(choose), cells, each)
+}
 
-/// Not generic, so that it is compiled once.
-fn read_wanted<'a>(
+type Choose<'a, T> = Box<dyn FnOnce(&Frame) -> Result<(Vec<Want>, T)> + 'a>;
+
+/// Generic in no closure, so that it is compiled once for each kind of choice.
+fn read_chosen<'a, T>(
     open: &dyn Fn() -> Result<Box<dyn Read + Send + 'a>>,
     reader: &Reader,
-    choose: Choose<'_>,
-) -> Result<Frame> {
+    choose: Choose<'_, T>,
+    cells: usize,
+    each: Each<'_, T>,
+) -> Result<T> {
     let mut blocks = Blocks::new(open()?);
     let mut first = blocks.first()?;
     let header = Header::find(blocks::text(&first)?, reader)?;
@@ -73,21 +86,31 @@ fn read_wanted<'a>(
         return Err(sample.open_quote());
     }
     let sample = sample.finish(&header);
-    let mut wants = choose(&sample)?;
+    let (mut wants, choice) = choose(&sample)?;
     for (want, column) in wants.iter_mut().zip(&sample.columns) {
         *want = narrowed(*want, &column.to_text().levels, &header);
     }
     drop(sample);
 
-    loop {
-        let table = read_rows(first, &mut blocks, &header, &wants)?;
-        if !table.demote(&mut wants) {
-            return Ok(table.finish(&header));
+    let (mut table, mut batch, mut is_first) = (Table::new(&header, &wants), vec![first], true);
+    while !batch.is_empty() {
+        batch = read_batch(&mut table, batch, &mut blocks, &header)?;
+        if !batch.is_empty() && table.rows * wants.len() < cells {
+            continue;
         }
-        blocks = Blocks::new(open()?);
-        first = blocks.first()?;
-        first.drain(..header.bytes.min(first.len()));
+        if batch.is_empty() && !table.unfinished.is_empty() {
+            return Err(table.open_quote());
+        }
+        if table.demote(&mut wants) {
+            blocks = Blocks::new(open()?);
+            let mut first = blocks.first()?;
+            first.drain(..header.bytes.min(first.len()));
+            (table, batch, is_first) = (Table::new(&header, &wants), vec![first], true);
+        } else {
+            each(table.take(&header, &wants), &choice, std::mem::take(&mut is_first))?;
+        }
     }
+    Ok(choice)
 }
 
 /// The kind to parse a column as, given some of its cells.
@@ -104,28 +127,24 @@ fn narrowed(want: Want, cells: &[String], header: &Header) -> Want {
     }
 }
 
-fn read_rows(
-    first: Vec<u8>,
+/// Adds a batch of blocks to the table, and gives the next one.
+fn read_batch(
+    table: &mut Table,
+    batch: Vec<Vec<u8>>,
     blocks: &mut Blocks<'_>,
     header: &Header,
-    wants: &[Want],
-) -> Result<Table> {
-    let mut table = Table::new(header, wants);
-    let mut batch = vec![first];
-    while !batch.is_empty() {
-        let parse = |block: &Vec<u8>| table.parse(block, header);
-        let (next, parsed) = parallel::join(
-            || blocks.batch(4 * rayon::current_num_threads()),
-            || parallel::map(&batch, parse),
-        );
-        for (block, mut parsed) in batch.into_iter().zip(parsed) {
-            // Each block was parsed as if it began a row, which is wrong if it begins inside quotes.
-            if !table.unfinished.is_empty() {
-                parsed = table.parse(&[&table.unfinished[..], &block].concat(), header);
-            }
-            table.append(parsed)?;
+) -> Result<Vec<Vec<u8>>> {
+    let parse = |block: &Vec<u8>| table.parse(block, header);
+    let (next, parsed) = parallel::join(
+        || blocks.batch(4 * rayon::current_num_threads()),
+        || parallel::map(&batch, parse),
+    );
+    for (block, mut parsed) in batch.into_iter().zip(parsed) {
+        // Each block was parsed as if it began a row, which is wrong if it begins inside quotes.
+        if !table.unfinished.is_empty() {
+            parsed = table.parse(&[&table.unfinished[..], &block].concat(), header);
         }
-        batch = next?;
+        table.append(parsed)?;
     }
-    if table.unfinished.is_empty() { Ok(table) } else { Err(table.open_quote()) }
+    next
 }

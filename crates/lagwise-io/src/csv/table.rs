@@ -161,6 +161,13 @@ impl Table {
         failed.map(|(want, _)| *want = Want::Text).count() > 0
     }
 
+    /// Takes out the rows so far. Later blocks go on from their last line.
+    pub(super) fn take(&mut self, header: &Header, wants: &[Want]) -> Frame {
+        let (lines, unfinished) = (self.lines, std::mem::take(&mut self.unfinished));
+        std::mem::replace(self, Self { lines, unfinished, ..Self::new(header, wants) })
+            .finish(header)
+    }
+
     /// The frame, in which a dropped column has no cells.
     pub(super) fn finish(self, header: &Header) -> Frame {
         let columns = parallel::map(self.columns, |cells| match cells {

@@ -119,7 +119,6 @@ impl Column {
     }
 
     /// One column of these pieces: of their kind if they share one, and else of text.
-    #[cfg(feature = "arrow")]
     pub(crate) fn concat(mut pieces: Vec<Self>) -> Self {
         if pieces.len() == 1 {
             return pieces.remove(0);

@@ -25,6 +25,12 @@ impl Frame {
         Ok(self.column(name)?.to_text())
     }
 
+    /// Each row's id, as a panel whose ids have all of these columns spells it.
+    #[doc(hidden)]
+    pub fn ids(&self) -> Result<Text> {
+        crate::panel::ids::joined(self, &Vec::from_iter(0..self.names.len()))
+    }
+
     /// Refuses a column of mostly numbers with a stray word, which would silently become thousands of categories.
     #[doc(hidden)]
     pub fn check_categorical(&self, name: &str) -> Result<()> {

@@ -13,6 +13,8 @@ pub use text::Text;
 pub(crate) use text::TextBuilder;
 pub use times::Times;
 
+use lagwise_core::internal::parallel;
+
 use crate::error::{listed, quoted};
 use crate::{Dialect, Error, ErrorKind, Place, Result};
 
@@ -42,7 +44,7 @@ pub(crate) struct Source {
     pub(crate) file: Option<String>,
     /// Each row that is not on the line after the one before it, with its line.
     pub(crate) lines: Vec<(usize, usize)>,
-    /// The file's rows that the frame holds over and over, if a table was made long.
+    /// The file's rows that the frame holds, over and over if a table was made long, unless it holds them all in order.
     pub(crate) repeated: Option<Vec<usize>>,
     /// The first row and the name of each file, if the table is a folder of them.
     pub(crate) parts: Vec<(usize, String)>,
@@ -51,6 +53,14 @@ pub(crate) struct Source {
     pub(crate) dialect: Dialect,
     /// What was assumed or left out on the way.
     pub(crate) notes: Vec<String>,
+}
+
+impl Source {
+    /// Adds the places of later rows, which start at `first`.
+    pub(crate) fn append(&mut self, later: &Self, first: usize) {
+        self.lines.extend(later.lines.iter().map(|&(row, line)| (first + row, line)));
+        self.parts.extend(later.parts.iter().map(|(row, file)| (first + row, file.clone())));
+    }
 }
 
 impl Frame {
@@ -69,6 +79,43 @@ impl Frame {
             return Err(Error::new(ErrorKind::Column, "two columns have this name").in_column(name));
         }
         Ok(Self { names, columns, rows, source: Source::default() })
+    }
+
+    /// The rows of frames that have the same columns in any order, one frame after another.
+    pub(crate) fn stack(frames: Vec<Self>) -> Result<Self> {
+        let Some(first) = frames.first() else { return Ok(Self::default()) };
+        let names = first.names.clone();
+        let mut source = Source { lines: Vec::new(), parts: Vec::new(), ..first.source.clone() };
+        let (mut pieces, mut rows) = (vec![Vec::new(); names.len()], 0);
+        for mut frame in frames {
+            for (pieces, column) in pieces.iter_mut().zip(frame.positions_of(&names)?) {
+                pieces.push(frame.take(column));
+            }
+            source.append(&frame.source, rows);
+            rows += frame.rows;
+        }
+        Ok(Self { names, columns: parallel::map(pieces, Column::concat), rows, source })
+    }
+
+    /// Where the columns of the first part of a table stand in this later one, which must have just those.
+    pub(crate) fn positions_of(&self, names: &[String]) -> Result<Vec<usize>> {
+        if self.names == names {
+            return Ok((0..names.len()).collect());
+        }
+        let own = names.iter().map(|name| self.names.iter().position(|own| own == name));
+        own.collect::<Option<Vec<_>>>().filter(|own| own.len() == self.names.len()).ok_or_else(
+            || {
+                let cause = format!(
+                    "its columns are {}, but those of the first part are {}",
+                    listed(&self.names),
+                    listed(names)
+                );
+                self.part_of(0)
+                    .1
+                    .into_iter()
+                    .fold(Error::new(ErrorKind::Column, cause), Error::in_file)
+            },
+        )
     }
 
     /// The number of rows.

@@ -57,7 +57,6 @@ impl Text {
     }
 
     /// The rows of several columns, one after the other.
-    #[cfg(feature = "arrow")]
     pub(crate) fn concat<'a>(pieces: impl Iterator<Item = std::borrow::Cow<'a, Self>>) -> Self {
         let mut all = TextBuilder::default();
         for piece in pieces {
@@ -112,6 +111,12 @@ impl TextBuilder {
             self.codes.last().copied().filter(|&last| self.levels[last as usize] == cell);
         let code = repeated.unwrap_or_else(|| self.intern(cell));
         self.codes.push(code);
+    }
+
+    /// Adds so many rows of one text.
+    pub(crate) fn push_run(&mut self, cell: &str, rows: usize) {
+        let code = self.intern(cell);
+        self.codes.resize(self.codes.len() + rows, code);
     }
 
     /// Adds a row to a [sequel](Self::sequel) of `earlier`.

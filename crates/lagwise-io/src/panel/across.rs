@@ -52,7 +52,7 @@ impl Across {
             _ if reader.wide => return None,
             Purpose::History => FEWEST_TIMES,
             Purpose::Newer(_) | Purpose::Actuals(_) => 1,
-            Purpose::Future(_) => return None,
+            Purpose::Future(_) | Purpose::Part(_) => return None,
         };
         let columns = || 0..frame.names.len();
         let named = |accept: &dyn Fn(&str) -> bool| {

@@ -11,6 +11,8 @@ use crate::cell::is_missing;
 use crate::error::quoted;
 use crate::{ErrorKind, Frame, Reader, Result};
 
+pub(super) const EMPTY: &str = "it is empty";
+
 /// The covariate of a column, or why an undeclared one is left out.
 pub(super) fn read(
     frame: &mut Frame,
@@ -20,7 +22,7 @@ pub(super) fn read(
 ) -> Result<Result<Covariate, &'static str>> {
     let (numbers, words) = frame.census(plan.column);
     if plan.role.is_none() && numbers + words == 0 {
-        return Ok(Err("it is empty"));
+        return Ok(Err(EMPTY));
     }
     if plan.role.is_none() && plan.is_categorical.is_none() && frame.holds_dates(plan.column) {
         return Ok(Err("it holds dates"));

@@ -4,6 +4,8 @@ use lagwise_core::internal::{Sort, parallel};
 use lagwise_core::limits::{CELLS, check};
 use lagwise_core::{Panel, Ragged};
 
+use super::Purpose;
+use super::outline::Outline;
 use crate::limits::{FREE_STEPS, STEPS_PER_ROW};
 use crate::rows::Rows;
 use crate::{Gaps, Result};
@@ -36,16 +38,18 @@ impl Grid {
         rows: Rows,
         target: Option<&[f64]>,
         gaps: Gaps,
-        history: Option<&Panel>,
+        purpose: Purpose<'_>,
         columns: usize,
     ) -> Result<Self> {
-        let stride = rows.clock.stride();
+        let (stride, history) = (rows.clock.stride(), purpose.history());
         let has_value = |&row: &u32| target.is_some_and(|target| !target[row as usize].is_nan());
         let last_value = |series: usize| {
             Some(rows.ticks[series][rows.order[series].iter().rposition(has_value)?])
         };
-        let zeros_until =
-            (0..rows.ids.len()).filter_map(last_value).max().filter(|_| gaps == Gaps::Zero);
+        let ends = (0..rows.ids.len())
+            .filter_map(last_value)
+            .chain(purpose.outline().and_then(Outline::end));
+        let zeros_until = ends.max().filter(|_| gaps == Gaps::Zero);
 
         let is_first_table = history.is_none_or(Panel::is_empty);
         let span = |series: usize| {
@@ -116,8 +120,13 @@ impl Grid {
     pub(super) fn absent_steps(&self) -> usize {
         let absent = |(series, span): (usize, &Span)| {
             let past = &self.rows.ticks[series][..self.past_and_future(series).0.len()];
+            let past = &past[past.partition_point(|&tick| tick < span.start)..];
             span.history
-                - past[past.partition_point(|&tick| tick < span.start)..].chunk_by(i64::eq).count()
+                - if self.rows.is_in_file_order {
+                    past.len()
+                } else {
+                    past.chunk_by(i64::eq).count()
+                }
         };
         parallel::map(self.spans.iter().enumerate(), absent).into_iter().sum()
     }

@@ -104,7 +104,7 @@ fn tells_series_apart(frame: &Frame, column: usize, time: usize, reader: &Reader
 }
 
 /// The cells of several columns, joined by slashes.
-fn joined(frame: &Frame, columns: &[usize]) -> Result<Text> {
+pub(crate) fn joined(frame: &Frame, columns: &[usize]) -> Result<Text> {
     let parts: Vec<_> = columns.iter().map(|&column| frame.columns[column].to_text()).collect();
     let mut seen: IndexSet<Vec<u32>, foldhash::fast::RandomState> = IndexSet::default();
     let (mut key, mut first_rows) = (Vec::new(), Vec::new());

@@ -107,6 +107,9 @@ impl Layout {
                 }
             }
         }
+        if let Some(outline) = purpose.outline() {
+            outline.impose(frame, &mut covariates)?;
+        }
         let layout = Self { id, is_id_guessed, time, targets, covariates };
         Ok((layout.wants(frame.names.len()), layout))
     }
@@ -150,8 +153,8 @@ fn choose_time(
 
     // Beside one row a day, an hour is a covariate, such as that of the day's peak.
     let labels = if reader.id.is_some() || !id.is_empty() { id.to_vec() } else { free.labels() };
-    let is_needed = |before: &[usize], part: usize| match purpose.history() {
-        Some(history) => history.clock().counts_durations(),
+    let is_needed = |before: &[usize], part: usize| match purpose.clock() {
+        Some(clock) => clock.counts_durations(),
         None if reader.aggregate.is_some() && reader.every.is_none() => false,
         None => {
             let key = || labels.iter().chain(before).copied();

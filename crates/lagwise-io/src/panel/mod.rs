@@ -8,24 +8,28 @@ mod guess;
 pub(crate) mod ids;
 pub(crate) mod issued;
 mod layout;
+pub(crate) mod outline;
 mod parts;
 pub(crate) mod points;
 
-use lagwise_core::{Panel, Ragged, Role};
+use lagwise_core::{Clock, Panel, Ragged, Role};
 
 use self::across::Across;
 use self::grid::Grid;
 #[cfg(feature = "xlsx")]
 pub(crate) use self::guess::TIME_OF_DAY_NAMES;
 use self::layout::Layout;
+use self::outline::Outline;
+use crate::csv::Want;
 use crate::error::quoted;
-use crate::rows::Rows;
+use crate::rows::{Rows, Unfinished};
 use crate::{Aggregate, ErrorKind, Frame, Gaps, Input, Reader, Result, Summary};
 
-/// What a table is read for. All but a history follow the clock and covariates of one.
+/// What a table is read for. All but a history and a partition of one follow its clock and covariates.
 #[derive(Clone, Copy)]
 pub(crate) enum Purpose<'a> {
     History,
+    Part(&'a Outline),
     Newer(&'a Panel),
     Actuals(&'a Panel),
     Future(&'a Panel),
@@ -34,9 +38,18 @@ pub(crate) enum Purpose<'a> {
 impl<'a> Purpose<'a> {
     fn history(self) -> Option<&'a Panel> {
         match self {
-            Self::History => None,
+            Self::History | Self::Part(_) => None,
             Self::Newer(history) | Self::Actuals(history) | Self::Future(history) => Some(history),
         }
+    }
+
+    fn outline(self) -> Option<&'a Outline> {
+        if let Self::Part(outline) = self { Some(outline) } else { None }
+    }
+
+    /// The clock, unless it is to be inferred.
+    fn clock(self) -> Option<&'a Clock> {
+        self.history().map(Panel::clock).or(self.outline().map(|outline| &outline.clock))
     }
 }
 
@@ -46,6 +59,10 @@ pub(crate) struct Parsed {
     /// The ticks of each series' rows.
     pub(crate) ticks: Ragged<i64>,
     pub(crate) summary: Summary,
+    /// The table's own unfinished steps, if rows are summed.
+    unfinished: Option<Unfinished>,
+    /// The columns that are left out for what they hold.
+    left_out: Vec<String>,
 }
 
 /// How a table's columns are laid out.
@@ -72,13 +89,27 @@ pub(crate) fn read(input: Input, reader: &Reader, purpose: Purpose<'_>) -> Resul
     })
 }
 
+/// What is needed of each column of a history that is to be split by series, and the columns of its ids.
+pub(crate) fn choose_ids(sample: &Frame, reader: &Reader) -> Result<(Vec<Want>, Vec<usize>)> {
+    outline::check_reader(reader)?;
+    if sample.is_empty() {
+        return Err(sample.no_rows());
+    }
+    if Across::find(sample, reader, Purpose::History).is_some() {
+        let cause =
+            "its times are columns, but in partitions a table needs a row for each series and time";
+        return Err(sample.fault(ErrorKind::Format, cause));
+    }
+    Layout::choose(sample, reader, Purpose::History).map(|(wants, layout)| (wants, layout.id))
+}
+
 fn assemble(
     mut frame: Frame,
     mut layout: Layout,
     reader: &Reader,
     purpose: Purpose<'_>,
 ) -> Result<Parsed> {
-    let (history, time) = (purpose.history(), layout.time.name(&frame));
+    let time = layout.time.name(&frame);
     let row_count = frame.source.repeated.as_ref().map_or(frame.rows, Vec::len);
     let gaps = reader.gaps.unwrap_or(if reader.aggregate == Some(Aggregate::Sum) {
         Gaps::Zero
@@ -89,9 +120,11 @@ fn assemble(
     let mut values =
         layout.targets.first().map(|&column| frame.take_numbers(column)).transpose()?;
     settle_clock(&mut rows, &mut frame, values.as_deref(), reader, purpose, gaps)?;
+    let mut unfinished = purpose.outline().and_then(|outline| outline.unfinished);
     if let Some(values) = &mut values {
-        let blanked = rows.blank_unfinished(values, gaps == Gaps::Zero, &mut frame.source.notes);
-        if blanked && history.is_none() && values.iter().all(|value| value.is_nan()) {
+        let notes = &mut frame.source.notes;
+        let blanked = rows.blank_unfinished(values, gaps == Gaps::Zero, &mut unfinished, notes);
+        if blanked && purpose.clock().is_none() && values.iter().all(|value| value.is_nan()) {
             let cause = format!(
                 "the rows cover no whole step ({}); set a shorter `Reader::every`",
                 rows.clock
@@ -101,21 +134,24 @@ fn assemble(
     }
 
     let varying = layout.covariates.iter().filter(|plan| plan.role != Some(Role::Static)).count();
-    let grid = Grid::new(rows, values.as_deref(), gaps, history, varying + 1)?;
+    let grid = Grid::new(rows, values.as_deref(), gaps, purpose, varying + 1)?;
     let combine = if reader.aggregate == Some(Aggregate::Sum) { grid::sum } else { grid::mean };
     let target = match values {
         Some(values) => grid.target(values, combine)?,
         None => Ragged::blank(grid.spans.iter().map(|_| 0)),
     };
 
-    let mut covariates = Vec::new();
+    let (mut covariates, mut left_out) = (Vec::new(), Vec::new());
     for plan in &layout.covariates {
         match covariates::read(&mut frame, &grid, plan, reader)? {
             Ok(covariate) => covariates.push(covariate),
-            Err(why) => frame
-                .source
-                .notes
-                .push(format!("the column {} is left out: {why}", quoted(&plan.name))),
+            Err(why) => {
+                left_out.extend((why != covariates::EMPTY).then(|| plan.name.clone()));
+                frame
+                    .source
+                    .notes
+                    .push(format!("the column {} is left out: {why}", quoted(&plan.name)));
+            }
         }
         frame.take(plan.column);
     }
@@ -135,7 +171,7 @@ fn assemble(
         ..reader.clone()
     };
     let summary = Summary::new(&panel, settled, frame.source, row_count, absent);
-    Ok(Parsed { panel, ticks, summary })
+    Ok(Parsed { panel, ticks, summary, unfinished, left_out })
 }
 
 /// The rows by series and time, with no time twice unless they are aggregated.
@@ -162,7 +198,7 @@ fn sorted_rows(
     if let Some(history) = history.filter(|_| gaps == Gaps::Zero && !is_future) {
         ids = ids::with_series_of(&ids, history);
     }
-    let rows = Rows::sort(frame, ids, time, reader, history.map(Panel::clock))?;
+    let rows = Rows::sort(frame, ids, time, reader, purpose.clock())?;
     if reader.aggregate.is_none() {
         rows.check_distinct(frame, |pair| advice::for_repeat(frame, layout, &rows, pair))?;
     }
@@ -187,7 +223,7 @@ fn settle_clock(
     let history = purpose.history();
     let has_value = |row: u32| values.is_some_and(|values| !values[row as usize].is_nan());
     let is_rounded = reader.every.is_some() && reader.aggregate.is_some();
-    match (history, reader.every) {
+    match (purpose.clock(), reader.every) {
         (None, None) => rows.infer_steps(frame, &has_value, gaps)?,
         (None, Some(_)) if is_rounded && gaps == Gaps::Missing => {
             rows.infer_closed_times(&has_value, gaps);
@@ -199,9 +235,9 @@ fn settle_clock(
     let is_closed = history.is_some_and(|history| history.clock().has_closed_times());
     let is_needed = |row: u32| match purpose {
         Purpose::Future(_) | Purpose::Actuals(_) => !is_closed,
-        Purpose::History | Purpose::Newer(_) => has_value(row),
+        Purpose::History | Purpose::Part(_) | Purpose::Newer(_) => has_value(row),
     };
-    let advice = match history {
+    let advice = match purpose.clock() {
         Some(_) => "correct it, or fit anew with `Reader::every`, which closes no time",
         None => "correct it, or leave out `Reader::every`",
     };

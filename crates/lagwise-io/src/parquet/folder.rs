@@ -1,60 +1,61 @@
 //! A folder of Parquet files that are the parts of one table, as Spark, Hive and DuckDB write it.
 
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 use rayon::prelude::*;
 
-use crate::error::{listed, unreadable};
+use crate::error::unreadable;
 use crate::limits::check_shape;
 use crate::panel::ids::repeated;
-use crate::{Column, Error, ErrorKind, Frame, Result};
+use crate::{Error, ErrorKind, Frame, Result};
 
 /// The name of the partition of rows whose key is null.
 const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 
 /// The rows of all files under a folder, with a column for each `key=value` in their paths.
 pub(crate) fn read(folder: &Path) -> Result<Frame> {
-    let files = files(folder)?;
-    if files.is_empty() {
-        return Err(Error::new(ErrorKind::Empty, "the folder has no Parquet file"));
-    }
-    let name = |file: &Path| file.display().to_string();
     let (mut parts, mut rows) = (Vec::new(), 0);
-    for batch in files.chunks(rayon::current_num_threads()) {
-        let read = |file: &PathBuf| part(folder, file).map_err(|error| error.in_file(&name(file)));
-        for (part, file) in batch.par_iter().map(read).collect::<Vec<_>>().into_iter().zip(batch) {
+    for batch in table_files(folder)?.chunks(rayon::current_num_threads()) {
+        let read = |file: &PathBuf| {
+            in_part(file, || Ok(located(super::read(fs::read(file)?)?, folder, file)))
+        };
+        for part in batch.par_iter().map(read).collect::<Vec<_>>() {
             let part = part?;
             rows += part.rows;
             check_shape(rows, part.names.len())?;
-            parts.push((part, name(file)));
+            parts.push(part);
         }
     }
     // Spark writes a file even for a task with no rows, and then outside any partition.
     if rows > 0 {
-        parts.retain(|(part, _)| !part.is_empty());
+        parts.retain(|part| !part.is_empty());
     }
+    Frame::stack(parts)
+}
 
-    let (names, mut source) = (parts[0].0.names.clone(), parts[0].0.source.clone());
-    let mut pieces = vec![Vec::new(); names.len()];
-    let mut first_row = 0;
-    for (mut part, file) in parts {
-        let own = names.iter().map(|name| part.names.iter().position(|own| own == name));
-        let own = own.collect::<Option<Vec<_>>>().filter(|own| own.len() == part.names.len());
-        let Some(own) = own else {
-            let cause = format!(
-                "its columns are {}, but those of the first part are {}",
-                listed(&part.names),
-                listed(&names)
-            );
-            return Err(Error::new(ErrorKind::Column, cause).in_file(&file));
+/// The same rows, in frames of about so many cells at most.
+pub(crate) fn read_chunks(
+    folder: &Path,
+    cells: usize,
+    each: &mut dyn FnMut(Frame) -> Result<()>,
+) -> Result<()> {
+    table_files(folder)?.iter().try_for_each(|file| {
+        let mut frames = 0..;
+        let mut each = |frame| {
+            let mut frame = located(frame, folder, file);
+            frame.source.parts.truncate(usize::from(frames.next() == Some(0)));
+            each(frame)
         };
-        pieces.iter_mut().zip(own).for_each(|(pieces, column)| pieces.push(part.take(column)));
-        source.parts.push((first_row, file));
-        first_row += part.rows;
-    }
-    Ok(Frame { names, columns: pieces.into_par_iter().map(Column::concat).collect(), rows, source })
+        in_part(file, || super::read_chunks(file, cells, &mut each))
+    })
+}
+
+fn table_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let files = Some(files(folder)?).filter(|files| !files.is_empty());
+    files.ok_or_else(|| Error::new(ErrorKind::Empty, "the folder has no Parquet file"))
 }
 
 /// The files under a folder, in order, without those that writers keep for themselves.
@@ -78,12 +79,25 @@ fn files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-fn part(folder: &Path, file: &Path) -> Result<Frame> {
-    let bytes = if file.is_file() { fs::read(file)? } else { Vec::new() };
-    if !bytes.starts_with(b"PAR1") {
-        return Err(unreadable("this is not a Parquet file, as all in a folder must be"));
-    }
-    let mut frame = super::read(bytes)?;
+/// Has `read` read one of the files, if it is Parquet. An error names it.
+fn in_part<T>(file: &Path, read: impl FnOnce() -> Result<T>) -> Result<T> {
+    let checked = || {
+        let mut magic = Vec::new();
+        if file.is_file() {
+            fs::File::open(file)?.take(4).read_to_end(&mut magic)?;
+        }
+        match &magic[..] {
+            b"PAR1" => read(),
+            _ => Err(unreadable("this is not a Parquet file, as all in a folder must be")),
+        }
+    };
+    checked()
+        .map_err(|error| Error { file: error.file.or(Some(file.display().to_string())), ..error })
+}
+
+/// Rows of a file, with its name and the keys in its path.
+fn located(mut frame: Frame, folder: &Path, file: &Path) -> Frame {
+    frame.source.parts = vec![(0, file.display().to_string())];
     let partitions = file.parent().and_then(|parent| parent.strip_prefix(folder).ok());
     for partition in partitions.into_iter().flatten() {
         let partition = partition.to_string_lossy();
@@ -96,5 +110,5 @@ fn part(folder: &Path, file: &Path) -> Result<Frame> {
             frame.columns.push(repeated([value], frame.rows).into());
         }
     }
-    Ok(frame)
+    frame
 }

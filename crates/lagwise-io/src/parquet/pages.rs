@@ -6,30 +6,25 @@
 use std::io::Read;
 use std::sync::Arc;
 
-use bytes::Bytes;
 use parquet::arrow::arrow_reader::RowGroups;
 use parquet::basic::Compression;
 use parquet::column::page::{Page, PageIterator, PageMetadata, PageReader};
 use parquet::errors::{ParquetError, Result};
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
+use parquet::file::reader::ChunkReader;
 use parquet::file::serialized_reader::SerializedPageReader;
 use ruzstd::decoding::StreamingDecoder;
 
-pub(super) struct Pages {
-    pub(super) file: Bytes,
+pub(super) struct Pages<R> {
+    pub(super) file: Arc<R>,
     pub(super) metadata: Arc<ParquetMetaData>,
     pub(super) rows: usize,
 }
 
-impl Pages {
+impl<R: ChunkReader + 'static> Pages<R> {
     fn chunk(&self, group: &RowGroupMetaData, column: usize) -> Result<Box<dyn PageReader>> {
         let open = |chunk| {
-            SerializedPageReader::new(
-                Arc::new(self.file.clone()),
-                chunk,
-                group.num_rows() as usize,
-                None,
-            )
+            SerializedPageReader::new(self.file.clone(), chunk, group.num_rows() as usize, None)
         };
         let chunk = group.column(column);
         if !matches!(chunk.compression(), Compression::ZSTD(_)) {
@@ -44,7 +39,7 @@ impl Pages {
     }
 }
 
-impl RowGroups for Pages {
+impl<R: ChunkReader + 'static> RowGroups for Pages<R> {
     fn num_rows(&self) -> usize {
         self.rows
     }
@@ -76,12 +71,12 @@ impl Iterator for Chunks {
 
 impl PageIterator for Chunks {}
 
-struct Zstandard {
-    stored: SerializedPageReader<Bytes>,
+struct Zstandard<R: ChunkReader> {
+    stored: SerializedPageReader<R>,
     most_bytes: u64,
 }
 
-impl Zstandard {
+impl<R: ChunkReader> Zstandard<R> {
     fn decode(&self, mut page: Page) -> Result<Page> {
         let (buffer, levels) = match &mut page {
             Page::DataPageV2 { is_compressed: false, .. } => return Ok(page),
@@ -103,7 +98,7 @@ impl Zstandard {
     }
 }
 
-impl Iterator for Zstandard {
+impl<R: ChunkReader> Iterator for Zstandard<R> {
     type Item = Result<Page>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -111,7 +106,7 @@ impl Iterator for Zstandard {
     }
 }
 
-impl PageReader for Zstandard {
+impl<R: ChunkReader> PageReader for Zstandard<R> {
     fn get_next_page(&mut self) -> Result<Option<Page>> {
         self.stored.get_next_page()?.map(|page| self.decode(page)).transpose()
     }

@@ -1,5 +1,7 @@
 //! What a Parquet footer says of its columns, beyond what the decoder makes of it.
 
+use std::ops::Range;
+
 use arrow_schema::extension::EXTENSION_TYPE_NAME_KEY;
 use arrow_schema::{DataType, Field, Schema, TimeUnit};
 use base64::Engine;
@@ -51,14 +53,18 @@ fn corrected(mut field: Field, column: &Type, stored: Option<&DataType>) -> Fiel
 }
 
 /// The name and the cells of a pandas index that is only a range, and so is stored as no column.
-pub(super) fn range_index(footer: &ArrowReaderMetadata, rows: usize) -> Option<(String, Column)> {
+pub(super) fn range_index(
+    footer: &ArrowReaderMetadata,
+    rows: usize,
+    wanted: Range<usize>,
+) -> Option<(String, Column)> {
     let pandas: serde_json::Value = serde_json::from_str(value(footer, "pandas")?).ok()?;
     let index = &pandas["index_columns"][0];
     let [start, stop, step] = ["start", "stop", "step"].map(|key| index[key].as_f64());
     let (name, start, step) = (index["name"].as_str()?, start?, step?);
     // A part of a table may carry the range of the whole.
     let is_whole = ((stop? - start) / step).ceil() == rows as f64;
-    let cells = (0..rows).map(|row| start + step * row as f64);
+    let cells = wanted.map(|row| start + step * row as f64);
     is_whole.then(|| (name.to_owned(), Column::numbers(cells)))
 }
 

@@ -82,6 +82,7 @@ impl Rows {
             snapped(&self.ticks[at], &self.clock, step, phase(&self.ids[at]))
         });
         let Some(snapped) = snapped.into_iter().collect::<Option<Vec<_>>>() else { return false };
+        self.distance = None;
         let moves = self.ticks.values_mut().iter_mut().zip(snapped.into_iter().flatten());
         let most = moves.map(|(tick, new)| (std::mem::replace(tick, new) - new).abs()).max();
         let seconds = most.unwrap_or(0) as f64 / SECOND as f64;
@@ -95,6 +96,7 @@ impl Rows {
         let time_of_day = |&tick: &i64| clock.wall_tick(tick).rem_euclid(DAY);
         let first = time_of_day(&self.ticks.values()[0]);
         if self.ticks.values().iter().all(|tick| time_of_day(tick) == first) {
+            self.distance = None;
             for tick in self.ticks.values_mut() {
                 *tick = clock.wall_tick(*tick).div_euclid(DAY) - FIRST_MONDAY;
             }

@@ -14,6 +14,7 @@ use lagwise_core::{Clock, Ragged, Unit, Zone};
 use rayon::prelude::*;
 
 use self::closed::HasValue;
+pub(crate) use self::unfinished::Unfinished;
 use crate::ROWS_A_TASK;
 use crate::frame::times::Kind;
 use crate::timeline::{self, Rounding};
@@ -28,6 +29,8 @@ pub(crate) struct Rows {
     pub(crate) ticks: Ragged<i64>,
     /// Whether the rows came sorted, each time once, so that a column can be taken as it stands.
     pub(crate) is_in_file_order: bool,
+    /// The one distance between all neighbouring rows, if they came sorted and have one.
+    distance: Option<i64>,
     time_column: usize,
     /// A stated clock with a pattern, while the ticks are still those of all its steps.
     pattern: Option<Clock>,
@@ -91,10 +94,18 @@ impl Rows {
         frame.source.notes.extend(note);
         frame.source.dialect.date_order = date_order.or(reader.date_order);
 
-        let is_rising =
-            |series: usize| unsorted[order.range(series)].is_sorted_by(|old, new| old < new);
+        let of_series = |series: usize| &unsorted[order.range(series)];
+        let all = |holds: &(dyn Fn(&[i64]) -> bool + Sync)| {
+            is_grouped
+                && !parallel::map(0..order.len(), |series| holds(of_series(series)))
+                    .contains(&false)
+        };
+        let first = (0..order.len())
+            .find_map(|series| of_series(series).first_chunk().map(|[old, new]| new - old));
+        let distance =
+            first.filter(|&distance| distance > 0 && all(&|ticks| is_even(ticks, distance)));
         let mut is_in_file_order =
-            is_grouped && !parallel::map(0..order.len(), is_rising).contains(&false);
+            distance.is_some() || all(&|ticks| ticks.is_sorted_by(|old, new| old < new));
         let mut ticks = if is_in_file_order {
             order.with_values(unsorted)?
         } else {
@@ -115,7 +126,22 @@ impl Rows {
             });
             is_in_file_order = false;
         }
-        Ok(Self { clock, ids, order, ticks, is_in_file_order, time_column, pattern, walls })
+        Ok(Self {
+            clock,
+            ids,
+            order,
+            ticks,
+            is_in_file_order,
+            distance,
+            time_column,
+            pattern,
+            walls,
+        })
+    }
+
+    /// The one distance between all neighbouring rows, which spares every further check of them.
+    fn even_distance(&self) -> Option<i64> {
+        self.distance.filter(|_| self.is_in_file_order)
     }
 
     /// Moves the rows onto the open steps of the clock's pattern, if it has one. A row at any other
@@ -128,6 +154,7 @@ impl Rows {
     ) -> Result<()> {
         const CLOSED: i64 = i64::MIN;
         let Some(clock) = self.pattern.take() else { return Ok(()) };
+        self.distance = None;
         let reopen = |(tick, &row): (&mut i64, &u32)| {
             let open = clock.open_tick(*tick);
             let time = std::mem::replace(tick, open.unwrap_or(CLOSED));
@@ -217,6 +244,12 @@ pub(crate) fn group(ids: Text) -> (Vec<String>, Ragged<u32>) {
         next[series] += count;
     }
     (ids.levels, order)
+}
+
+fn is_even(ticks: &[i64], distance: i64) -> bool {
+    // With no early exit, the loop is vectorised.
+    let pairs = ticks.iter().zip(ticks.iter().skip(1));
+    pairs.fold(0, |misses, (old, new)| misses | (new - old - distance)) == 0
 }
 
 fn sort_series(order: &mut [u32], ticks: &mut [i64], unsorted: &[i64]) {

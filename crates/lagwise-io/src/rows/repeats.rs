@@ -17,6 +17,9 @@ impl Rows {
         frame: &Frame,
         advise: impl FnOnce([usize; 2]) -> String,
     ) -> Result<()> {
+        if self.is_in_file_order {
+            return Ok(());
+        }
         let Some((series, at)) = self.find(first_repeat) else { return Ok(()) };
         let rows = [at - 1, at].map(|at| self.order[series][at] as usize);
         let advice = if self.may_repeat_an_hour() {

@@ -17,11 +17,12 @@ const LONG_GAP_SPANS: i64 = 5;
 impl Rows {
     /// Gives the clock the longest step that every row lies on.
     pub(crate) fn fit_stride(&mut self) {
-        let divisor = self
-            .map_ticks(|ticks| distances(ticks).fold(0, common_divisor))
-            .into_iter()
-            .fold(0, common_divisor);
-        self.set_stride(divisor.max(1));
+        let divisor = || {
+            self.map_ticks(|ticks| distances(ticks).fold(0, common_divisor))
+                .into_iter()
+                .fold(0, common_divisor)
+        };
+        self.set_stride(self.even_distance().unwrap_or_else(divisor).max(1));
     }
 
     /// Gives the clock the step or the pattern that the data keeps, gaps aside. Rows off it are left
@@ -33,6 +34,10 @@ impl Rows {
         gaps: Gaps,
     ) -> Result<()> {
         self.fit_stride();
+        if self.even_distance().is_some() {
+            self.infer_closed_times(has_value, gaps);
+            return Ok(());
+        }
         let (unit, divisor) = (self.clock.unit(), self.clock.stride());
         let count = |distance| [usize::from(distance == divisor), 1];
         let add = |left: [usize; 2], right: [usize; 2]| [left[0] + right[0], left[1] + right[1]];
@@ -82,6 +87,9 @@ impl Rows {
     /// Refuses a row that is not a whole number of steps after the one before it.
     pub(crate) fn check_steps(&self, frame: &Frame, follows_history: bool) -> Result<()> {
         let (unit, stride) = (self.clock.unit(), self.clock.stride());
+        if self.even_distance() == Some(stride) {
+            return Ok(());
+        }
         let is_off =
             |pair: &[i64]| pair[1] - pair[0] != stride && (pair[1] - pair[0]) % stride != 0;
         let Some((series, before)) = self.find(|ticks| ticks.windows(2).position(is_off)) else {
@@ -133,13 +141,15 @@ impl Rows {
             .max(LONG_GAP_STEPS.saturating_mul(self.clock.stride()));
         let distance = |tick: i64| (tick - usual.end()).max(usual.start() - tick);
 
-        let farther_end =
-            |ticks: &[i64]| match ticks.windows(2).position(|pair| pair[1] - pair[0] > too_long) {
-                Some(at) => Some(at + usize::from(distance(ticks[at + 1]) >= distance(ticks[at]))),
-                None => (self.clock.unit() != Unit::Step
-                    && ticks.first()? - usual.end() > too_long)
-                    .then_some(0),
-            };
+        let may_jump = self.even_distance().is_none_or(|distance| distance > too_long);
+        let jump = |ticks: &[i64]| {
+            may_jump.then(|| ticks.windows(2).position(|pair| pair[1] - pair[0] > too_long))?
+        };
+        let farther_end = |ticks: &[i64]| match jump(ticks) {
+            Some(at) => Some(at + usize::from(distance(ticks[at + 1]) >= distance(ticks[at]))),
+            None => (self.clock.unit() != Unit::Step && ticks.first()? - usual.end() > too_long)
+                .then_some(0),
+        };
         let Some((series, at)) = self.find(farther_end) else { return Ok(()) };
         let cause = format!(
             "{} is far from the other times, which run from about {} to {}; correct it or remove the row",

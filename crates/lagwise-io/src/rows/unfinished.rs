@@ -18,6 +18,9 @@ const SURE_EVENTS: usize = 5;
 /// A step that lacks less than one part in so many of its length counts as whole.
 const NEGLIGIBLE: i64 = 100;
 
+/// The ticks of a table's first and last step, where those are unfinished.
+pub(crate) type Unfinished = [Option<i64>; 2];
+
 #[derive(Clone, Copy)]
 enum End {
     First,
@@ -27,11 +30,12 @@ enum End {
 impl Rows {
     /// Empties the values of a first or last step that is unfinished: the table's, or a series' own.
     /// Where absent rows are zeros, a series that stops before the table does has finished.
-    /// Returns whether any was emptied.
+    /// The table's are put in `shared`, unless it has them already. Returns whether any was emptied.
     pub(crate) fn blank_unfinished(
         &mut self,
         values: &mut [f64],
         absent_is_zero: bool,
+        shared: &mut Option<Unfinished>,
         notes: &mut Vec<String>,
     ) -> bool {
         let Some(walls) = self.walls.take() else { return false };
@@ -40,20 +44,23 @@ impl Rows {
             let rows = rows.filter(|&(&row, _)| !values[row as usize].is_nan());
             rows.map(|(&row, &tick)| (walls[row as usize], tick))
         };
-        let order = self.order.values();
-        let wall = |at: usize| {
-            Some(order[at] as usize).filter(|&row| !values[row].is_nan()).map(|row| walls[row])
-        };
-        let table = Coverage::new(distinct(order.len(), wall), &self.clock);
-        let (firsts, lasts): (Vec<_>, Vec<_>) =
-            parallel::map(0..self.ids.len(), |series| (valued(series).min(), valued(series).max()))
-                .into_iter()
-                .unzip();
-        let ends = [
-            (End::First, firsts.into_iter().flatten().min()),
-            (End::Last, lasts.into_iter().flatten().max()),
-        ];
-        let shared = ends.map(|(end, row)| row.map(|row| row.1).filter(|&at| table.lacks(end, at)));
+        let shared = *shared.get_or_insert_with(|| {
+            let order = self.order.values();
+            let wall = |at: usize| {
+                Some(order[at] as usize).filter(|&row| !values[row].is_nan()).map(|row| walls[row])
+            };
+            let table = Coverage::new(distinct(order.len(), wall), &self.clock);
+            let (firsts, lasts): (Vec<_>, Vec<_>) = parallel::map(0..self.ids.len(), |series| {
+                (valued(series).min(), valued(series).max())
+            })
+            .into_iter()
+            .unzip();
+            let ends = [
+                (End::First, firsts.into_iter().flatten().min()),
+                (End::Last, lasts.into_iter().flatten().max()),
+            ];
+            ends.map(|(end, row)| row.map(|row| row.1).filter(|&at| table.lacks(end, at)))
+        });
         let own = |series: usize| {
             let coverage =
                 Coverage::new(valued(series).map(|(wall, _)| wall).collect(), &self.clock);

@@ -81,6 +81,9 @@ pub(crate) fn ticks(
     clock: &Clock,
     rounding: Rounding,
 ) -> Result<Vec<i64>, Fault> {
+    if (times.kind, clock.unit()) == (Kind::Step, Unit::Step) && rounding != Rounding::Step {
+        return Ok(times.values);
+    }
     let (kind, offsets) = (times.kind, &times.offsets);
     let time_of_day = match clock.time(0) {
         Ok(Time::Date(_)) | Err(_) => None,

@@ -128,7 +128,10 @@ impl Stage for Interventions {
             return Ok(prepared);
         }
         Ok(prepared.restoring(move |forecast| {
-            Ok(forecast.map_points(|series, _, point| point + rates[series]))
+            Ok(forecast.map_points(|series, _, point| match rates[series] {
+                0.0 => point,
+                rate => point + rate,
+            }))
         }))
     }
 }

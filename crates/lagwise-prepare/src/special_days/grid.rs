@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use lagwise_core::jiff::civil::Date;
-use lagwise_core::{Clock, Panel, Series};
+use lagwise_core::{Clock, Panel, Role, Series};
 use lagwise_window::Calendar;
 
 /// Days since 1970-01-01.
@@ -57,11 +57,17 @@ pub(super) struct Grid {
 }
 
 impl Grid {
-    /// One grid for each [`class`](Self::class) of the panel's series, up to the end of the horizon.
+    /// One grid for each [`class`](Self::class) of the panel's series, up to the end of the horizon
+    /// or of their known covariates.
     pub(super) fn all(panel: &Panel, horizon: usize) -> BTreeMap<i64, Self> {
+        let known: Vec<_> =
+            panel.covariates().iter().filter(|column| column.role() == Role::Known).collect();
         let mut spans = BTreeMap::new();
         for series in panel.iter() {
-            let own = series.tick(0)..series.tick(series.len() + horizon);
+            // A flag just past the horizon has days before it, which must not depend on the other series' ends.
+            let planned = known.iter().map(|column| series.covariate(column).len());
+            let steps = series.len() + horizon;
+            let own = series.tick(0)..series.tick(planned.fold(steps, usize::max));
             let span = spans.entry(Self::class(series)).or_insert(own.clone());
             *span = span.start.min(own.start)..span.end.max(own.end);
         }

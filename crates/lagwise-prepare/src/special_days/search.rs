@@ -154,7 +154,8 @@ impl<'a> Search<'a> {
                 list.push(self.term_about(anchor.clone().at(offset), anchors.clone()));
             }
         }
-        let bar = penalty(nearby.len());
+        // Only days that this series has met count, since the others depend on its company.
+        let bar = penalty(nearby.iter().filter(|term| !term.regressor.is_empty()).count());
         self.add_best(expected, 0.0, DECLARED, |_, _| 1);
         self.add_best(nearby, PROMISING, bar, |_, _| 2);
     }

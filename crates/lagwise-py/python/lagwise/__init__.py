@@ -8,10 +8,12 @@
 `lagwise.sklearn` has the tree learners as estimators, and `lagwise.spark` forecasts a Spark DataFrame.
 """
 
+from ._explain import Report, describe, report
 from ._flows import Backtest, Model, backtest, fit, forecast, load
 from ._frames import ForecastWarning
 from ._monitor import Monitor, Verdict, changes, detect
 from ._native import VERSION
+from ._tables import audit, features, reconcile, score
 
 __version__ = VERSION
 __all__ = [
@@ -19,11 +21,18 @@ __all__ = [
     "ForecastWarning",
     "Model",
     "Monitor",
+    "Report",
     "Verdict",
+    "audit",
     "backtest",
     "changes",
+    "describe",
     "detect",
+    "features",
     "fit",
     "forecast",
     "load",
+    "reconcile",
+    "report",
+    "score",
 ]

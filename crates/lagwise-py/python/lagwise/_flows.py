@@ -1,12 +1,16 @@
 """The command's `forecast`, `backtest`, `fit` and `predict`, on tables in memory."""
 
 import logging
+from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
 from typing import Any, Generic, NamedTuple, TypeVar, Unpack, overload
 
 from . import _native
-from ._frames import ArrowTable, Kind, Source, exported, imported, kind_of
-from ._keywords import BacktestKeywords, ForecastKeywords, Keywords, Names, encode, listed, one_model
+from ._frames import ArrowTable, Form, Kind, Source, exported, imported, optional
+from ._keywords import BacktestKeywords, ForecastKeywords, Keywords, Names, check_ahead, encode, listed, one_model
+
+_LOGGER = logging.getLogger("lagwise")
 
 Frame = TypeVar("Frame")
 Table = TypeVar("Table", bound=ArrowTable)
@@ -24,8 +28,8 @@ class Backtest(NamedTuple, Generic[Frame]):
 class Model:
     """A fitted forecaster with its history, from `fit` or `load`. It pickles as its model file."""
 
-    def __init__(self, native: _native.Model, kind: Kind) -> None:
-        self._native, self._kind = native, kind
+    def __init__(self, native: _native.Model, form: Form) -> None:
+        self._native, self._form = native, form
 
     def __repr__(self) -> str:
         return f"<lagwise.Model: {self._native}>"
@@ -52,18 +56,24 @@ class Model:
         """
         if horizon is not None and future is not None:
             raise TypeError("give `horizon` or `future`, not both")
-        tables = [table for table in (data, future) if table is not None and not isinstance(table, str | PathLike)]
-        joint = (cumulative, paths)
-        result = self._native.predict(_optional(data), horizon, _optional(future), max_gap, joint, threads, parts)
-        return imported(result, kind_of(tables[0]) if tables else self._kind)
+        newer, rows = optional(data), optional(future)
+        result = self._native.predict(newer, horizon, rows, max_gap, (cumulative, paths, parts), threads)
+        form, names = self._form.including(newer).including(rows), self._native.id_names()
+        for table, own in [(future, rows), (data, newer)]:
+            if table is not None and not isinstance(table, str | PathLike):
+                # A table of some series cannot give the id columns of all.
+                given = Form.of(table, [own], names if len(names) == 1 else [])
+                form = replace(given, ids=form.ids or given.ids)
+        return imported(result, form)
 
     def update(self, data: Source, *, max_gap: int | None = None) -> None:
         """Adds newer or corrected rows to the history for good, with no refit. For single points, see `Monitor`."""
-        self._native = self._native.changed(exported(data), max_gap, [], None)
+        newer = exported(data)
+        self._native, self._form = self._native.changed(newer, max_gap, [], None), self._form.including(newer)
 
-    def remove(self, ids: Names) -> None:
+    def remove(self, ids: str | int | Iterable[str | int]) -> None:
         """Removes series from the history."""
-        self._native = self._native.changed(None, None, listed(ids), None)
+        self._native = self._native.changed(None, None, [str(one) for one in listed(ids)], None)
 
     def keep(self, steps: int) -> None:
         """From now on keeps at most `steps` steps of each series. `memory` is how many the model needs."""
@@ -87,6 +97,8 @@ def forecast(
     future: Source | None = None,
     model: str | None = None,
     paths: int | None = None,
+    parts: bool = False,
+    memory: str | int | None = None,
     **keywords: Unpack[ForecastKeywords],
 ) -> Table: ...
 @overload
@@ -97,6 +109,8 @@ def forecast(
     future: Source | None = None,
     model: str | None = None,
     paths: int | None = None,
+    parts: bool = False,
+    memory: str | int | None = None,
     **keywords: Unpack[ForecastKeywords],
 ) -> Any: ...
 def forecast(
@@ -106,45 +120,67 @@ def forecast(
     future: Source | None = None,
     model: str | None = None,
     paths: int | None = None,
+    parts: bool = False,
+    memory: str | int | None = None,
     **keywords: Unpack[ForecastKeywords],
 ) -> Any:
     """Fits a model, and forecasts `horizon` steps of every series, or exactly the rows of `future`.
 
     The result is a table of the kind of `data`: `id`, `time`, `forecast`, and a column such as `q0.1` for each
     quantile. With `cumulative`, each row is the total from the first step to its own. With `paths`, the result is
-    so many sample paths instead: `id`, `time`, `path` and `value`.
+    so many sample paths instead: `id`, `time`, `path` and `value`. With `parts`, it has the parts that add up to each
+    forecast in place of its quantiles. With `memory`, such as `"2GB"`, a file is worked through in partitions.
     """
-    if (horizon is None) == (future is None):
-        raise TypeError("give either `horizon` or `future`")
-    job = _read(data, encode(keywords, ForecastKeywords, horizon, one_model(model)))
-    return imported(job.forecast(_optional(future), paths), kind_of(data))
+    check_ahead(horizon, future)
+    options, rows = encode(keywords, ForecastKeywords, horizon, one_model(model)), optional(future)
+    if memory is None:
+        job, form = read(data, options, rows)
+        return imported(job.forecast(rows, paths, parts), form)
+    if paths is not None or parts:
+        raise ValueError("with `memory` there are no `paths` or `parts`")
+    source = exported(data)
+    result, summary, names = _native.forecast_within(options, source, rows, str(memory))
+    _LOGGER.info("%s", summary)
+    return imported(result, Form.of(data, [source, rows], names))
 
 
 def backtest(
-    data: Source, horizon: int, *, model: Names | None = None, **keywords: Unpack[BacktestKeywords]
+    data: Source,
+    horizon: int,
+    *,
+    model: Names | None = None,
+    memory: str | int | None = None,
+    **keywords: Unpack[BacktestKeywords],
 ) -> Backtest[Any]:
     """Scores one or several models on forecasts from earlier origins. The tables are of the kind of `data`."""
-    scores, forecasts = _read(data, encode(keywords, BacktestKeywords, horizon, model)).backtest()
-    return Backtest(imported(scores, kind_of(data)), imported(forecasts, kind_of(data)))
+    options = encode(keywords, BacktestKeywords, horizon, model)
+    if memory is None:
+        job, form = read(data, options)
+        scores, forecasts = job.backtest()
+    else:
+        source = exported(data)
+        (scores, forecasts), summary, names = _native.backtest_within(options, source, str(memory))
+        _LOGGER.info("%s", summary)
+        form = Form.of(data, [source], names)
+    return Backtest(imported(scores, form), imported(forecasts, form))
 
 
 def fit(data: Source, horizon: int, *, model: str | None = None, **keywords: Unpack[Keywords]) -> Model:
     """Fits a model for `horizon` steps, to predict with or to save."""
-    return Model(_read(data, encode(keywords, Keywords, horizon, one_model(model))).fit(), kind_of(data))
+    job, form = read(data, encode(keywords, Keywords, horizon, one_model(model)))
+    return Model(job.fit(), form)
 
 
 def load(path: str | PathLike[str], *, kind: Kind = "pyarrow") -> Model:
     """Reads a file of `Model.save` or of the command's `fit`. `kind` is that of its forecasts."""
     if kind not in ("pandas", "polars", "pyarrow"):
         raise ValueError(f"`kind` is {kind!r}, but must be pandas, polars or pyarrow")
-    return Model(_native.Model.load(path), kind)
+    return Model(_native.Model.load(path), Form(kind))
 
 
-def _read(data: Source, options: str) -> _native.Job:
-    job = _native.Job(options, exported(data))
-    logging.getLogger("lagwise").info("%s", job)
-    return job
-
-
-def _optional(table: Source | None) -> Source | None:
-    return None if table is None else exported(table)
+def read(data: Source, options: str, future: Source | None = None) -> tuple[_native.Job, Form]:
+    """A job on a table, and the form of its results. `future` has been exported."""
+    source = exported(data)
+    job = _native.Job(options, source)
+    _LOGGER.info("%s", job)
+    return job, Form.of(data, [source, future], job.id_names())

@@ -33,10 +33,16 @@ class _Reading(TypedDict, total=False):
     date_order: Literal["day-first", "month-first", "year-first"] | None
 
 
-class Keywords(_Reading, total=False):
-    """The keywords of `fit`. One that is absent or `None` has the command's default."""
+class ReadingKeywords(_Reading, total=False):
+    """The keywords of a call that reads a panel and fits nothing."""
 
     season: int | Sequence[int] | None
+    threads: int | None
+
+
+class Keywords(ReadingKeywords, total=False):
+    """The keywords of `fit`. One that is absent or `None` has the command's default."""
+
     strategy: Literal["recursive", "direct", "pooled", "multi-output", "dirrec"] | None
     effort: Literal["fast", "normal", "best"] | None
     quantiles: float | Sequence[float] | None
@@ -51,7 +57,6 @@ class Keywords(_Reading, total=False):
     hierarchy: Source | None
     config: str | PathLike[str] | Mapping[str, Any] | None
     seed: int
-    threads: int | None
 
 
 class ForecastKeywords(Keywords, total=False):
@@ -128,3 +133,13 @@ def one_model(model: object) -> str | None:
     if model is None or isinstance(model, str):
         return model
     raise TypeError("`model` must be one name; only `backtest` takes several")
+
+
+def check_ahead(horizon: int | None, future: object) -> None:
+    if (horizon is None) == (future is None):
+        raise TypeError("give either `horizon` or `future`")
+
+
+def plain_reader(keywords: Mapping[str, Any]) -> str:
+    """A reader of the tables whose columns always have the same names, such as a forecast."""
+    return to_json({name: keywords[name] for name in (*_FORMAT, "zone") if keywords.get(name) is not None})

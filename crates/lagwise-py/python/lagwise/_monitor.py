@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, Self, SupportsIndex, TypedDict, Unpack
 
 from . import _native
 from ._flows import Model
-from ._frames import Kind, Source, exported, imported, kind_of, warn
-from ._keywords import _Reading, encode, listed, to_json
+from ._frames import Form, Kind, Source, exported, imported, warn
+from ._ids import USUAL_NAMES
+from ._keywords import ReadingKeywords, _Reading, encode, listed, to_json
 
 _NAMED_REFUSALS = 5
 
@@ -28,13 +29,6 @@ class MonitorKeywords(TypedDict, total=False):
 
 class DetectKeywords(MonitorKeywords, _Reading, total=False):
     """The keywords of `detect`."""
-
-
-class ChangesKeywords(_Reading, total=False):
-    """The keywords of `changes`."""
-
-    season: int | Sequence[int] | None
-    threads: int | None
 
 
 class Verdict(NamedTuple):
@@ -95,7 +89,7 @@ class Monitor:
 
     def forecast(self, id: str, steps: int, *, kind: Kind = "pyarrow") -> Any:
         """The steps after a series' last point, as a table of this kind."""
-        return imported(self._native.forecast(id, steps), kind)
+        return imported(self._native.forecast(id, steps), Form(kind))
 
     def remove(self, id: str) -> bool:
         """Forgets a series, and tells whether there was one."""
@@ -131,15 +125,23 @@ def detect(
     """
     settings, reader = _split(keywords)
     model = None if follow is None else follow._native
-    alarms, refusals = _native.detect(exported(data), settings, reader, state, model)
+    source = exported(data)
+    alarms, refusals = _native.detect(source, settings, reader, state, model)
     if refusals:
-        warn([f"{len(refusals)} rows were refused: {'; '.join(refusals[:_NAMED_REFUSALS])}"])
-    return imported(alarms, kind_of(data))
+        warn([f"{len(refusals)} rows were refused: {'; '.join(refusals[:_NAMED_REFUSALS])}"], depth=1)
+    return imported(alarms, _form(data, source, keywords))
 
 
-def changes(data: Source, **keywords: Unpack[ChangesKeywords]) -> Any:
+def changes(data: Source, **keywords: Unpack[ReadingKeywords]) -> Any:
     """The spikes, shocks and shifts of whole histories, with hindsight: `id`, `from`, `to`, `size` and `kind`."""
-    return imported(_native.changes(exported(data), encode(keywords, ChangesKeywords, None, None)), kind_of(data))
+    source = exported(data)
+    found = _native.changes(source, encode(keywords, ReadingKeywords, None, None))
+    return imported(found, _form(data, source, keywords))
+
+
+def _form(data: Source, source: Source, keywords: Mapping[str, Any]) -> Form:
+    usual = [name for name in USUAL_NAMES if name in getattr(source, "column_names", ())]
+    return Form.of(data, [source], listed(keywords.get("id") or usual[:1]))
 
 
 def _split(keywords: Mapping[str, Any]) -> tuple[str, str]:

@@ -1,48 +1,41 @@
-"""`forecast` and `backtest` on a Spark DataFrame, with the results that one machine would give.
+"""`forecast`, `backtest`, `fit` and `predict` on a Spark DataFrame, with the results that one machine would give.
 
-Series fall into buckets by a hash of their id, and a task takes whole buckets. The driver sees a sample of the series
-and a global model's training rows, but never the panel.
+Series fall into buckets by a hash of their id, and a task takes whole buckets. The driver sees a sample of the series,
+and learns from that.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import pyarrow as pa
-from pyspark import TaskContext
-from pyspark.sql import Column, DataFrame, functions
+from pyspark.sql import DataFrame, functions, types
 
 from . import _native
-from ._flows import Backtest
-from ._frames import imported
-from ._keywords import BacktestKeywords, Keywords, Names, encode, listed, one_model
+from ._buckets import BUCKET, Bucket, Buckets, Series, spark_type, threads_of_task
+from ._flows import Backtest, Model
+from ._frames import Form, imported
+from ._ids import USUAL_NAMES, Ids
+from ._keywords import BacktestKeywords, ForecastKeywords, Keywords, Names, check_ahead, encode, listed, one_model
 
-__all__ = ["backtest", "forecast"]
-
-_BUCKET = "_lagwise_bucket"
-_PARTS = "part long, bytes binary"
-_SAMPLED_SERIES = 200
-# A survey lists up to 65,000 ids, so the driver takes no more than this many of them.
-_MOST_PARTS = 64
+__all__ = ["backtest", "fit", "forecast", "predict"]
 
 
 def forecast(
     data: DataFrame,
-    horizon: int,
+    horizon: int | None = None,
     *,
+    future: DataFrame | None = None,
     model: str | None = None,
     buckets: int | None = None,
-    **keywords: Unpack[Keywords],
+    **keywords: Unpack[ForecastKeywords],
 ) -> DataFrame:
-    """As `lagwise.forecast`. A global model is fitted at once; the forecasts are made when they are used.
+    """As `lagwise.forecast`. The model is fitted at once; the forecasts are made when they are used.
 
-    `buckets` is by default `spark.sql.shuffle.partitions`. Each must fit in an executor's memory.
+    `buckets` follows by default from the size of `data`. Each must fit in an executor's memory.
     """
-    run = _Run.start(data, horizon, one_model(model), buckets, keywords, is_backtest=False)
-    learned = run.learn()
-    time, *quantiles = _fields(run.job.native().example())
-    fields = [("id", pa.string()), time, ("forecast", pa.float64()), *quantiles]
-    return run.tables(lambda native, bucket: native.forecast(bucket, learned()), fields)
+    check_ahead(horizon, future)
+    options = encode(keywords, ForecastKeywords, horizon, one_model(model))
+    return _Run.start(data, future, options, buckets, keywords).forecast()
 
 
 def backtest(
@@ -53,187 +46,125 @@ def backtest(
     buckets: int | None = None,
     **keywords: Unpack[BacktestKeywords],
 ) -> Backtest[DataFrame]:
-    """As `lagwise.backtest`. Global models are fitted at once; each of the two tables is made when it is used."""
-    run = _Run.start(data, horizon, model, buckets, keywords, is_backtest=True)
-    learned, job = run.learn(), run.job
-    time, *quantiles = _fields(job.native().example())
-    names = [("model", pa.string()), ("id", pa.string())]
-    fields = [*names, ("origin", time[1]), time, ("forecast", pa.float64()), ("actual", pa.float64()), *quantiles]
-    forecasts = run.tables(lambda native, bucket: native.backtest(bucket, learned())[0], fields)
-
-    def add_up(parts: pa.Table) -> pa.Table:
-        return pa.table(job.native().scores(_in_order(parts)))
-
-    tallies = run.parts(lambda native, bucket: native.backtest(bucket, learned())[1])
-    whole = tallies.groupBy(functions.lit(True).alias(_BUCKET))
-    return Backtest(whole.applyInArrow(add_up, _ddl(_fields(job.native().scores([])))), forecasts)
+    """As `lagwise.backtest`. The models are fitted at once; each of the two tables is made when it is used."""
+    options = encode(keywords, BacktestKeywords, horizon, model)
+    return _Run.start(data, None, options, buckets, keywords, is_backtest=True).backtest()
 
 
-@dataclass(frozen=True)
-class _Job:
-    """All that a task needs to know."""
-
-    options: str
-    outline: bytes
-    is_backtest: bool
-    zero_gaps: bool
-    zone: str
-    driver_threads: int | None
-
-    def native(self) -> _native.Buckets:
-        task = TaskContext.get()
-        threads = self.driver_threads if task is None else max(int(task.cpus()), 1)
-        return _native.Buckets(self.options, self.outline, self.is_backtest, self.zero_gaps, threads)
+def fit(
+    data: DataFrame, horizon: int, *, model: str | None = None, buckets: int | None = None, **keywords: Unpack[Keywords]
+) -> Model:
+    """As `lagwise.fit`, for `predict` or to save. The model's own history is only the sample that it learned from."""
+    run = _Run.start(data, None, encode(keywords, Keywords, horizon, one_model(model)), buckets, keywords)
+    assert run.model is not None
+    return Model(run.model, Form("pyarrow"))
 
 
-@dataclass(frozen=True)
+def predict(
+    model: Model,
+    data: DataFrame,
+    horizon: int | None = None,
+    *,
+    future: DataFrame | None = None,
+    cumulative: bool = False,
+    buckets: int | None = None,
+) -> DataFrame:
+    """Forecasts the series of `data`, which holds their whole histories, with no refit of what they share.
+
+    The model may be from `fit`, `lagwise.fit` or `lagwise.load`. `horizon` is by default the fitted one.
+    """
+    if horizon is not None:
+        check_ahead(horizon, future)
+    job = _native.Partitions.of_model(model._native, horizon, future is not None, cumulative)
+    series = Series(data, future, job.id_names())
+    return _Run(job, series, series.probe(), buckets, None).forecast()
+
+
 class _Run:
-    """A job on a frame, as the driver holds it."""
+    """A job that has learned from all buckets, as the driver holds it."""
 
-    job: _Job
-    bucketed: DataFrame
-    buckets: int
+    def __init__(
+        self, job: _native.Partitions, series: Series, probe: pa.Table, count: int | None, threads: int | None
+    ) -> None:
+        if count is None:
+            count = series.buckets_for(job.bytes_a_row(probe))
+        self.series, self.buckets = series, Buckets(series, count)
+        self.job, self.model = job, None
+        while not self.job.is_ready():
+            self.job, self.model = self.job.learn(self._survey(), threads)
 
     @staticmethod
     def start(
         data: DataFrame,
-        horizon: int,
-        model: Names | None,
-        buckets: int | None,
+        future: DataFrame | None,
+        options: str,
+        count: int | None,
         keywords: Mapping[str, Any],
-        is_backtest: bool,
+        is_backtest: bool = False,
     ) -> "_Run":
-        """Settles how the whole frame is read."""
-        if buckets is None:
-            partitions = str(data.sparkSession.conf.get("spark.sql.shuffle.partitions"))
-            buckets = int(partitions) if partitions.isdigit() else 200
-        if buckets < 1:
-            raise ValueError(f"`buckets` is {buckets}, but must be at least 1")
-        if keywords.get("wide") or keywords.get("issued"):
-            raise ValueError("on Spark, `wide` and `issued` are not read; unpivot or join the tables in Spark")
-        if "future" in keywords:
-            raise ValueError("on Spark, `future` is not read; add its rows to the frame, with an empty target")
+        usual = [name for name in USUAL_NAMES if name in map(str.lower, data.columns)]
+        series = Series(data, future, listed(keywords.get("id") or usual[:1]))
+        probe = series.probe()
+        job = _native.Partitions.start(options, probe, future is not None, is_backtest)
+        return _Run(job, series, probe, count, keywords.get("threads"))
 
-        options = encode(keywords, BacktestKeywords if is_backtest else Keywords, horizon, model)
-        series = functions.xxhash64(*_id_columns(data, keywords.get("id")))
-        zone = str(data.sparkSession.conf.get("spark.sql.session.timeZone"))
-        outline = _native.Buckets.settle(options, _as_seen(_sample(data, series), zone))
-        gaps = keywords.get("gaps") or ("zero" if keywords.get("aggregate") == "sum" else "missing")
-        job = _Job(options, outline, is_backtest, gaps == "zero", zone, keywords.get("threads"))
-        run = _Run(job, data.withColumn(_BUCKET, functions.pmod(series, functions.lit(buckets))), buckets)
+    def forecast(self) -> DataFrame:
+        job = self._shared()
+        time, *quantiles = _fields(self.job.example())
+        fields = [time, types.StructField("forecast", types.DoubleType()), *quantiles]
+        return self._rows(lambda bucket: job().forecast(bucket, threads_of_task()), [], fields)
 
-        has_covariates = len(data.columns) > len(["id", "time", "target"])
-        if has_covariates or is_backtest or job.zero_gaps:
-            outlines = _collect(run.parts(lambda native, bucket: native.outline(bucket, has_covariates)))
-            run = replace(run, job=replace(job, outline=job.native().merge_outlines(outlines)))
-        return run
+    def backtest(self) -> Backtest[DataFrame]:
+        job = self._shared()
+        time, *quantiles = _fields(self.job.example())
+        numbers = [types.StructField(name, types.DoubleType()) for name in ("forecast", "actual")]
+        fields = [types.StructField("origin", time.dataType), time, *numbers, *quantiles]
+        model = types.StructField("model", types.StringType())
+        forecasts = self._rows(lambda bucket: job().backtest(bucket, threads_of_task())[0], [model], fields)
 
-    def learn(self) -> Callable[[], bytes | None]:
-        """Fits any global models, and returns what gives them to a task."""
-        driver = self.job.native()
-        if not driver.is_global():
-            return lambda: None
+        parts = self.buckets.parts(lambda bucket: job().backtest(bucket, threads_of_task())[1])
+        schema = types.StructType(_fields(self.job.scores([])))
+        expected = self.buckets.arrow_schema(schema)
 
-        stages = driver.stages(
-            self.merged(lambda native, bucket: native.samples(bucket), _native.Buckets.merge_samples)
-        )
-        surveys = self.merged(lambda native, bucket: native.survey(bucket, stages), _native.Buckets.merge_surveys)
-        plans = driver.plan(stages, surveys)
-        rows = _collect(self.parts(lambda native, bucket: native.rows(bucket, plans)))
-        learned = self.bucketed.sparkSession.sparkContext.broadcast(driver.learn(plans, rows))
-        return lambda: learned.value
+        def add_up(parts: pa.Table) -> pa.Table:
+            return pa.table(job().scores(parts.sort_by("part")["bytes"].to_pylist())).cast(expected)
 
-    def merged(
-        self, stage: Callable[[_native.Buckets, pa.Table], bytes], join: Callable[[_native.Buckets, list[bytes]], bytes]
-    ) -> bytes:
-        """What `stage` makes of every bucket, joined in two rounds so that the driver gets few parts."""
-        job, parts = self.job, self.parts(stage)
+        return Backtest(parts.groupBy(functions.lit(True).alias(BUCKET)).applyInArrow(add_up, schema), forecasts)
 
-        def merge(key: tuple[Any, ...], share: pa.Table) -> pa.Table:
-            return _part(key, join(job.native(), _in_order(share)))
+    def _survey(self) -> list[bytes]:
+        job = self._shared()
+        return self.buckets.gather(lambda bucket: job().survey(bucket, threads_of_task()), _merge)
 
-        if self.buckets > _MOST_PARTS:
-            parts = parts.groupBy((functions.col("part") % _MOST_PARTS).alias(_BUCKET)).applyInArrow(merge, _PARTS)
-        return join(job.native(), _collect(parts))
-
-    def parts(self, stage: Callable[[_native.Buckets, pa.Table], bytes]) -> DataFrame:
-        """A row for each bucket, with the bytes that `stage` makes of it."""
-        job = self.job
-
-        def task(key: tuple[Any, ...], bucket: pa.Table) -> pa.Table:
-            return _part(key, stage(job.native(), _as_seen(bucket, job.zone)))
-
-        return self.bucketed.groupBy(_BUCKET).applyInArrow(task, _PARTS)
-
-    def tables(
-        self, stage: Callable[[_native.Buckets, pa.Table], _native.Table], fields: list[tuple[str, Any]]
+    def _rows(
+        self,
+        work: Callable[[Bucket], _native.Table | None],
+        before: list[types.StructField],
+        after: list[types.StructField],
     ) -> DataFrame:
-        """The rows that `stage` makes of every bucket."""
-        job, schema = self.job, pa.schema(fields)
+        """The rows that `work` makes of every bucket, with these columns before and after `id`."""
+        names, own = self.job.id_names(), self.series.id_fields()
+        identity = types.StructField("id", own[0].dataType if len(own) == 1 else types.StringType())
+        fields = [*before, identity, *after]
+        fields += [field for field in own if len(own) > 1 and field.name not in [other.name for other in fields]]
 
-        def task(bucket: pa.Table) -> pa.Table:
-            rows = imported(stage(job.native(), _as_seen(bucket, job.zone)), "pyarrow")
-            return rows.cast(schema) if rows.num_rows else schema.empty_table()
+        def rows(bucket: Bucket) -> pa.Table | None:
+            table = work(bucket)
+            return table and imported(table, Form("pyarrow", Ids.of(bucket, names)))
 
-        return self.bucketed.groupBy(_BUCKET).applyInArrow(task, _ddl(fields))
+        return self.buckets.map(lambda _, bucket: rows(bucket), types.StructType(fields))
 
-
-def _id_columns(data: DataFrame, given: Names | None) -> list[Column]:
-    usual = [name for name in ("unique_id", "id") if name in map(str.lower, data.columns)]
-    names = usual[:1] if given is None else listed(given)
-    if not names:
-        raise ValueError(f"on Spark, `id` must name the columns that tell series apart, among {data.columns}")
-    return [functions.col(_quoted(name)) for name in names]
-
-
-def _sample(data: DataFrame, series: Column) -> pa.Table:
-    """The whole of the series with the least hashes, which are the same for any number of buckets."""
-    hashed = data.withColumn(_BUCKET, series)
-    least = hashed.select(_BUCKET).distinct().orderBy(_BUCKET).limit(_SAMPLED_SERIES).collect()
-    if not least:
-        raise ValueError("the frame has no rows")
-    return hashed.where(functions.col(_BUCKET) <= least[-1][0]).toArrow()
+    def _shared(self) -> Callable[[], _native.Partitions]:
+        """What gives the job to a task. Spark Connect has no broadcast, so there each task is sent its own copy."""
+        job, context = self.job, getattr(self.series.data.sparkSession, "sparkContext", None)
+        if context is None:
+            return lambda: job
+        broadcast = context.broadcast(job)
+        return lambda: broadcast.value
 
 
-def _as_seen(rows: pa.Table, zone: str) -> pa.Table:
-    """Rows as the user sees them: Spark shows instants in the session's zone, but may hand them over in UTC."""
-    rows, local = rows.drop_columns(_BUCKET), pa.timestamp("us", zone)
-    return rows.cast(pa.schema(field.with_type(local) if _is_instant(field.type) else field for field in rows.schema))
+def _merge(findings: list[bytes]) -> bytes:
+    return _native.Partitions.merge(findings)
 
 
-def _part(key: tuple[Any, ...], content: bytes) -> pa.Table:
-    return pa.table({"part": [key[0].as_py()], "bytes": [content]})
-
-
-def _in_order(parts: pa.Table) -> list[bytes]:
-    return list(parts.sort_by("part")["bytes"].to_pylist())
-
-
-def _collect(parts: DataFrame) -> list[bytes]:
-    return [bytes(row.bytes) for row in parts.collect()]
-
-
-def _is_instant(kind: Any) -> bool:
-    return bool(pa.types.is_timestamp(kind) and kind.tz)
-
-
-def _fields(table: _native.Table) -> list[tuple[str, Any]]:
-    """The names of a table's columns, and the Arrow types in which Spark takes them."""
-    utc = pa.timestamp("us", "UTC")
-    return [(field.name, utc if _is_instant(field.type) else field.type) for field in pa.table(table).schema]
-
-
-def _ddl(fields: list[tuple[str, Any]]) -> str:
-    names = {
-        pa.string(): "string",
-        pa.float64(): "double",
-        pa.int64(): "long",
-        pa.date32(): "date",
-        pa.timestamp("us"): "timestamp_ntz",
-        pa.timestamp("us", "UTC"): "timestamp",
-    }
-    return ", ".join(f"{_quoted(name)} {names[kind]}" for name, kind in fields)
-
-
-def _quoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
+def _fields(table: _native.Table) -> list[types.StructField]:
+    return [types.StructField(field.name, spark_type(field.type)) for field in pa.table(table).schema]

@@ -2,13 +2,12 @@ use std::ops::ControlFlow;
 
 use lagwise_classical::{Drift, Naive};
 use lagwise_core::jiff::civil::date;
-use lagwise_core::{Clock, Error, Forecaster, Model, NewSeries, Panel, Role, Task};
+use lagwise_core::{Clock, Error, Forecaster, Learning, NewSeries, Panel, Role, Task};
 use lagwise_regress::Linear;
-use lagwise_strategies::internal::TrainingSet;
+
 use lagwise_strategies::{Direct, Ensemble, Importance, Mask, Pooled, Recursive, Scope};
 use lagwise_window::Scale;
 use lagwise_window::features::*;
-use lagwise_window::internal::Survey;
 
 use crate::{Spy, assert_near, noise, points};
 
@@ -97,19 +96,16 @@ fn sampling_keeps_to_its_budget_and_leans_to_recent_origins() {
 }
 
 #[test]
-fn a_fit_in_stages_equals_one_in_one_piece() {
-    let (panel, task, model) =
-        (walks(9, 80), Task::horizon(3), Pooled::new(Linear::default()).max_rows(900).untyped());
-    let parts = [2, 0, 1].map(|part| panel.filter(|series| series.index() % 3 == part));
-    let stages = model.learn_stages(&panel, &task).unwrap();
-    let survey_of = |part| Survey::of(&stages.prepare(part, &task).unwrap().history);
-    let mut survey = survey_of(&parts[0]);
-    parts[1..].iter().for_each(|part| survey.merge(survey_of(part)));
-    assert_eq!(survey, survey_of(&panel));
-    let plan = model.plan(stages, &survey, &task).unwrap();
-    let rows = TrainingSet::merge(&parts.map(|part| plan.rows(&part, &task).unwrap())).unwrap();
-    let staged = model.learn_from_rows(plan, &rows, &task).unwrap();
-    assert_eq!(staged.forecast(&panel, &task).unwrap().points(), points(&model, &panel, 3));
+fn only_a_table_that_treats_all_series_alike_learns_from_a_sample() {
+    let model = || Pooled::new(Linear::default());
+    assert_eq!(model().max_rows(900).learning(), Learning::SAMPLE);
+    assert_eq!(model().max_rows(300_000).learning(), Learning::Sample(20_000));
+    let grouped = lookback(1).over(lagwise_window::Pool::Sum, &[]);
+    for model in
+        [model().scope(Scope::Series), model().feature(series_id()), model().feature(grouped)]
+    {
+        assert_eq!(model.learning(), Learning::Whole);
+    }
 }
 
 #[test]

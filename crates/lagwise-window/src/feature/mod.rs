@@ -69,6 +69,12 @@ impl Feature {
         Self { baseline: true, ..self }
     }
 
+    /// Whether a model with it must learn from every series: it reads a group of them, or tells them apart.
+    #[doc(hidden)]
+    pub fn needs_all_series(&self) -> bool {
+        self.over.is_some() || matches!(self.kind, Kind::SeriesId {})
+    }
+
     /// The events that it was made of, if it is [`features::events`].
     #[doc(hidden)]
     pub fn events(&self) -> &[Event] {

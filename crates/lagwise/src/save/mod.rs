@@ -175,6 +175,8 @@ pub(crate) enum Kind {
     Trees = 2,
     #[cfg(feature = "monitor")]
     Monitor = 3,
+    /// What passes between the processes of one job, and is never saved.
+    Message = 4,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ModelName, ModelSpec};
 use crate::eval::{Backtest, Comparison};
-use crate::{Alignment, Description, Forecaster, Panel, Result, Task};
+use crate::{Alignment, AnyForecaster, Description, Forecaster, Panel, Result, Task};
 
 /// Models, their task and a backtest, with the names and defaults of the command's options.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -43,6 +43,10 @@ impl Job {
         Ok(specs)
     }
 
+    pub(super) fn forecasters(&self) -> Result<Vec<AnyForecaster>> {
+        self.specs()?.iter().map(ModelSpec::forecaster).collect()
+    }
+
     /// The panel with the seasons and the alignment that were given.
     pub fn declare(&self, panel: Panel) -> Panel {
         self.origins.into_iter().fold(self.config.declare(panel), Panel::with_alignment)
@@ -57,8 +61,7 @@ impl Job {
     }
 
     /// The folds for a panel whose longest history has so many steps.
-    #[doc(hidden)]
-    pub fn folds(&self, longest: usize, task: &Task) -> Backtest {
+    pub(super) fn folds(&self, longest: usize, task: &Task) -> Backtest {
         let count = |option: Option<NonZeroUsize>| option.into_iter().map(NonZeroUsize::get);
         let folds = count(self.windows).next().map_or_else(Backtest::default, Backtest::rolling);
         let folds = count(self.step).fold(folds.gap(self.gap), Backtest::step);
@@ -70,7 +73,7 @@ impl Job {
 
     /// Backtests the models beside the benchmarks.
     pub fn backtest(&self, panel: &Panel, task: &Task) -> Result<Comparison> {
-        let models = self.specs()?.iter().map(ModelSpec::forecaster).collect::<Result<Vec<_>>>()?;
+        let models = self.forecasters()?;
         let whole = self
             .config
             .hierarchy

@@ -25,7 +25,10 @@ mod hierarchy;
 mod job;
 
 mod name;
+mod partitions;
 mod pipeline;
+#[cfg(feature = "report")]
+mod report;
 mod saved;
 mod scores;
 mod settings;
@@ -39,6 +42,7 @@ pub use detect::{Detector, Event};
 pub use job::Job;
 
 pub use name::ModelName;
+pub use partitions::{Findings, Goal, Partition, Partitioned, Scores, Spilled};
 pub use pipeline::{Pipeline, Request};
 pub use spec::ModelSpec;
 pub use trees::{ClassWeights, LossName, TreeKind, TreeModel, TreeSpec};
@@ -53,6 +57,9 @@ pub mod internal {
     pub use super::events::read_events;
     pub use super::features::FeatureSpec;
     pub use super::hierarchy::{Residuals, read_hierarchy};
-    pub use super::scores::{backtest_rows, score_rows, score_table};
+    pub use super::partitions::memory_size;
+    #[cfg(feature = "report")]
+    pub use super::report::{forecast_report, report_on};
+    pub use super::scores::{backtest_notes, backtest_rows, score_rows, unmatched};
     pub use super::spelling::Interface;
 }

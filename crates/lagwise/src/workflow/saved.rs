@@ -1,8 +1,8 @@
-//! The model files of pipelines and named trees.
+//! The model files of pipelines and named trees, and what the machines of a job in partitions send each other.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Pipeline, TreeModel};
+use super::{Findings, Partitioned, Pipeline, Scores, TreeModel};
 use crate::save::{FileError, Kind, Load, Save, decode, encode};
 
 #[derive(Serialize, Deserialize)]
@@ -39,3 +39,20 @@ impl Load for TreeModel {
         Ok(if is_bare { Self::unnamed(model.trees) } else { model })
     }
 }
+
+macro_rules! messages {
+    ($($message:ty),*) => {$(
+        impl Save for $message {
+            fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
+                Ok(encode(Kind::Message, self)?)
+            }
+        }
+
+        impl Load for $message {
+            fn from_bytes(bytes: &[u8]) -> Result<Self, FileError> {
+                Ok(decode(Kind::Message, bytes)?)
+            }
+        }
+    )*};
+}
+messages!(Partitioned, Findings, Scores);

@@ -187,16 +187,27 @@ impl ModelSpec {
 
     /// Fits the forecaster.
     pub fn fit(&self, data: &Dataset, task: &Task) -> Result<Pipeline> {
-        let mut named = self.events.iter().filter_map(|event| event.series.as_ref()).peekable();
-        if let Some(&id) = named.peek()
-            && named.all(|id| data.panel.get(id).is_none())
-        {
-            return Err(Error::Config(format!(
-                "the events name series such as {id:?}, but the data has none of them"
-            )));
-        }
+        self.check_events(self.has_events_for(&data.panel))?;
         let fitted = self.forecaster()?.fit(&self.declare(data.panel.clone()), task)?;
         Ok(Pipeline { fitted, reader: data.summary.reader.clone() })
+    }
+
+    /// Whether an event names one of these series.
+    pub(super) fn has_events_for(&self, panel: &Panel) -> bool {
+        self.events
+            .iter()
+            .filter_map(|event| event.series.as_ref())
+            .any(|id| panel.get(id).is_some())
+    }
+
+    /// Refuses events that name series, unless the data has one of those.
+    pub(super) fn check_events(&self, has_one: bool) -> Result<()> {
+        match self.events.iter().find_map(|event| event.series.as_ref()).filter(|_| !has_one) {
+            Some(id) => Err(Error::Config(format!(
+                "the events name series such as {id:?}, but the data has none of them"
+            ))),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn declare(&self, panel: Panel) -> Panel {
