@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use lagwise_core::internal::{Sort, parallel};
-use lagwise_core::{Error, Forecast, Forecaster, Model, Panel, Point, Result, Series, Task};
+use lagwise_core::{
+    Error, Forecast, Forecaster, Learning, Model, Panel, Point, Result, Series, Task,
+};
 use lagwise_window::Stat;
 use lagwise_window::internal::steps_a_year;
 use serde::{Deserialize, Serialize};
@@ -52,6 +54,10 @@ impl Forecaster for ProfileAr {
 
     fn name(&self) -> String {
         "profile-ar".into()
+    }
+
+    fn learning(&self) -> Learning {
+        Learning::Local
     }
 
     fn learn(&self, history: &Panel, task: &Task) -> Result<ProfileArModel> {
