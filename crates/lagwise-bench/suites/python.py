@@ -149,14 +149,14 @@ def on_spark(folder: Path, count: int, share: int) -> None:
         timed("statsforecast", few)
         fixed, part = timed("statsforecast", few), timed("statsforecast", share)
         peer = fixed + (part - fixed) * (count - few) / (share - few)
-        ours = {model: timed(model, count) for model in MODELS}
+        ours = {model: timed(model, count) for model in [*MODELS, "auto"]}
 
     print(f"### Spark on local[{CORES}]: {count:,} series of {LENGTH} steps, from Parquet\n")
     print(
         f"statsforecast took {fixed:.1f} s for {few:,} series and {part:.1f} s for {share:,}; its time is scaled up.\n"
     )
-    row = [f"{ours['ets']:.1f} s", f"{peer:.0f} s", f"**{peer / ours['ets']:.1f}**", f"{ours['gbm']:.1f} s"]
-    print_table(["ets", "statsforecast AutoETS", "ratio", "gbm"], [row])
+    speeds = [[f"`{model}`", f"{spent:.1f} s", f"**{peer / spent:.1f}**"] for model, spent in ours.items()]
+    print_table(["model", "time", "times as fast"], [["statsforecast AutoETS", f"{peer:.0f} s", "1"], *speeds])
     print(f"### Estimate: {HUGE:,} such series\n")
     print("This is the time above multiplied up, fixed costs included. No cluster or network was measured.\n")
     hours = {model: spent * CORES * HUGE / count / 3600 for model, spent in ours.items()}

@@ -157,8 +157,9 @@ def main() -> None:
         print_table([name, "library, s", "library", "command", "Python", "error ratio"], (row for row, _ in results))
         summary += [ratio for _, ratios in results for ratio in ratios]
     print(
-        f"Of these {len(summary)} speed ratios, {sum(ratio < 1 for ratio in summary)} are under 1 and "
-        f"{sum(ratio < 2 for ratio in summary)} under 2. Their geometric mean is over {int(geometric_mean(summary))}."
+        f"Of these {len(summary)} speed ratios, {sum(ratio < 1 for ratio in summary)} are under 1, "
+        f"{sum(ratio < 1.5 for ratio in summary)} under 1.5 and {sum(ratio < 2 for ratio in summary)} under 2. "
+        f"Their geometric mean is over {int(geometric_mean(summary))}."
     )
 
 
