@@ -18,27 +18,31 @@ from statistics import geometric_mean
 
 import numpy as np
 import pandas as pd
-from examples_peers import LEVELS, pinball, read
+from examples_peers import LEVELS, read
 from harness import RELEASE, data, print_table, run
 
 # Each example's folder of data, and its metric.
 EXAMPLES = {"river": ("river", "MAE"), "train_delay": ("delay", "MSE"), "covid": ("covid", "pinball")}
 
 
-def score(example: str, folder: Path, output: Path) -> float:
-    """Scores a submission, in the same way for both sides."""
+def losses(example: str, folder: Path, output: Path) -> pd.DataFrame:
+    """The `loss` of each scored row of a submission, and the `group` of rows that it errs together with."""
     truth = read(folder, "truth")
     if example == "train_delay":
-        return float(np.mean((truth.delay - np.loadtxt(output / "answer.txt")) ** 2))
+        days = read(folder, "test").time.astype(str).str[:10]
+        return pd.DataFrame({"loss": (truth.delay - np.loadtxt(output / "answer.txt")) ** 2, "group": days})
     submission = pd.read_csv(output / "submission.csv", index_col=0).iloc[:, 0]
     if example == "river":
-        return float(np.mean(np.abs(truth.target - submission[truth.id].to_numpy())))
+        return pd.DataFrame({"loss": np.abs(truth.target - submission[truth.id].to_numpy()), "group": truth.id})
     rows = read(folder, "test").merge(truth, on="ForecastId").query("Date >= '2020-05-13'")
-    quantiles = [submission[rows.ForecastId.astype(str) + f"_{level}"].to_numpy() for level in LEVELS]
-    errors = [rows.TargetValue.to_numpy() - quantile for quantile in quantiles]
-    return float(
-        np.mean([pinball(error, level, rows.Weight.to_numpy()) for error, level in zip(errors, LEVELS, strict=True)])
-    )
+    errors = [rows.TargetValue - submission[rows.ForecastId.astype(str) + f"_{level}"].to_numpy() for level in LEVELS]
+    pinball = np.mean([error * (level - (error < 0)) for error, level in zip(errors, LEVELS, strict=True)], axis=0)
+    return pd.DataFrame({"loss": pinball * rows.Weight, "group": rows.Country_Region})
+
+
+def score(example: str, folder: Path, output: Path) -> float:
+    """Scores a submission, in the same way for both sides."""
+    return float(losses(example, folder, output).loss.mean())
 
 
 def measure(example: str, threads: int, thin: int) -> tuple[float, float, float, float]:
