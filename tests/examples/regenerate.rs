@@ -7,7 +7,9 @@ use std::fs;
 use lagwise_tests::{fixtures, in_repository, sample};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    fs::write(in_repository(sample::PATH), sample::sales())?;
+    for (name, generate) in sample::ALL {
+        fs::write(in_repository(sample::FOLDER).join(name), generate())?;
+    }
     for (name, bytes) in fixtures::fit_all()? {
         let folder = fixtures::folder(bytes[8]);
         fs::create_dir_all(&folder)?;

@@ -20,13 +20,15 @@ pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
 
-/// Moves this process to a new folder that has the sample, both in its usual place and as `sales.csv`.
+/// Moves this process to a new folder that has the samples, both in their usual place and at its top.
 pub fn enter_scratch_folder() -> std::io::Result<TempDir> {
     let folder = TempDir::new()?;
     env::set_current_dir(&folder)?;
-    fs::create_dir_all("examples/data")?;
-    for copy in [sample::PATH, "sales.csv"] {
-        fs::copy(in_repository(sample::PATH), copy)?;
+    fs::create_dir_all(sample::FOLDER)?;
+    for (name, _) in sample::ALL {
+        let path = format!("{}/{name}", sample::FOLDER);
+        fs::copy(in_repository(&path), &path)?;
+        fs::copy(&path, name)?;
     }
     Ok(folder)
 }

@@ -16,7 +16,7 @@ from pathlib import Path
 from harness import ROOT, print_table
 
 FIRST_RELEASE = "6f65bf4"
-RUNS = 5
+RUNS = 3
 PROGRAM = """\
 use lagwise::prelude::*;
 
@@ -27,6 +27,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }
 """
 # The lines that docs/building.md recommends.
+FEW_FEATURES = 'lagwise.default-features = false\nlagwise.features = ["auto", "io"]\n'
 OPTIMISED_DEPENDENCIES = '[profile.dev.package."*"]\nopt-level = 1\n'
 
 
@@ -74,7 +75,7 @@ def main() -> None:
     parser.add_argument(
         "--jobs", type=int, default=1, help="more is quicker, but cores that share caches cost CPU time"
     )
-    parser.add_argument("--no-debug", action="store_true", help="leave out the debug builds")
+    parser.add_argument("--quick", action="store_true", help="only the two release builds with default features")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as earlier:
         archive = subprocess.run(["git", "archive", options.against], cwd=ROOT, check=True, stdout=subprocess.PIPE)
@@ -82,7 +83,8 @@ def main() -> None:
         before = build(Path(earlier), "release", options.jobs)
     now = build(ROOT, "release", options.jobs)
     builds = {f"release, at {options.against}": before, "release": now}
-    if not options.no_debug:
+    if not options.quick:
+        builds["release, with only `auto` and `io`"] = build(ROOT, "release", options.jobs, FEW_FEATURES)
         builds["debug"] = build(ROOT, "dev", options.jobs)
         builds["debug, dependencies at `opt-level = 1`"] = build(ROOT, "dev", options.jobs, OPTIMISED_DEPENDENCIES)
     print_table(

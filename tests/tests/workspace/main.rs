@@ -7,9 +7,11 @@ use lagwise::prelude::*;
 use lagwise_tests::{in_repository, sample};
 
 #[test]
-fn the_sample_is_what_its_generator_makes() {
-    let kept = std::fs::read_to_string(in_repository(sample::PATH)).unwrap();
-    assert!(kept.lines().eq(sample::sales().lines()));
+fn the_samples_are_what_their_generators_make() {
+    for (name, generate) in sample::ALL {
+        let kept = std::fs::read_to_string(in_repository(sample::FOLDER).join(name)).unwrap();
+        assert!(kept.lines().eq(generate().lines()), "{name}");
+    }
 }
 
 #[test]
