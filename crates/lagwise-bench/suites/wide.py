@@ -154,7 +154,12 @@ def main() -> None:
             write_inputs(Path(folder), SHAPES[name])
             jobs = [job for job in jobs_of(SHAPES[name]) if job in (options.jobs or [job])]
             results = [measure(job, Path(folder), SHAPES[name], not options.no_python) for job in jobs]
-        print_table([name, "library, s", "library", "command", "Python", "error ratio"], (row for row, _ in results))
+        stopped = [row for row, _ in results if row[2].startswith(">")]
+        header = [name, "library, s", "library", "command", "Python", "error ratio"]
+        print_table(header, (row for row, _ in results if row not in stopped))
+        if stopped:
+            seconds = ", ".join(f"{job} {time}" for job, time, *_ in stopped)
+            print(f"The peer was stopped on these jobs, given with our library's seconds: {seconds}.\n")
         summary += [ratio for _, ratios in results for ratio in ratios]
     print(
         f"Of these {len(summary)} speed ratios, {sum(ratio < 1 for ratio in summary)} are under 1, "
