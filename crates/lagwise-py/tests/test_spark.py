@@ -95,9 +95,9 @@ class TestLocal:
             for kind in ["abc"[step % 2 + (store == "EU")]]
             if step != 20
         ]
-        frame = pd.DataFrame(rows, columns=["store", "item", "time", "y", "offer", "kind"])
-        reading = {"id": ["store", "item"], "known": ["offer", "kind"], "season": 1}
-        keywords = reading | {"model": "arima", "ignore": "offer", "known": "kind", "gaps": "zero"}
+        frame = pd.DataFrame(rows, columns=["store", "item", "time", "y", "offer", "a.kind"])
+        reading = {"id": ["store", "item"], "known": ["offer", "a.kind"], "season": 1}
+        keywords = reading | {"model": "arima", "ignore": "offer", "known": "a.kind", "gaps": "zero"}
         result = lagwise.spark.forecast(spark.createDataFrame(frame), 2, buckets=20, **keywords)
         assert_same(result, lagwise.forecast(frame, 2, **keywords))
 
@@ -138,5 +138,7 @@ def test_separate_executors_and_a_task_that_fails_once(launch, tmp_path):
             for buckets in (1, 7, 64):
                 # No shuffle lies between the two, so it is the forecasting task that fails and runs again.
                 result = lagwise.spark.forecast(frame, 4, buckets=buckets, **keywords)
-                assert_same(result.mapInArrow(fail_once, result.schema), single)
+                # Spark's own `mapInArrow` takes no name with a dot, such as `q0.1`.
+                plain = result.toDF(*(name.replace(".", "_") for name in result.columns))
+                assert_same(plain.mapInArrow(fail_once, plain.schema).toDF(*result.columns), single)
                 (tmp_path / "failed").unlink()

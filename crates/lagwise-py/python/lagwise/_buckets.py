@@ -73,8 +73,9 @@ class Buckets:
         if count < 1:
             raise ValueError(f"`buckets` is {count}, but must be at least 1")
         bucket = functions.pmod(functions.col(BUCKET), functions.lit(count))
-        self._history = series.hashed.withColumn(BUCKET, bucket).groupBy(BUCKET)
-        self._future = None if series.future is None else series.future.withColumn(BUCKET, bucket).groupBy(BUCKET)
+        frames = [frame for frame in (series.hashed, series.future) if frame is not None]
+        self._names = [frame.columns for frame in frames]
+        self._history, *self._future = (_numbered(frame).withColumn(BUCKET, bucket).groupBy(BUCKET) for frame in frames)
         self._session, self._zone = series.data.sparkSession, series.zone
 
     def arrow_schema(self, schema: types.StructType) -> pa.Schema:
@@ -84,16 +85,19 @@ class Buckets:
 
     def map(self, work: Callable[[int, Bucket], pa.Table | None], schema: types.StructType) -> DataFrame:
         """The rows that `work` makes of each bucket's number and tables."""
-        zone, expected = self._zone, self.arrow_schema(schema)
+        zone, names, expected = self._zone, self._names, self.arrow_schema(schema)
 
         def of_tables(history: pa.Table, future: pa.Table) -> pa.Table:
             number = (history if history.num_rows else future)[BUCKET][0].as_py()
-            own, rows = (_as_seen(table, zone) if table.num_rows else None for table in (history, future))
+            own, rows = (
+                _as_seen(table.rename_columns(names[place]), zone) if table.num_rows else None
+                for place, table in enumerate((history, future))
+            )
             result = work(number, (own, rows))
             return expected.empty_table() if result is None else result.cast(expected)
 
-        if self._future is not None:
-            return self._history.cogroup(self._future).applyInArrow(of_tables, schema)
+        if self._future:
+            return self._history.cogroup(*self._future).applyInArrow(of_tables, schema)
         return self._history.applyInArrow(lambda history: of_tables(history, pa.table({})), schema)
 
     def parts(self, work: Callable[[Bucket], bytes]) -> DataFrame:
@@ -132,6 +136,11 @@ def spark_type(kind: Any) -> types.DataType:
 
 def _column(name: str) -> Column:
     return functions.col("`" + name.replace("`", "``") + "`")
+
+
+def _numbered(frame: DataFrame) -> DataFrame:
+    """`applyInArrow` takes a dot in a name for a field's, so the columns travel under numbers."""
+    return frame.toDF(*(name if name == BUCKET else f"c{place}" for place, name in enumerate(frame.columns)))
 
 
 def _hash(names: list[str]) -> Column:
